@@ -1,0 +1,58 @@
+// Order, dominators and loops of a graph's reachable blocks. It holds until an edge changes.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace tj::ir {
+
+inline constexpr uint32_t kNoLoop = ~uint32_t{0};
+
+struct Loop {
+  BlockId header;
+  uint32_t parent;  // index into Cfg::loops(), or kNoLoop
+  uint32_t depth;   // 1 for an outermost loop
+  uint32_t begin;   // the loop's blocks are Cfg::order()[begin, end), the header first
+  uint32_t end;
+};
+
+class Cfg {
+ public:
+  explicit Cfg(const Graph& graph);
+
+  // Every block comes after its predecessors, but for back edges, and each loop is contiguous.
+  // Where that leaves a choice, a block's successor that is not cold follows it, or else its first.
+  std::span<const BlockId> order() const { return order_; }
+  bool is_reachable(BlockId block) const { return facts_[block].position != kNoBlock; }
+  uint32_t position(BlockId block) const { return facts_[block].position; }
+
+  BlockId immediate_dominator(BlockId block) const { return facts_[block].dominator; }  // kNoBlock for the entry
+  // A block dominates itself.
+  bool dominates(BlockId above, BlockId below) const {
+    return facts_[above].tree_entry <= facts_[below].tree_entry && facts_[below].tree_exit <= facts_[above].tree_exit;
+  }
+
+  // In the order of their headers, so an outer loop precedes its inner ones.
+  std::span<const Loop> loops() const { return loops_; }
+  uint32_t innermost_loop(BlockId block) const { return facts_[block].loop; }
+  bool is_loop_header(BlockId block) const {
+    return facts_[block].loop != kNoLoop && loops_[facts_[block].loop].header == block;
+  }
+  bool contains(const Loop& loop, BlockId block) const {
+    return loop.begin <= position(block) && position(block) < loop.end;
+  }
+
+ private:
+  struct BlockFacts {
+    uint32_t position = kNoBlock;
+    BlockId dominator = kNoBlock;
+    uint32_t tree_entry = 0;
+    uint32_t tree_exit = 0;
+    uint32_t loop = kNoLoop;
+  };
+
+  Vector<BlockId> order_;
+  Vector<BlockFacts> facts_;
+  Vector<Loop> loops_;
+};
+
+}  // namespace tj::ir

@@ -1,0 +1,36 @@
+// The JIT as the extension sees it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "jit/runtime/settings.h"
+
+namespace tj::jit {
+
+// Changes take effect for what is recorded and compiled next; buffer_size only before the first compilation.
+Settings& settings();
+std::span<const std::string_view> pass_names();
+
+// Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
+void start_process(void (*give_up)(const std::string& reason));
+void start_request();
+// For RSHUTDOWN: no compiled code runs from here to the next request.
+void end_request();
+// Turning it off also makes running regions leave, at their next loop edge.
+void set_enabled(bool enabled);
+
+// All since the process began.
+struct Statistics {
+  std::vector<std::pair<std::string_view, uint64_t>> counters;  // traces_compiled, regions_entered, ...
+  double compile_seconds = 0;
+  // Named groups of counts by reason, such as why roots were left to the interpreter.
+  std::vector<std::pair<std::string_view, std::vector<std::pair<std::string, uint64_t>>>> groups;
+};
+Statistics statistics();
+
+}  // namespace tj::jit

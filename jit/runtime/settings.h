@@ -1,0 +1,39 @@
+// What users can set. ext/ fills it in from the ini options.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tj::jit {
+
+enum DumpFlags : uint8_t {
+  kDumpRegions = 1 << 0,
+  kDumpTrace = 1 << 1,
+  kDumpIr = 1 << 2,
+  kDumpRegs = 1 << 3,
+  kDumpAsm = 1 << 4,
+};
+
+enum class PerfMode : uint8_t { Off, Map };
+
+struct Settings {
+  uint32_t hot_loop = 200;
+  uint32_t hot_func = 200;
+  uint32_t hot_side_exit = 20;
+  size_t buffer_size = size_t{64} << 20;
+  PerfMode perf = PerfMode::Off;
+  unsigned dump = 0;
+  bool verify = false;
+  uint64_t stress_exits = 0;  // a seed; 0 is off
+  int64_t max_traces = -1;    // negative for no limit
+  uint64_t skip_traces = 0;
+  uint64_t disabled_passes = 0;      // bit i switches pass_names()[i] off
+  std::vector<std::string> exclude;  // fnmatch patterns for files and functions
+
+  // Everything compiles at the first chance, whatever it costs.
+  bool eager() const { return hot_loop == 1 && hot_func == 1 && hot_side_exit == 1; }
+};
+
+}  // namespace tj::jit

@@ -1,0 +1,38 @@
+// The process's private memory for machine code, and for the data that the code addresses directly.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace tj::jit {
+
+// No page is ever writable and executable at once.
+class CodeBuffer {
+ public:
+  // Reserves address space only, within 32-bit reach of `neighbour` if there is room. Throws std::system_error.
+  CodeBuffer(size_t code_bytes, size_t data_bytes, const void* neighbour);
+  ~CodeBuffer();
+  CodeBuffer(const CodeBuffer&) = delete;
+  CodeBuffer& operator=(const CodeBuffer&) = delete;
+
+  // Writable, zero at first, and within reach of all the code.
+  std::span<std::byte> data() const { return data_; }
+
+  // Where the next code will be. It is aligned to 32 bytes.
+  const uint8_t* next() const { return code_ + used_; }
+  size_t used() const { return used_; }
+  size_t room() const { return capacity_ - used_; }
+  // Copies code that was assembled for next(). Throws std::system_error if it cannot be made executable.
+  const uint8_t* append(std::span<const uint8_t> code);
+  // Drops the code after the first `used` bytes. None of it may be running or have a frame.
+  void truncate(size_t used);
+
+ private:
+  std::span<std::byte> data_;
+  uint8_t* code_ = nullptr;
+  size_t capacity_ = 0;
+  size_t used_ = 0;
+};
+
+}  // namespace tj::jit

@@ -1,0 +1,21 @@
+// PHP's headers. Only sources in vm/ and ext/ include this.
+#pragma once
+
+// These come first because they must not be inside extern "C", which some of PHP's declarations lack.
+#include <cmath>
+#include <cstdlib>
+
+extern "C" {
+#include <php.h>
+
+#include <SAPI.h>
+#include <zend_closures.h>
+#include <zend_enum.h>
+#include <zend_exceptions.h>
+#include <zend_extensions.h>
+#include <zend_fibers.h>
+#include <zend_generators.h>
+#include <zend_interfaces.h>
+#include <zend_observer.h>
+#include <zend_vm.h>
+}
