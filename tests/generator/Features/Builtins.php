@@ -1,0 +1,92 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Features;
+
+use Tracejit\Generator\Program\Feature;
+use Tracejit\Generator\Program\Grammar;
+
+final class Builtins extends Feature
+{
+    public function register(Grammar $grammar): void
+    {
+        $this->numbers($grammar);
+        $this->strings($grammar);
+        $this->arrays($grammar);
+        $grammar->add('bool', [
+            '`~ \\``is_int is_float is_string is_array is_object is_null is_bool is_numeric is_scalar`(`mixed`)' => 5,
+            '`is_int is_float`(`int`)' => 2,
+        ]);
+        $grammar->add('string', ['`gettype get_debug_type`(`mixed`)' => 2]);
+    }
+
+    private function numbers(Grammar $grammar): void
+    {
+        $grammar->add('int', [
+            'abs(`argument:int`)' => 3,
+            '`min max \min \max`(`argument:int`, `argument:int`)' => 4,
+            '`min max`(`int`, `int`, `int`)' => 1,
+            'intval(`scalar`)' => 2,
+            '((int) `floor ceil round`(`float`))' => 2,
+        ]);
+        $grammar->add('float', [
+            '`abs floor ceil round sin cos atan`(`argument:float`)' => 7,
+            'sqrt(`abs abs abs ~`(`argument:float`))' => 3,
+            '`floor ceil round sqrt`(`int` & 255)' => 1,
+            'round(`float`, `-1..3`)' => 1,
+            '`min max`(`argument:float`, `argument:float`)' => 3,
+            '`min max`(`int`, `float`)' => 1,
+            '`fmod fdiv`(`float`, `#float`)' => 2,
+            'pow(`float`, `2 3`)' => 1,
+            'floatval(`scalar`)' => 1,
+        ]);
+        $grammar->add('bool', ['`is_nan is_finite is_infinite`(`float`)' => 1]);
+    }
+
+    private function strings(Grammar $grammar): void
+    {
+        $grammar->add('int', [
+            '`strlen \strlen ord \ord crc32`(`argument:string`)' => 4,
+            '((int) strpos(`argument:string`, `string`<[, `0 0 1`]>))' => 2,
+            '(strcmp(`string`, `string`) <=> 0)' => 1,
+        ]);
+        $grammar->add('string', [
+            '`chr \chr`(`argument:int` & 255)' => 2,
+            'substr(`argument:string`, `int` % 5<[, `int` % 7]>)' => 4,
+            '`strtolower strtoupper trim rtrim ltrim strrev ucfirst`(`argument:string`)' => 5,
+            "substr(implode('`, ~`', `argument:ints`), 0, 24)" => 2,
+            'str_repeat(`#string`, `int` & 3)' => 1,
+            "str_replace('a', '`b ~`', `string`)" => 1,
+            "sprintf('%d-%.8s', `int`, `string`)" => 1,
+            '`dechex strval`(`int`)' => 1,
+        ]);
+        $grammar->add('bool', ['`str_contains str_starts_with str_ends_with`(`argument:string`, `string`)' => 3]);
+        $grammar->add('mixed', ['strpos(`string`, `string`)' => 1, "explode('`, a`', `string`, 4)" => 1]);
+    }
+
+    private function arrays(Grammar $grammar): void
+    {
+        $grammar->add('int', [
+            '`count \count array_sum min max`(`argument:ints`)' => 4, '`end reset`(`$ints`)' => 1, 'count(`map`)' => 1,
+        ]);
+        $grammar->add('bool', [
+            '`in_array \in_array`(`scalar`, `argument:ints`<[, `true false`]>)' => 2,
+            "\\in_array(`string`, ['alpha', 'a', '1234']<[, true]>)" => 1,
+            '`array_key_exists \array_key_exists`(`anyKey`, `argument:map`)' => 3,
+            'array_is_list(`ints`)' => 1,
+        ]);
+        $grammar->add('ints', [
+            'array_slice(array_merge(`ints`, `ints`), `0..2`, 6)' => 2,
+            '`array_values array_reverse array_keys`(array_slice(`argument:ints`, 0, 8))' => 3,
+            'array_fill(0, `4..6`, `int`)' => 1,
+        ]);
+        $grammar->add('map', ['array_slice(array_merge(`map`, `map`), 0, 8)' => 1]);
+        $grammar->add('mixed', ['`array_keys array_key_first array_key_last`(`map`)' => 1, 'array_search(`int`, `map`)' => 1]);
+        $grammar->add('simple', [
+            'if (count(`a=$ints`) > 4) `@int` = `array_pop array_pop array_shift`(`a`);' => 2,
+            '`array_push array_unshift`(`a=$ints`, `int`); `@int` = array_pop(`a`);' => 2,
+            'if (count(`a=$ints`) < 12) `sort rsort ksort`(`a`);' => 1,
+        ]);
+    }
+}

@@ -1,0 +1,107 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Program;
+
+use Tracejit\Generator\Features;
+
+/** Turns a seed into a program: declarations, a few hot loops, and the checks for leaks. */
+final class Generator
+{
+    /** In every program. */
+    private const CORE = [
+        Features\Values::class,
+        Features\Arithmetic::class,
+        Features\Comparisons::class,
+        Features\Assignments::class,
+        Features\Drift::class,
+        Features\ControlFlow::class,
+        Features\Output::class,
+    ];
+
+    /**
+     * Each program stresses a few of these and leaves out the rest. With all of them at once, no
+     * loop would be plain enough for the optimiser, and no two rare things would meet.
+     */
+    private const OPTIONAL = [
+        Features\Arrays::class,
+        Features\Iteration::class,
+        Features\Strings::class,
+        Features\Builtins::class,
+        Features\References::class,
+        Features\Functions::class,
+        Features\Frames::class,
+        Features\Closures::class,
+        Features\Classes::class,
+        Features\Objects::class,
+        Features\ShortLived::class,
+        Features\Overloading::class,
+        Features\Enums::class,
+        Features\Generators::class,
+        Features\Exceptions::class,
+        Features\Destructors::class,
+        Features\ErrorHandlers::class,
+    ];
+
+    /** Destructors fall silent at DONE, since their order within one collection may differ. */
+    private const HEAP_CHECK = <<<'PHP'
+        define('DONE', true);
+        foreach (array_keys($GLOBALS) as $name) if ($name !== 'heap') unset($GLOBALS[$name]);
+        while (gc_collect_cycles());
+        echo "\nheap growth ", memory_get_usage() - $heap, "\n";
+        PHP;
+
+    /** @return string the program as Markup */
+    public static function generate(int $seed, int $phpVersion): string
+    {
+        $random = new Random($seed, 'program');
+        $builder = new Builder($random, $phpVersion);
+        $features = self::features($builder);
+
+        $body = '';
+        $loops = $random->between(1, 3);
+        $statements = $random->between(26, 60);
+        for ($i = 0; $i < $loops; $i++) {
+            $builder->budget = intdiv($statements, $loops);
+            $body .= (new HotLoop($builder))->write();
+        }
+        $body .= $builder->expand('`state`');
+        foreach ($features as $feature) {
+            $feature->finish();
+        }
+
+        $setUp = self::statements($builder->setUp);
+        $body = $builder->expand("<:try {{$builder->top->prologue()}$setUp$body} catch (\\Throwable \$last) {"
+            . '<:echo $last->getMessage(), $last->getLine();:>}:>');
+        return ($random->chance(25) ? Markup::statement('declare(strict_types=1);') : '')
+            . ($random->chance(35) ? Markup::statement('namespace App;') : '')
+            . self::statements($builder->declarations)
+            . Markup::statement(
+                "\$heap = memory_get_usage();$body" . self::HEAP_CHECK . self::statements($builder->finalChecks),
+            );
+    }
+
+    /** @return list<Feature> */
+    private static function features(Builder $builder): array
+    {
+        $features = [];
+        $share = $builder->random->pick([15, 30, 30, 45, 70]);
+        foreach ([...self::CORE, ...self::OPTIONAL] as $class) {
+            $builder->grammar->emphasis = match (true) {
+                in_array($class, self::CORE, true) => 1,
+                $builder->random->chance($share) => $builder->random->between(1, 3),
+                default => 0,
+            };
+            $features[] = $feature = new $class($builder);
+            $feature->register($builder->grammar);
+        }
+        return $features;
+    }
+
+    /** @param array<string> $codes */
+    private static function statements(array $codes): string
+    {
+        return implode('', array_map(Markup::statement(...), $codes));
+    }
+}

@@ -1,0 +1,19 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Runner;
+
+enum Failure: string
+{
+    /** The fault of the generator or of the engine, not of the JIT. */
+    case Invalid = 'the interpreter does not run the program cleanly';
+    case Timeout = 'time-out';
+    case Sanitizer = 'sanitizer report';
+    case Crash = 'crash';
+    case InternalError = 'internal error in the compiler';
+    case Status = 'different exit status';
+    case Output = 'different output';
+    case Leak = 'leak';
+    case NoStatistics = 'the module wrote no statistics';
+}

@@ -1,0 +1,61 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Runner;
+
+use Tracejit\Generator\Program\Random;
+
+/** The settings that a seed runs under. */
+final class Mode
+{
+    /** @var array<string, int|string> for both runs, since opcache's optimiser changes behaviour too */
+    private array $engine = [];
+    /** @var array<string, int|string> */
+    private array $jit = ['tracejit.verify' => 1];
+
+    public function __construct(int $seed, private readonly Php $php, private readonly Options $options)
+    {
+        $random = new Random($seed, 'mode');
+        if ($random->chance(50)) {
+            $this->engine = ($php->hasOpcacheBuiltIn ? [] : ['zend_extension' => 'opcache'])
+                + ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0];
+        }
+        $eager = $random->chance(40);
+        foreach (['hot_loop', 'hot_func', 'hot_side_exit'] as $threshold) {
+            $this->jit["tracejit.$threshold"] = $eager ? 1 : $random->between(2, 20);
+        }
+        if ($random->chance(30)) {
+            $this->jit['tracejit.stress_exits'] = max(1, $seed);
+        }
+    }
+
+    /** @return non-empty-list<string> */
+    public function interpreter(string $file): array
+    {
+        return $this->command([], $file);
+    }
+
+    /** @return non-empty-list<string> */
+    public function jit(string $file, string $statsFile): array
+    {
+        $module = $this->options->module;
+        return $this->command(
+            $module === null ? [] : ['extension' => $module] + $this->jit + ['tracejit.stats_file' => $statsFile],
+            $file,
+        );
+    }
+
+    /**
+     * @param array<string, int|string> $settings
+     * @return non-empty-list<string>
+     */
+    private function command(array $settings, string $file): array
+    {
+        $command = [$this->php->binary, '-n'];
+        foreach (array_merge($this->engine, $settings, $this->options->settings) as $name => $value) {
+            array_push($command, '-d', "$name=$value");
+        }
+        return [...$command, $file];
+    }
+}
