@@ -1,0 +1,38 @@
+// The process's table of what each site does, as the stubs read it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "vm/hooks.h"
+
+namespace tj::vm {
+
+// A bucket, or a link in a bucket's chain. Counted sites are not listed: those of one bucket share its count.
+struct alignas(64) Site {
+  const Opline* opline;  // null in a bucket that lists no site
+  const void* target;    // where the stub jumps: the original handler, or the trampoline that runs the callback
+  // A stub adds a step, and leaves its fast path when the top bit is set. A bucket with a chain keeps this at the
+  // brink, so that stubs need no test for chains.
+  uint64_t count;
+  SiteCallback callback;  // null for an ignored site
+  void* state;
+  Site* next;
+  uint64_t count_while_chained;
+};
+
+constexpr size_t kBucketCount = size_t{1} << 15;
+
+extern "C" {
+extern Site tj_buckets[kBucketCount];
+extern uint64_t tj_count_steps[2];  // by SiteKind; zero while callbacks are off
+extern bool tj_callbacks_enabled;
+Resume tj_on_count_overflow(Frame* frame, const Opline* opline);
+}
+
+const HookEvents& hook_events();
+void set_callbacks_enabled(bool enabled);
+// The sites among these oplines go back to counting. The oplines are not read.
+void forget_sites(const Opline* first, size_t count);
+
+}  // namespace tj::vm
