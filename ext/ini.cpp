@@ -1,0 +1,163 @@
+#include "ext/ini.h"
+
+#include <cstring>
+#include <string>
+
+#include "ext/activation.h"
+#include "ext/ini_values.h"
+#include "ext/stats_file.h"
+#include "jit/runtime/runtime.h"
+#include "vm/hooks.h"
+#include "vm/zend.h"
+
+namespace tj::ext {
+namespace {
+
+using jit::Settings;
+using jit::settings;
+
+constexpr int64_t kMaxThreshold = INT32_MAX;
+constexpr int64_t kMinBufferSize = int64_t{64} << 10;
+constexpr int64_t kMaxBufferSize = int64_t{1} << 30;
+
+// In the order of the bits of jit::DumpFlags.
+constexpr std::string_view kDumpWords[] = {"regions", "trace", "ir", "regs", "asm"};
+static_assert(jit::kDumpRegions == 1 && jit::kDumpTrace == 2 && jit::kDumpIr == 4 && jit::kDumpRegs == 8 &&
+              jit::kDumpAsm == 16);
+
+template <typename Field, typename Value>
+bool store(Field& field, const std::optional<Value>& value) {
+  if (value) field = static_cast<Field>(*value);
+  return value.has_value();
+}
+
+bool set_enable(std::string_view text) {
+  const std::optional<bool> wanted = parse_switch(text);
+  if (wanted) set_wanted(*wanted);
+  return wanted.has_value();
+}
+
+template <uint32_t Settings::*kField>
+bool set_threshold(std::string_view text) {
+  if (!store(settings().*kField, parse_integer(text, 1, kMaxThreshold))) return false;
+  vm::set_thresholds(settings().hot_loop, settings().hot_func);
+  return true;
+}
+
+template <uint64_t Settings::*kField>
+bool set_number_or_off(std::string_view text) {
+  return store(settings().*kField, parse_integer(means_off(text) ? "0" : text, 0, INT64_MAX));
+}
+
+bool set_buffer_size(std::string_view text) {
+  return store(settings().buffer_size, parse_size(text, kMinBufferSize, kMaxBufferSize));
+}
+
+bool set_perf(std::string_view text) {
+  if (!means_off(text) && !equals_ignoring_case(trim(text), "map")) return false;
+  settings().perf = means_off(text) ? jit::PerfMode::Off : jit::PerfMode::Map;
+  return true;
+}
+
+bool set_dump(std::string_view text) { return store(settings().dump, parse_word_set(text, kDumpWords)); }
+
+bool set_stats_file(std::string_view text) { return set_stats_path(means_off(text) ? "" : trim(text)); }
+
+bool set_verify(std::string_view text) { return store(settings().verify, parse_switch(text)); }
+
+bool set_max_traces(std::string_view text) {
+  const bool no_limit = means_off(text) && trim(text) != "0";
+  return store(settings().max_traces, parse_integer(no_limit ? "-1" : text, -1, INT64_MAX));
+}
+
+bool set_disabled_passes(std::string_view text) {
+  return store(settings().disabled_passes, parse_word_set(text, jit::pass_names()));
+}
+
+bool set_exclude(std::string_view text) {
+  if (text.find('\0') != text.npos) return false;
+  const std::vector<std::string_view> patterns = split_list(means_off(text) ? "" : text);
+  settings().exclude.assign(patterns.begin(), patterns.end());
+  return true;
+}
+
+std::string describe_list(std::span<const std::string_view> words) {
+  std::string text = "a comma-separated list of";
+  for (const std::string_view word : words) text.append(word == words.front() ? " " : ", ").append(word);
+  return text;
+}
+
+std::string format_size(size_t bytes) {
+  constexpr size_t kMebibyte = size_t{1} << 20;
+  return bytes % kMebibyte == 0 ? std::to_string(bytes / kMebibyte) + "M" : std::to_string(bytes);
+}
+
+struct Option {
+  const char* name;
+  uint8_t level;
+  std::string default_value;
+  bool (*set)(std::string_view text);  // changes nothing if the text is bad
+  std::string accepts;
+};
+
+std::vector<Option> describe_options() {
+  using std::to_string;
+  const Settings defaults;
+  const std::string threshold = "an integer from 1 to " + to_string(kMaxThreshold);
+  return {
+      {"tracejit.enable", ZEND_INI_ALL, "1", set_enable, "on or off"},
+      {"tracejit.hot_loop", ZEND_INI_ALL, to_string(defaults.hot_loop), set_threshold<&Settings::hot_loop>, threshold},
+      {"tracejit.hot_func", ZEND_INI_ALL, to_string(defaults.hot_func), set_threshold<&Settings::hot_func>, threshold},
+      {"tracejit.hot_side_exit", ZEND_INI_ALL, to_string(defaults.hot_side_exit),
+       set_threshold<&Settings::hot_side_exit>, threshold},
+      {"tracejit.buffer_size", ZEND_INI_SYSTEM, format_size(defaults.buffer_size), set_buffer_size,
+       "a size from 64K to 1G"},
+      {"tracejit.perf", ZEND_INI_SYSTEM, defaults.perf == jit::PerfMode::Map ? "map" : "", set_perf, "map or off"},
+      {"tracejit.dump", ZEND_INI_SYSTEM, "", set_dump, describe_list(kDumpWords)},
+      {"tracejit.stats_file", ZEND_INI_SYSTEM, "", set_stats_file,
+       "a path, in which % is followed by p (the process id) or %"},
+      {"tracejit.verify", ZEND_INI_ALL, defaults.verify ? "1" : "0", set_verify, "on or off"},
+      {"tracejit.stress_exits", ZEND_INI_ALL, to_string(defaults.stress_exits),
+       set_number_or_off<&Settings::stress_exits>, "a positive integer as the seed, or 0 for off"},
+      {"tracejit.max_traces", ZEND_INI_ALL, to_string(defaults.max_traces), set_max_traces,
+       "an integer from 0 up, or -1 for no limit"},
+      {"tracejit.skip_traces", ZEND_INI_ALL, to_string(defaults.skip_traces), set_number_or_off<&Settings::skip_traces>,
+       "an integer from 0 up"},
+      {"tracejit.disable_passes", ZEND_INI_ALL, "", set_disabled_passes, describe_list(jit::pass_names())},
+      {"tracejit.exclude", ZEND_INI_ALL, "", set_exclude, "a comma-separated list of file or function patterns"},
+  };
+}
+
+// The engine keeps pointers into both.
+std::vector<Option> options;
+std::vector<zend_ini_entry_def> definitions;
+
+int on_modify(zend_ini_entry*, zend_string* value, void* argument, void*, void*, int) {
+  const Option& option = *static_cast<const Option*>(argument);
+  if (!value) value = ZSTR_EMPTY_ALLOC();
+  if (option.set({ZSTR_VAL(value), ZSTR_LEN(value)})) return SUCCESS;
+  zend_error(E_WARNING, "Invalid value \"%s\" for %s: it accepts %s", ZSTR_VAL(value), option.name,
+             option.accepts.c_str());
+  return FAILURE;
+}
+
+}  // namespace
+
+void register_ini_options(int module_number, int module_type) {
+  options = describe_options();
+  definitions.assign(options.size() + 1, {});  // the last one ends the list
+  for (size_t index = 0; index < options.size(); ++index) {
+    Option& option = options[index];
+    zend_ini_entry_def& definition = definitions[index];
+    definition.name = option.name;
+    definition.name_length = std::strlen(option.name);
+    definition.value = option.default_value.c_str();
+    definition.value_length = option.default_value.size();
+    definition.modifiable = option.level;
+    definition.on_modify = on_modify;
+    definition.mh_arg1 = &option;
+  }
+  zend_register_ini_entries_ex(definitions.data(), module_number, module_type);
+}
+
+}  // namespace tj::ext

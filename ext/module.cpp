@@ -1,0 +1,122 @@
+// The module's entry points and life cycle.
+#include <cerrno>
+#include <cstring>
+#include <string>
+
+#include "ext/activation.h"
+#include "ext/ini.h"
+#include "ext/stats_file.h"
+#include "ext/status.h"
+#include "jit/runtime/runtime.h"
+#include "vm/conflicts.h"
+#include "vm/loading.h"
+#include "vm/zend.h"
+
+namespace tj::ext {
+namespace {
+
+constexpr char kName[] = "tracejit";
+
+bool loaded_as_zend_extension;
+
+zend_extension describe_zend_extension();
+
+void on_executor_replaced() { rule_out(vm::find_conflict().value_or("another extension has replaced PHP's executor")); }
+
+// The reason, if they cannot be installed.
+std::optional<std::string> try_installing_hooks(int module_type) {
+  if (module_type == MODULE_TEMPORARY) {
+    return "it was loaded by dl(), which is too late; write extension=tracejit in php.ini instead";
+  }
+  if (loaded_as_zend_extension) return "it was loaded with zend_extension=; write extension= in that line instead";
+  if (!vm::install_hooks({finish_startup, on_executor_replaced}, describe_zend_extension())) {
+    return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
+  }
+  return std::nullopt;
+}
+
+zend_result start_module(int type, int module_number) {
+  register_ini_options(module_number, type);
+  jit::start_process(rule_out);
+  if (const std::optional<std::string> reason = try_installing_hooks(type)) {
+    rule_out(*reason);
+    finish_startup();
+  }
+  return SUCCESS;
+}
+
+zend_result stop_module(int type, int module_number) {
+  if (has_served_request()) write_stats_file();
+  vm::uninstall_hooks();
+  zend_unregister_ini_entries_ex(module_number, type);
+  return SUCCESS;
+}
+
+zend_result on_request_start(int, int) {
+  start_request();
+  return SUCCESS;
+}
+
+zend_result on_request_end(int, int) {
+  end_request();
+  return SUCCESS;
+}
+
+void print_module_info(zend_module_entry* module) {
+  print_status_table();
+  display_ini_entries(module);
+}
+
+ZEND_FUNCTION(tracejit_status) {
+  if (zend_parse_parameters_none() == SUCCESS) build_status(return_value);
+}
+
+// clang-format off
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(status_signature, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+const zend_function_entry functions[] = {
+    ZEND_FE(tracejit_status, status_signature)
+    ZEND_FE_END
+};
+
+zend_module_entry module_entry = {
+    STANDARD_MODULE_HEADER,
+    kName,
+    functions,
+    start_module,
+    stop_module,
+    on_request_start,
+    on_request_end,
+    print_module_info,
+    TRACEJIT_VERSION,
+    STANDARD_MODULE_PROPERTIES,
+};
+// clang-format on
+
+// Loaded this way, the hooks could end up inside opcache's. The module starts only to say what to write instead.
+int start_as_zend_extension(zend_extension*) {
+  if (zend_hash_str_exists(&module_registry, ZEND_STRL(kName))) return SUCCESS;
+  loaded_as_zend_extension = true;
+  return zend_startup_module(&module_entry);
+}
+
+zend_extension describe_zend_extension() {
+  zend_extension extension{};
+  extension.name = kName;
+  extension.version = TRACEJIT_VERSION;
+  extension.author = "its contributors";
+  extension.URL = "";
+  extension.copyright = "a tracing JIT";
+  extension.startup = start_as_zend_extension;
+  return extension;
+}
+
+}  // namespace
+}  // namespace tj::ext
+
+extern "C" {
+ZEND_DLEXPORT zend_module_entry* get_module() { return &tj::ext::module_entry; }
+ZEND_DLEXPORT zend_extension_version_info extension_version_info = {ZEND_EXTENSION_API_NO, ZEND_EXTENSION_BUILD_ID};
+ZEND_DLEXPORT zend_extension zend_extension_entry = tj::ext::describe_zend_extension();
+}

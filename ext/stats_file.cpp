@@ -1,0 +1,102 @@
+#include "ext/stats_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "ext/status.h"
+#include "vm/zend.h"
+
+extern "C" {
+#include <zend_smart_str.h>
+#include <ext/json/php_json.h>
+}
+
+namespace tj::ext {
+namespace {
+
+std::string path_pattern;
+// What a relative path starts from. Scripts and servers change directory before the file is written.
+std::string base_directory;
+
+std::optional<std::string> expand(std::string_view pattern) {
+  std::string path;
+  for (size_t index = 0; index < pattern.size(); ++index) {
+    if (pattern[index] != '%') {
+      path += pattern[index];
+      continue;
+    }
+    const std::string_view placeholder = pattern.substr(index++, 2);
+    if (placeholder != "%p" && placeholder != "%%") return std::nullopt;
+    path += placeholder == "%p" ? std::to_string(getpid()) : "%";
+  }
+  return path;
+}
+
+// The engine's allocator still works at MSHUTDOWN, but its object store does not. So members are encoded one by one,
+// which lets an empty group be {} while the passes stay a list.
+std::string status_as_json() {
+  zval status;
+  build_status(&status);
+  smart_str json{};
+  zend_string* key = nullptr;
+  zval* value = nullptr;
+  ZEND_HASH_FOREACH_STR_KEY_VAL(Z_ARRVAL(status), key, value) {
+    smart_str_append_printf(&json, "%c\"%s\":", json.s ? ',' : '{', ZSTR_VAL(key));
+    const int shape = zend_string_equals_cstr(key, ZEND_STRL(kPassesKey)) ? 0 : PHP_JSON_FORCE_OBJECT;
+    php_json_encode(
+        &json, value,
+        shape | PHP_JSON_UNESCAPED_SLASHES | PHP_JSON_PRESERVE_ZERO_FRACTION | PHP_JSON_INVALID_UTF8_SUBSTITUTE);
+  }
+  ZEND_HASH_FOREACH_END();
+  smart_str_appends(&json, "}\n");
+  std::string text(ZSTR_VAL(json.s), ZSTR_LEN(json.s));
+  smart_str_free(&json);
+  zval_ptr_dtor(&status);
+  return text;
+}
+
+// Zero, or an errno. O_NONBLOCK keeps a FIFO without a reader from holding up the exit.
+int write_file(const std::string& path, std::string_view text) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+  if (file < 0) return errno;
+  int error = 0;
+  while (!text.empty() && error == 0) {
+    const ssize_t written = write(file, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno != EINTR) {
+      error = errno;
+    }
+  }
+  if (close(file) != 0 && error == 0) error = errno;
+  return error;
+}
+
+}  // namespace
+
+bool set_stats_path(std::string_view pattern) {
+  if (!expand(pattern)) return false;
+  path_pattern = pattern;
+  base_directory.clear();
+  if (char directory[PATH_MAX]; !pattern.empty() && pattern.front() != '/' && getcwd(directory, sizeof(directory))) {
+    base_directory = std::string(directory) + "/";
+  }
+  return true;
+}
+
+void write_stats_file() {
+  if (path_pattern.empty()) return;
+  const std::string path = base_directory + expand(path_pattern).value_or(path_pattern);
+  const int error = write_file(path, status_as_json());
+  if (error == 0) return;
+  const char* cause = error == ELOOP ? "it is a symbolic link" : std::strerror(error);
+  php_log_err(("tracejit cannot write tracejit.stats_file " + path + ": " + cause).c_str());
+}
+
+}  // namespace tj::ext
