@@ -13,12 +13,17 @@ final class Arrays extends Feature
 {
     public function register(Grammar $grammar): void
     {
-        $grammar->add('index', ['`0..3`' => 20, '`leaf:int` & 3' => 24, '$t % 4' => 8, '`int` & 3' => 6, '`when` ? `oddKey` : `0..3`' => 2]);
+        $grammar->add('index', [
+            '`0..3`' => 20, '`leaf:int` & 3' => 24, '$t % 4' => 8, '`int` & 3' => 6, '`when` ? `oddKey` : `0..3`' => 2,
+        ]);
         $grammar->add('row', ['`0 1`' => 1, '`leaf:int` & 1' => 1]);
         $grammar->add('key', [
-            "'`a b key`'" => 20, "['a', 'b', 'key'][\$t % 3]" => 6, 'chr(97 + ($t & 1))' => 4, "`when` ? `oddKey` : 'a'" => 2,
+            "'`a b key`'" => 20, "['a', 'b', 'key'][\$t % 3]" => 6, 'chr(97 + ($t & 1))' => 4,
+            "`when` ? `oddKey` : 'a'" => 2,
         ]);
-        $grammar->add('anyKey', ['`key`' => 3, "'k' . (`int` & 3)" => 2, '(string) (`int` & 7)' => 2, '`int` % 5' => 2, '`oddKey`' => 1]);
+        $grammar->add('anyKey', [
+            '`key`' => 3, "'k' . (`int` & 3)" => 2, '(string) (`int` & 7)' => 2, '`int` % 5' => 2, '`oddKey`' => 1,
+        ]);
         $grammar->add('oddKey', ["`'1' '01' '-1' '7' '' (-1) 4 5 9 1000 1.0 1.5 true null PHP_INT_MAX`" => 1]);
         $this->reads($grammar);
         $this->literals($grammar);

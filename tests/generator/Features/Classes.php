@@ -144,10 +144,12 @@ final class Classes extends Feature
     {
         $builder = $this->builder;
         if ($this->random->chance(20)) {
-            $method = Routine::find($builder, $this->staticMethods, $type, fn (): Routine => $this->staticMethods[] = $this->method($type, true));
+            $make = fn (): Routine => $this->staticMethods[] = $this->method($type, static: true);
+            $method = Routine::find($builder, $this->staticMethods, $type, $make);
             return $method === null ? null : $builder->expand("`scope`::$method->name") . $method->arguments();
         }
-        $method = Routine::find($builder, $this->methods, $type, fn (): Routine => $this->methods[] = $this->method($type, false));
+        $make = fn (): Routine => $this->methods[] = $this->method($type, static: false);
+        $method = Routine::find($builder, $this->methods, $type, $make);
         if ($method === null) {
             return null;
         }

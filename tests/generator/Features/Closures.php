@@ -22,7 +22,8 @@ final class Closures extends Feature
             5,
             static fn (): string => $builder->expression(Type::Int),
         ));
-        $this->declaration('adder', 'function adder($step) {<:return function ($x) use (&$step) {<:return $x + $step++;:>};:>}');
+        $this->declaration('adder', 'function adder($step) {<:return function ($x) use (&$step) {'
+            . '<:return $x + $step++;:>};:>}');
         $this->declaration('apply', 'function apply(callable $callback, $x) {<:return $callback($x);:>}');
         $this->fixture('add', '`adder`(`#int`)');
         // One body, bound to objects of several classes.

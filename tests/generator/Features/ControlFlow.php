@@ -17,7 +17,10 @@ final class ControlFlow extends Feature
     {
         $builder = $this->builder;
         $grammar->rule('block', 1, static fn (): string => $builder->block());
-        $grammar->rule('loop', 1, fn (): string => $builder->scope->repeated(self::TRIPS, fn (): string => $this->breakable('loop')));
+        $grammar->rule('loop', 1, fn (): string => $builder->scope->repeated(
+            self::TRIPS,
+            fn (): string => $this->breakable('loop'),
+        ));
         $grammar->rule('case', 1, fn (): string => $this->breakable('switch'));
         $grammar->rule('counter', 1, static fn (): string => $builder->scope->counters[] = $builder->name('$k'));
         $grammar->rule('label', 1, static fn (): string => $builder->name('label'));
@@ -40,9 +43,13 @@ final class ControlFlow extends Feature
             // Two ways in make the loop irreducible.
             '`k=counter` = 0; if (`bool`) goto `m=label`; `l=label`: `repeat` `m`: `repeat` if (++`k` < 3) goto `l`;' => 1,
             'switch (`selector`) {<:case 0:`case``break`:><:case 1: case `2 3`:`case``break`:><:default:`case`:>}' => 3,
-            'switch (`string`) {<:case \'alpha\': case \'`a 1234`\':`case``break`:><:default:`case``break`:><:case \'beta\':`case`:>}' => 1,
+            'switch (`string`) {<:case \'alpha\': case \'`a 1234`\':`case``break`:><:default:`case``break`:>'
+                . '<:case \'beta\':`case`:>}' => 1,
         ]);
-        $grammar->rule('repeat', 1, static fn (): string => $builder->scope->repeated(self::TRIPS, static fn (): string => $builder->block(1, 2)));
+        $grammar->rule('repeat', 1, static fn (): string => $builder->scope->repeated(
+            self::TRIPS,
+            static fn (): string => $builder->block(1, 2),
+        ));
         $grammar->add('break', ['<:break;:>' => 3, '' => 1]);
         $grammar->add('selector', ['`int` & 3' => 4, '$t % `3..6`' => 4, '`when` ? `odd:int` : $t & 3' => 1]);
         $grammar->addForEach([Type::Int, Type::Float, Type::String, Type::Mixed], 'TYPE', [

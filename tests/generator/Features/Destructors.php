@@ -29,8 +29,10 @@ final class Destructors extends Feature
             '<:if ($this->tag > `30..50`) echo count($trace = debug_backtrace()), " ", $trace[0]["line"] ?? 0;:>' => 2,
         ]);
         $this->declaration('Handle', 'class Handle {<:function __construct(public $tag) {<:`Census`::$live++;:>}:>'
-            . '<:function __destruct() {<:Census::$live--;:>if (defined("DONE")) return;<:echo "[$this->tag]";:>`dying`}:>}');
-        $this->declaration('consume', 'function consume($handle, $value) {<:if ($value & 1) $handle = null;:><:echo ".";:><:return $value;:>}');
+            . '<:function __destruct() {<:Census::$live--;:>if (defined("DONE")) return;'
+            . '<:echo "[$this->tag]";:>`dying`}:>}');
+        $this->declaration('consume', 'function consume($handle, $value) {<:if ($value & 1) $handle = null;:>'
+            . '<:echo ".";:><:return $value;:>}');
         $this->fixture('owner', 'null');
         $this->fixture('owners', '[]');
         $grammar->add('handle', ['(new `Handle`($t))' => 4, '(`when` ? new `Handle`($t) : new \stdClass)' => 2]);

@@ -22,7 +22,8 @@ final class Drift extends Feature
             '($t > `24..45` && $t % `2..9` === 1)' => 3,
         ]);
         $grammar->add('odd', [
-            '`null true false [] [1]`' => 5, '`edgeString`' => 3, '`edgeFloat`' => 2, '`edgeInt`' => 2, '(new \stdClass)' => 1,
+            '`null true false [] [1]`' => 5, '`edgeString`' => 3, '`edgeFloat`' => 2, '`edgeInt`' => 2,
+            '(new \stdClass)' => 1,
         ]);
         $grammar->add('odd:int', [
             '`0..9`.0' => 4, '`#float`' => 2, "'`0..99`'" => 3, '`edgeInt`' => 4, '`null true`' => 2, '`odd`' => 2,

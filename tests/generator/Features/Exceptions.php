@@ -12,7 +12,8 @@ final class Exceptions extends Feature
     public function register(Grammar $grammar): void
     {
         $this->declaration('Failure', 'class Failure extends \RuntimeException {}');
-        $this->declaration('check', 'function check($value, $fail) {<:if ($fail) throw new `Failure`("check");:><:return $value;:>}');
+        $this->declaration('check', 'function check($value, $fail) {'
+            . '<:if ($fail) throw new `Failure`("check");:><:return $value;:>}');
         $grammar->add('throw', ['throw new `Failure`("at $t")' => 3, 'throw new \LogicException("at $t")' => 1]);
         $grammar->rule('finally', 1, $this->finally(...));
 
@@ -20,10 +21,12 @@ final class Exceptions extends Feature
         $grammar->add('int', ['`check`(`int`, `when`)' => 2, '(`when` ? `throw` : `int`)' => 1]);
         $grammar->add('string', ['`check`(`string`, `when`)' => 1]);
         $grammar->add('compound', [
-            'try {`block`<:if (`bool`) `throw`;:>`block`} catch (`Failure` | \LogicException $e) {<:echo $e->getLine();:>`block`}' => 4,
+            'try {`block`<:if (`bool`) `throw`;:>`block`} catch (`Failure` | \LogicException $e) {'
+                . '<:echo $e->getLine();:>`block`}' => 4,
             'try {`block`} catch (\Throwable $e) {`report`}<[ finally {`finally`}]>' => 3,
             'try {`block`<:if (`when`) `throw`;:>} finally {`finally`}' => 4,
-            'try {`block`} catch (\TypeError | \ArithmeticError) {`block`}<[ catch (\Exception $e) {<:throw new `Failure`("again", 0, $e);:>}]>' => 2,
+            'try {`block`} catch (\TypeError | \ArithmeticError) {`block`}<[ catch (\Exception $e) {'
+                . '<:throw new `Failure`("again", 0, $e);:>}]>' => 2,
         ]);
     }
 

@@ -18,7 +18,8 @@ final class Frames extends Feature
             . '<:echo $frame["function"], " ", $frame["line"] ?? 0, " ", $frame["class"] ?? "", "\n";:>'
             . '<:foreach ($frame["args"] ?? [] as $argument) echo is_scalar($argument) ? serialize($argument) : get_debug_type($argument);:>'
             . '}:><:return 1;:>}');
-        $this->declaration('extras', 'function extras($first) {<:$first++;:><:return array_sum(func_get_args()) + func_num_args();:>}');
+        $this->declaration('extras', 'function extras($first) {<:$first++;:>'
+            . '<:return array_sum(func_get_args()) + func_num_args();:>}');
         foreach ([Type::Int, Type::Float, Type::String, Type::Ints] as $type) {
             $grammar->rule("name:$type->value", 1, static fn (): string => substr($builder->expand("`\$$type->value`"), 1));
         }

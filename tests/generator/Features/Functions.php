@@ -40,7 +40,7 @@ final class Functions extends Feature
         }
         $callee = match ($this->random->between(0, 19)) {
             0 => "$function->name(...)",
-            1 => "(__NAMESPACE__ . '\\\\$function->name')",
+            1 => "($function->name::class)",
             default => $function->name,
         };
         return $callee . $function->arguments();

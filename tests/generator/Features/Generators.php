@@ -32,7 +32,8 @@ final class Generators extends Feature
             'foreach (CALL as `new:int` => `new:int`) {<:if (`bool`) break;:>`loop`}' => 3,
             'for (`g=private` = CALL; `g`->valid(); `g`->send(`int`)) {<:`@int` ^= `g`->current();:>`loop`}'
                 . '<:if (!`g`->valid()) `@int` = `g`->getReturn();:>' => 3,
-            '`g=private` = CALL;<:`@int` = `g`->current() ?? 0;:>`block`<:if (`when`) `g`->throw(new \Exception("thrown in"));:>'
+            '`g=private` = CALL;<:`@int` = `g`->current() ?? 0;:>`block`'
+                . '<:if (`when`) `g`->throw(new \Exception("thrown in"));:>'
                 . '<:`g`->next();:>unset(`g`);' => 2,
             '`@ints` = array_slice([...CALL, 1, 2, 3, 4], 0, 6);' => 1,
         ];

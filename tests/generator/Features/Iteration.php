@@ -22,9 +22,11 @@ final class Iteration extends Feature
             'foreach (`a=$ints` as `k=private` => `new:int`) {<:`a`[`k`] = `int`;:>`loop`}' => 2,
             'foreach (`a=$map` as `k=private` => `new:int`) {<:if (`when`) unset(`a`[`k`]);:>`loop`}' => 1,
             'for (`k=counter` = 0; `k` < count(`a=$ints`) && `k` < 8; `k`++) {<:`@int` `+= ^=` `a`[`k`];:>`loop`}' => 3,
-            'for (`k=counter` = 0; `k` < (`when` ? 9 : 4); `k`++) {<:`$floats`[`k`] = `$floats`[`k`] * 0.5 + `float`;:>}' => 2,
+            'for (`k=counter` = 0; `k` < (`when` ? 9 : 4); `k`++) {'
+                . '<:`$floats`[`k`] = `$floats`[`k`] * 0.5 + `float`;:>}' => 2,
             // By reference, the loop sees what its body appends, so it needs a limit of its own.
-            '`n=private` = 0; foreach (`@ints` as &`v=new:int`) { if (++`n` > 9) break;<:`v` ^= `int`;:>`loop`}<[ unset(`v`);]>' => 3,
+            '`n=private` = 0; foreach (`@ints` as &`v=new:int`) { if (++`n` > 9) break;<:`v` ^= `int`;:>`loop`}'
+                . '<[ unset(`v`);]>' => 3,
             '`n=private` = 0; foreach (`a=$map` as `k=private` => &`v=new:int`) { if (++`n` > 9) break;'
                 . '<:if (`bool`) `a`[`anyKey`] = `int`;:><:if (`when`) unset(`a`[`k`]);:>`loop`} unset(`v`);' => 2,
         ]);

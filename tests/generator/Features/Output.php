@@ -25,7 +25,9 @@ final class Output extends Feature
             '<:echo get_class($e), " ", $e->getMessage(), " line ", $e->getLine(), "\n";:>' => 4,
             '<:echo $e->getMessage(), " line ", $e->getLine(), "\n", $e->getTraceAsString(), "\n";:>' => 1,
         ]);
-        $grammar->add('simple', ['echo `int`, " ";' => 3, 'echo serialize(`mixed`);' => 3, 'if (`when`) echo serialize(`mixed`);' => 2]);
+        $grammar->add('simple', [
+            'echo `int`, " ";' => 3, 'echo serialize(`mixed`);' => 3, 'if (`when`) echo serialize(`mixed`);' => 2,
+        ]);
     }
 
     private function state(): string

@@ -21,7 +21,8 @@ final class Overloading extends Feature
             . '<:static function __callStatic($name, $arguments) { return count($arguments); }:>'
             . '<:function __invoke($x) { return $x ^ $this->real; }:>'
             . '<:function __toString(): string {<:`effect`:><:return "magic" . count($this->data);:>}:>}');
-        $this->declaration('Bag', 'class Bag implements \ArrayAccess, \Countable, \IteratorAggregate {<:private $data = `#ints`;:>'
+        $this->declaration('Bag', 'class Bag implements \ArrayAccess, \Countable, \IteratorAggregate {'
+            . '<:private $data = `#ints`;:>'
             . '<:function offsetGet($key): mixed {<:`effect`:><:return $this->data[$key] ?? 0;:>}:>'
             . '<:function offsetSet($key, $value): void { $this->data[$key ?? 0] = $value; }:>'
             . '<:function offsetExists($key): bool { return isset($this->data[$key]); }:>'

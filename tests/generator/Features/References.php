@@ -15,7 +15,8 @@ final class References extends Feature
     {
         $builder = $this->builder;
         $this->declaration('bump', 'function bump(&$target, $by) {<:$target += $by;:><:return $target;:>}');
-        $this->declaration('swap', 'function swap(&$left, &$right) {<:$kept = $left;:><:$left = $right;:><:$right = $kept;:>}');
+        $this->declaration('swap', 'function swap(&$left, &$right) {<:$kept = $left;:><:$left = $right;:>'
+            . '<:$right = $kept;:>}');
         $this->declaration('element', 'function &element(array &$list, $index) {<:return $list[$index];:>}');
         $this->declaration('tally', 'function &tally() {<:static $count = 0;:><:$count++;:><:return $count;:>}');
 

@@ -13,7 +13,8 @@ final class Strings extends Feature
     public function register(Grammar $grammar): void
     {
         $grammar->add('short', [
-            '`#string`' => 4, '`int`' => 4, '`float`' => 1, 'chr(97 + (`int` & 15))' => 2, 'substr(`string`, `0..2`, `1..5`)' => 2,
+            '`#string`' => 4, '`int`' => 4, '`float`' => 1, 'chr(97 + (`int` & 15))' => 2,
+            'substr(`string`, `0..2`, `1..5`)' => 2,
         ]);
         $grammar->add('offset', ['`0 0 (-1)`' => 6, '`leaf:int` & 3' => 4, "`when` ? `40 (-40) '1' 'x' 1.5` : 0" => 1]);
         $grammar->add('string', [
@@ -27,7 +28,8 @@ final class Strings extends Feature
             '(`string` `^ | &` `string`)' => 1,
         ]);
         $grammar->add('int', [
-            'strlen(`string`)' => 4, 'ord(`$string`[`offset`])' => 3, '((string) `int` `+ - *` `int`)' => 1, '(`string` <=> `string`)' => 1,
+            'strlen(`string`)' => 4, 'ord(`$string`[`offset`])' => 3, '((string) `int` `+ - *` `int`)' => 1,
+            '(`string` <=> `string`)' => 1,
         ]);
         $grammar->add('bool', [
             '(`string` `=== !== ==` `#string`)' => 4,

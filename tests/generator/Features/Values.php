@@ -86,7 +86,10 @@ final class Values extends Feature
         $grammar->rule('leaf:int', 4, fn (): string => $this->random->pick($builder->scope->counters));
         $grammar->add('leaf:bool', ['(`leaf:int` `< > !==` `leaf:int`)' => 14, '($t % `2..5` === 1)' => 6]);
         // Constants are not refcounted, so these are what shows a wrong count.
-        $grammar->add('initial:string', ['str_shuffle(\'`aaaa 1111 xxxxxx`\')' => 3]);
+        $grammar->add('initial:string', [
+            "str_shuffle('`aaaa 1111 xxxxxx`')" => 2,
+            "str_shuffle(str_repeat('z', 300))" => 1, // big enough for the heap check to notice just one
+        ]);
         $grammar->add('initial:ints', ['range(`0..3`, `6..9`)' => 3]);
         // A variable for a template's own use, which no other code can pick.
         $grammar->rule('private', 1, static fn (): string => $builder->name('$v'));

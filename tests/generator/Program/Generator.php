@@ -61,7 +61,7 @@ final class Generator
 
         $body = '';
         $loops = $random->between(1, 3);
-        $statements = $random->between(26, 60);
+        $statements = $random->between(18, 46);
         for ($i = 0; $i < $loops; $i++) {
             $builder->budget = intdiv($statements, $loops);
             $body .= (new HotLoop($builder))->write();

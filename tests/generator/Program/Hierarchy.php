@@ -69,6 +69,7 @@ final class Hierarchy
 
     private function body(string $class): string
     {
-        return implode('', array_map(Markup::statement(...), $this->random->shuffled(array_values($this->members[$class] ?? []))));
+        $members = $this->random->shuffled(array_values($this->members[$class] ?? []));
+        return implode('', array_map(Markup::statement(...), $members));
     }
 }

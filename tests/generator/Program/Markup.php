@@ -68,7 +68,7 @@ final class Markup
         }
         // The order of destructors at shutdown may differ. This line is no node, so that shrinking
         // cannot drop it and slip from a real difference to a permitted one.
-        return str_contains($source, '__destruct') ? $source . "ob_start(fn () => '');\n" : $source;
+        return preg_match('/__destruct|yield.*finally/s', $source) === 1 ? $source . "ob_start(fn () => '');\n" : $source;
     }
 
     private static function node(string $kind, string $code): string

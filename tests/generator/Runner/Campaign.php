@@ -100,7 +100,8 @@ final class Campaign
 
     private function comparison(int $seed, string $name): Comparison
     {
-        return new Comparison(new Mode($seed, $this->php, $this->options), "$this->directory/$name", $this->options->module !== null);
+        $mode = new Mode($seed, $this->php, $this->options);
+        return new Comparison($mode, "$this->directory/$name", $this->options->module !== null);
     }
 
     private static function report(string $heading, string ...$sections): void

@@ -40,7 +40,10 @@ final class Node
     /** @return list<Node> those that have not been dropped */
     public function children(): array
     {
-        return array_values(array_filter($this->parts, static fn (string|Node $part): bool => $part instanceof self && $part->parts !== []));
+        return array_values(array_filter(
+            $this->parts,
+            static fn (string|Node $part): bool => $part instanceof self && $part->parts !== [],
+        ));
     }
 
     /**
