@@ -1,0 +1,58 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Cli;
+
+final class BisectCommand implements Command
+{
+    private const USAGE = "Usage: tracejit bisect [options] app.php [arguments]\n\n" . Script::OPTIONS_HELP . <<<'TEXT'
+
+          --stdin FILE    standard input for every run (default: none)
+
+        The script runs many times, with all its side effects. It misbehaves when its output or exit status
+        is not the interpreter's. Exits 1 if it does.
+        TEXT;
+
+    public function summary(): string
+    {
+        return 'narrow a script that misbehaves under the JIT to one region and one pass';
+    }
+
+    public function run(array $words): int
+    {
+        $script = new Script(Options::parse($words, self::USAGE, [...Script::OPTIONS, '--stdin'], stopAtOperand: true));
+        $bisector = new Bisector($script, static function (string $step): void {
+            fwrite(STDERR, "$step\n");
+        });
+        $symptom = $bisector->symptom();
+        if ($symptom === null) {
+            echo "The script behaves the same with tracejit as on the interpreter.\n";
+            return 0;
+        }
+        $culprit = $bisector->culprit();
+        echo $culprit === null
+            ? "Symptom:   $symptom\nIt misbehaves even with nothing compiled. To go on working:\n\ntracejit.enable=0\n"
+            : self::report($bisector, $symptom, $culprit);
+        return 1;
+    }
+
+    private static function report(Bisector $bisector, string $symptom, Region $culprit): string
+    {
+        $earliest = $bisector->earliestNeeded($culprit);
+        $narrowed = ['tracejit.max_traces' => $culprit->number, 'tracejit.skip_traces' => $earliest - 1];
+        $passes = $bisector->guiltyPasses($narrowed);
+        $exclusion = $bisector->exclusion($culprit);
+        return implode("\n", [
+            "Symptom:   $symptom",
+            "Region:    {$culprit->describe()}"
+                . ($earliest < $culprit->number ? " (only together with region $earliest and perhaps those between)" : ''),
+            'Pass:      ' . ($passes ? implode(' or ', $passes) : 'none; switching off any one pass does not help'),
+            "Reproduce: -d tracejit.max_traces=$culprit->number -d tracejit.skip_traces=" . ($earliest - 1),
+            '',
+            $exclusion === null
+                ? "No short list of exclusions cures it. To go on working:\n\ntracejit.enable=0\n"
+                : "The script behaves with this line in php.ini:\n\n" . Ini::line('tracejit.exclude', $exclusion) . "\n",
+        ]);
+    }
+}

@@ -1,0 +1,49 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Cli;
+
+/** Times one program on several engines. The first engine is the reference for what the program must do. */
+final class Race
+{
+    /**
+     * @param array<string, Timing> $best each engine's fastest run: noise only ever adds time
+     * @param array<string, string> $differences for each engine that strayed from the reference, how
+     */
+    private function __construct(public readonly array $best, public readonly array $differences)
+    {
+    }
+
+    /**
+     * @param array<string, list<string>> $commands by engine
+     * @param ?\Closure(string, int, Timing): void $progress gets the engine, the round and the result of each run
+     */
+    public static function run(array $commands, int $rounds, ?\Closure $progress = null, string $stdin = '/dev/null'): self
+    {
+        $best = $differences = [];
+        $reference = null;
+        // Interleaved, so that a slow spell of the machine does not fall on one engine alone.
+        for ($round = 1; $round <= $rounds; $round++) {
+            foreach ($commands as $engine => $command) {
+                $timing = Timing::of($command, $stdin);
+                $progress?->__invoke($engine, $round, $timing);
+                $reference ??= $timing->outcome;
+                $difference = $timing->outcome->differenceFrom($reference);
+                if ($difference !== null) {
+                    $differences[$engine] ??= $difference;
+                }
+                if ($timing->cpuSeconds < ($best[$engine]->cpuSeconds ?? INF)) {
+                    $best[$engine] = $timing;
+                }
+            }
+        }
+        return new self($best, $differences);
+    }
+
+    /** How many times faster $engine is than $rival. */
+    public function speedUp(string $engine, string $rival): float
+    {
+        return fdiv($this->best[$rival]->cpuSeconds, $this->best[$engine]->cpuSeconds);
+    }
+}
