@@ -1,0 +1,119 @@
+<?php
+
+declare(strict_types=1);
+
+use Tracejit\Cli\Outcome;
+use Tracejit\Tests\Context;
+
+$tracejit = static fn (Context $t, string $command, string ...$words): Outcome => $t->exec(
+    [$t->php, '-n', "$t->root/cli/tracejit", $command, '--module', $t->module, ...$words],
+    // The command honours ini files, and the machine's own must not reach the test.
+    ['PHPRC' => $t->write('php.ini', ''), 'PHP_INI_SCAN_DIR' => ''],
+);
+
+/** Three functions with a hot loop each. The script misbehaves if $fault holds; it may use $ran, a set of their names. */
+$faulty = static fn (Context $t, string $fault): string => $t->write('faulty app.php', <<<PHP
+    <?php namespace App;
+    function first() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum += \$i; }
+    function second() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum ^= \$i; }
+    function third() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum -= \$i; }
+    \$status = extension_loaded('tracejit') ? tracejit_status(...) : fn () => ['regions_entered' => 0, 'passes' => ['']];
+    \$a = \$status()['regions_entered']; first();
+    \$b = \$status()['regions_entered']; second();
+    \$c = \$status()['regions_entered']; third();
+    \$ran = ['first' => \$b > \$a, 'second' => \$c > \$b, 'third' => \$status()['regions_entered'] > \$c];
+    echo ($fault) ? 'wrong' : 'right';
+    PHP);
+
+return [
+    'run turns the JIT on and passes on arguments and exit status' => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php echo json_encode([tracejit_status()["enabled"], ini_get("precision"),
+            ...array_slice($argv, 1)]); exit(7);');
+        $outcome = $tracejit($t, 'run', '-d', 'precision=5', $app, '--help', 'two words');
+        $t->same('[true,"5","--help","two words"]', $outcome->stdout);
+        $t->same(7, $outcome->status, 'the exit status');
+    },
+
+    'bad input is named' => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php');
+        $cases = [
+            "unknown command 'walk'" => ['walk', $app],
+            'name the PHP file' => ['run'],
+            'cannot read the file absent.php' => ['run', 'absent.php'],
+            'unknown option --fast' => ['run', '--fast', $app],
+            'the module absent.so does not exist' => ['run', '--module', 'absent.so', $app],
+            'does not load' => ['run', '--module', $app, $app],
+            'cannot find the program no-such-php' => ['run', '--php', 'no-such-php', $app],
+            "--runs takes a whole number from 1 up, not '0'" => ['compare', '--runs', '0', $app],
+        ];
+        foreach ($cases as $message => $words) {
+            $outcome = $tracejit($t, ...$words);
+            $t->contains($message, $outcome->stderr);
+            $t->same(2, $outcome->status, 'the exit status');
+        }
+    },
+
+    'compare times three engines, with progress on stderr' => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php exit(fgets(STDIN) === $argv[1] ? 0 : 1);');
+        $outcome = $tracejit($t, 'compare', '--runs', '2', '--stdin', $t->write('input', 'hello'), $app, 'hello');
+        $t->matches('/^interpreter .* 1\.00x\nopcache-jit .*x\ntracejit .*x\nThe output is the same.*\n\z/m', $outcome->stdout);
+        $t->contains('run 2 of 2: tracejit', $outcome->stderr);
+        $t->same(0, $outcome->status, 'the exit status');
+    },
+
+    'compare reports different output' => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php echo "same\n", extension_loaded("tracejit") ? "on" : "off";');
+        $outcome = $tracejit($t, 'compare', '--runs', '1', $app);
+        $t->contains('tracejit differs from the interpreter: output line 2 is "on", expected "off"', $outcome->stdout);
+        $t->lacks('opcache-jit differs', $outcome->stdout);
+        $t->same(1, $outcome->status, 'the exit status');
+    },
+
+    'bisect leaves a sound script alone' => function (Context $t) use ($tracejit, $faulty): void {
+        $outcome = $tracejit($t, 'bisect', $faulty($t, 'false'));
+        $t->contains('behaves the same', $outcome->stdout);
+        $t->same(0, $outcome->status, 'the exit status');
+    },
+
+    'bisect finds the region, the pass and an exclusion that works' => function (Context $t) use ($tracejit, $faulty): void {
+        $pass = $t->run('echo tracejit_status()["passes"][0];')->stdout;
+        $app = $faulty($t, "\$ran['second'] && ini_get('tracejit.disable_passes') !== '$pass'");
+        $outcome = $tracejit($t, 'bisect', $app);
+        $t->matches('/^Region: +region \d+, App\\\\second at .*faulty app\.php:3$/m', $outcome->stdout);
+        $t->same($pass, $t->matches('/^Pass: +(.*)$/m', $outcome->stdout)[1], 'the pass');
+        $t->same(1, $outcome->status, 'the exit status');
+        $exclusion = $t->matches('/^tracejit\.exclude="App\?second"$/m', $outcome->stdout)[0];
+        $t->same('wrong', $tracejit($t, 'run', $app)->stdout);
+        $t->same('right', $tracejit($t, 'run', '-d', $exclusion, $app)->stdout);
+    },
+
+    'bisect excludes every region with the fault' => function (Context $t) use ($tracejit, $faulty): void {
+        $outcome = $tracejit($t, 'bisect', $faulty($t, '$ran["first"] || $ran["third"]'));
+        $t->matches('/^Pass: +none/m', $outcome->stdout);
+        $t->contains('tracejit.exclude="App?first,App?third"', $outcome->stdout);
+    },
+
+    'bisect says when two regions fail only together' => function (Context $t) use ($tracejit, $faulty): void {
+        $outcome = $tracejit($t, 'bisect', $faulty($t, '$ran["first"] && $ran["third"]'));
+        $t->matches('/^Region: .*App\\\\third .*only together with region \d+/m', $outcome->stdout);
+    },
+
+    'bisect says when compiled code is not at fault' => function (Context $t) use ($tracejit, $faulty): void {
+        $outcome = $tracejit($t, 'bisect', $faulty($t, 'extension_loaded("tracejit")'));
+        $t->contains('even with nothing compiled', $outcome->stdout);
+    },
+
+    'bisect refuses a script that varies by itself' => function (Context $t) use ($tracejit): void {
+        $outcome = $tracejit($t, 'bisect', $t->write('app.php', '<?php echo hrtime(true);'));
+        $t->contains('varies on the interpreter itself', $outcome->stderr);
+        $t->same(2, $outcome->status, 'the exit status');
+    },
+
+    'bench/compare prints a row and the means' => function (Context $t): void {
+        $outcome = $t->exec([
+            $t->php, '-n', "$t->root/bench/compare", '--module', $t->module, '--scale', '0.01', '--runs', '1', 'nbody',
+        ]);
+        $t->matches('/^nbody .*x\ngeometric mean +[\d.]+x +[\d.]+x$/m', $outcome->stdout);
+        $t->same(0, $outcome->status, 'the exit status');
+    },
+];

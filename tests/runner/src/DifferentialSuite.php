@@ -1,0 +1,17 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Tests;
+
+/** Every test program does in every mode what it does on the interpreter. */
+final class DifferentialSuite implements Suite
+{
+    public function tests(Target $target): iterable
+    {
+        $neverCompiled = Exemptions::read(dirname(__DIR__, 2) . '/never-compiled.txt');
+        foreach (Programs::in($target, 'hazards', 'programs') as $name => $path) {
+            yield from (new Comparison($target, [$path]))->tests($name, Mode::cases(), !isset($neverCompiled[$name]));
+        }
+    }
+}

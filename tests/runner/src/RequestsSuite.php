@@ -1,0 +1,21 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Tests;
+
+/** One process serves many requests, between which code and bindings change. */
+final class RequestsSuite implements Suite
+{
+    public function tests(Target $target): iterable
+    {
+        $cgi = $target->cgi();
+        if ($cgi === null) {
+            yield 'all' => static fn () => throw new Skipped("there is no php-cgi beside {$target->php->binary()}");
+            return;
+        }
+        foreach (Programs::in($target, 'requests') as $path) {
+            yield from (new Comparison($cgi, ['-q', '-T', '20', $path]))->tests(basename($path), Mode::cases());
+        }
+    }
+}
