@@ -50,6 +50,8 @@ class Cfg {
     uint32_t loop = kNoLoop;
   };
 
+  void number_dominator_tree();
+
   Vector<BlockId> order_;
   Vector<BlockFacts> facts_;
   Vector<Loop> loops_;

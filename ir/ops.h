@@ -152,6 +152,14 @@ enum class Cond : uint8_t {
   AnyBits,
 };
 
+inline constexpr std::array<std::string_view, 16> kCondNames = {
+    "eq",     "ne",     "lt",    "ge",       "le",       "gt",    "not_lt",  "not_ge",
+    "not_le", "not_gt", "below", "above_eq", "below_eq", "above", "no_bits", "any_bits"};
+
+constexpr bool applies_to(Cond cond, Type operands) {
+  return cond < Cond::NotLt || (cond < Cond::Below) == (operands == Type::Float);
+}
+
 // The condition that holds exactly when `cond` does not, for operands of this type.
 constexpr Cond negate(Cond cond, Type operands) {
   const auto code = static_cast<uint8_t>(cond);
@@ -182,6 +190,14 @@ constexpr Cond mirror(Cond cond) {
 
 // Narrow loads extend with zeros, but for I32. Narrow stores truncate.
 enum class Width : uint8_t { U8, U16, U32, I32, I64, F64 };
+inline constexpr std::array<std::string_view, 6> kWidthNames = {"u8", "u16", "u32", "i32", "i64", "f64"};
+
+constexpr Type type_of(Width width) { return width == Width::F64 ? Type::Float : Type::Int; }
+constexpr int size_of(Width width) {
+  constexpr std::array kSizes = {1, 2, 4, 4, 8, 8};
+  return kSizes[static_cast<size_t>(width)];
+}
+constexpr bool has_width(Op op) { return op == Op::Load || op == Op::Store; }
 
 // One bit for each class of memory. Two accesses can overlap only if their sets intersect; what the bits mean is
 // the lowering's business. A load with an empty set reads memory that never changes while its address is valid.
