@@ -8,7 +8,7 @@ declare(strict_types=1);
 function catalogue(): array
 {
     $products = [];
-    foreach (['compact', 'wireless', 'folding', 'heavy duty', 'vintage', 'portable', 'insulated', 'magnetic'] as $kind) {
+    foreach (['compact', 'wireless', 'folding', 'sturdy', 'vintage', 'portable', 'insulated', 'magnetic'] as $kind) {
         foreach (['steel', 'bamboo', 'ceramic', 'leather', 'walnut', 'copper', 'canvas'] as $material) {
             foreach (['kettle', 'desk lamp', 'keyboard', 'backpack', 'bookshelf', 'speaker', 'toolbox'] as $thing) {
                 $products[] = "$kind $material $thing";

@@ -27,9 +27,9 @@ final class Workload
     public static function find(string $what): array
     {
         $bench = dirname(__DIR__);
-        $paths = is_file($what)
-            ? [$what]
-            : (glob("$what/*.php") ?: glob("$bench/$what/*.php") ?: glob("$bench/{kernels,libraries}/$what.php", GLOB_BRACE));
+        $paths = (is_file($what) ? [$what] : glob("$what/*.php"))
+            ?: glob("$bench/$what/*.php")
+            ?: glob("$bench/*/$what.php");
         if (!$paths) {
             throw new Failure("'$what' is neither a PHP file, a folder of them nor the name of a workload");
         }

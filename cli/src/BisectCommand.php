@@ -46,13 +46,13 @@ final class BisectCommand implements Command
         return implode("\n", [
             "Symptom:   $symptom",
             "Region:    {$culprit->describe()}"
-                . ($earliest < $culprit->number ? " (only together with region $earliest and perhaps those between)" : ''),
+                . ($earliest < $culprit->number ? " (only together with region $earliest)" : ''),
             'Pass:      ' . ($passes ? implode(' or ', $passes) : 'none; switching off any one pass does not help'),
             "Reproduce: -d tracejit.max_traces=$culprit->number -d tracejit.skip_traces=" . ($earliest - 1),
             '',
             $exclusion === null
                 ? "No short list of exclusions cures it. To go on working:\n\ntracejit.enable=0\n"
-                : "The script behaves with this line in php.ini:\n\n" . Ini::line('tracejit.exclude', $exclusion) . "\n",
+                : "It behaves with this line in php.ini:\n\n" . Ini::line('tracejit.exclude', $exclusion) . "\n",
         ]);
     }
 }

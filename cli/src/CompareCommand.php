@@ -48,7 +48,8 @@ final class CompareCommand implements Command
     private static function verdict(Race $race): string
     {
         if (isset($race->differences['interpreter'])) {
-            return "The output varies on the interpreter itself, so it cannot be checked: {$race->differences['interpreter']}\n";
+            return "The output varies on the interpreter itself, so it cannot be checked: "
+                . "{$race->differences['interpreter']}\n";
         }
         $text = $race->differences ? '' : "The output is the same on all three.\n";
         foreach ($race->differences as $engine => $difference) {

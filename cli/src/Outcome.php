@@ -7,7 +7,7 @@ namespace Tracejit\Cli;
 /** What a finished process did. */
 class Outcome
 {
-    /** The two things in a program's output that the JIT is free to change: object ids and failed allocations' sizes. */
+    /** What the JIT is free to change in a program's output: object ids and failed allocations' sizes. */
     private const FREE_TO_DIFFER = '/(?<=\)#)\d+(?= \()|(?<=tried to allocate )\d+/';
 
     /** @param int $status the exit status, or 128 plus the signal that ended the process */

@@ -106,7 +106,7 @@ final class Php
     {
         $isOn = 'function_exists("opcache_get_status") && (opcache_get_status(false)["jit"]["on"] ?? false)';
         if ($this->evaluate($this->opcacheJit(), $isOn) !== true) {
-            throw new Failure("opcache's JIT does not start in {$this->binary()}; is opcache installed and Xdebug off?");
+            throw new Failure("opcache's JIT does not start in {$this->binary()}; it needs opcache, and no Xdebug");
         }
     }
 
@@ -120,7 +120,7 @@ final class Php
         $status = $this->evaluate($command, 'function_exists("tracejit_status") ? tracejit_status() : null');
         if ($status === null) {
             $attempt = Process::run([...$command, '-d', 'display_startup_errors=1', '-v']);
-            preg_match('/Warning: +(.*)/s', explode("\nPHP ", $attempt->stdout . $attempt->stderr)[0], $warning);
+            preg_match('/Warning: +(.*?) in Unknown on line/s', $attempt->stdout . $attempt->stderr, $warning);
             throw new Failure(
                 "{$this->binary()} does not load {$this->module()}; build it for this PHP and name it with --module\n"
                 . trim($warning[1] ?? ''),
@@ -153,7 +153,8 @@ final class Php
     private function evaluate(array $command, string $expression): mixed
     {
         $folder = new TempFolder();
-        $script = $folder->write('probe.php', "<?php file_put_contents(__DIR__ . '/answer', json_encode($expression));");
+        $source = "<?php file_put_contents(__DIR__ . '/answer', json_encode($expression));";
+        $script = $folder->write('probe.php', $source);
         $outcome = Process::run([...$command, $script], timeout: 60);
         if ($outcome->status !== 0 || !is_file("$folder->path/answer")) {
             throw new Failure(implode(' ', $command) . " cannot run a script: {$outcome->complaint()}");

@@ -12,7 +12,7 @@ final class Process
     private const MAX_OUTPUT_BYTES = 512 << 20;
 
     /**
-     * Runs a command and collects its output. Inside a fiber it suspends while it waits, so that several can run at once.
+     * Runs a command and collects its output. In a fiber it suspends while it waits, so several can run at once.
      *
      * @param list<string> $command
      * @param array<string, string> $env added to this process's environment
@@ -73,9 +73,10 @@ final class Process
 
     public static function find(string $program): ?string
     {
+        $folders = explode(':', (string) getenv('PATH'));
         $candidates = str_contains($program, '/')
             ? [$program]
-            : array_map(static fn (string $folder): string => "$folder/$program", explode(':', (string) getenv('PATH')));
+            : array_map(static fn (string $folder): string => "$folder/$program", $folders);
         foreach ($candidates as $path) {
             if (is_file($path) && is_executable($path)) {
                 return str_starts_with($path, '/') ? $path : getcwd() . "/$path";

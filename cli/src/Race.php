@@ -19,8 +19,12 @@ final class Race
      * @param array<string, list<string>> $commands by engine
      * @param ?\Closure(string, int, Timing): void $progress gets the engine, the round and the result of each run
      */
-    public static function run(array $commands, int $rounds, ?\Closure $progress = null, string $stdin = '/dev/null'): self
-    {
+    public static function run(
+        array $commands,
+        int $rounds,
+        ?\Closure $progress = null,
+        string $stdin = '/dev/null',
+    ): self {
         $best = $differences = [];
         $reference = null;
         // Interleaved, so that a slow spell of the machine does not fall on one engine alone.

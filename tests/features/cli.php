@@ -11,13 +11,13 @@ $tracejit = static fn (Context $t, string $command, string ...$words): Outcome =
     ['PHPRC' => $t->write('php.ini', ''), 'PHP_INI_SCAN_DIR' => ''],
 );
 
-/** Three functions with a hot loop each. The script misbehaves if $fault holds; it may use $ran, a set of their names. */
+/** Three functions with a hot loop each. It misbehaves if $fault holds; $ran says which of them ran compiled. */
 $faulty = static fn (Context $t, string $fault): string => $t->write('faulty app.php', <<<PHP
     <?php namespace App;
     function first() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum += \$i; }
     function second() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum ^= \$i; }
     function third() { for (\$i = \$sum = 0; \$i < 20000; \$i++) \$sum -= \$i; }
-    \$status = extension_loaded('tracejit') ? tracejit_status(...) : fn () => ['regions_entered' => 0, 'passes' => ['']];
+    \$status = extension_loaded('tracejit') ? tracejit_status(...) : fn () => ['regions_entered' => 0];
     \$a = \$status()['regions_entered']; first();
     \$b = \$status()['regions_entered']; second();
     \$c = \$status()['regions_entered']; third();
@@ -56,7 +56,8 @@ return [
     'compare times three engines, with progress on stderr' => function (Context $t) use ($tracejit): void {
         $app = $t->write('app.php', '<?php exit(fgets(STDIN) === $argv[1] ? 0 : 1);');
         $outcome = $tracejit($t, 'compare', '--runs', '2', '--stdin', $t->write('input', 'hello'), $app, 'hello');
-        $t->matches('/^interpreter .* 1\.00x\nopcache-jit .*x\ntracejit .*x\nThe output is the same.*\n\z/m', $outcome->stdout);
+        $t->matches('/^interpreter .* 1\.00x\nopcache-jit .*x\ntracejit .*x$/m', $outcome->stdout);
+        $t->matches('/The output is the same on all three\.\n\z/', $outcome->stdout);
         $t->contains('run 2 of 2: tracejit', $outcome->stderr);
         $t->same(0, $outcome->status, 'the exit status');
     },
@@ -75,7 +76,7 @@ return [
         $t->same(0, $outcome->status, 'the exit status');
     },
 
-    'bisect finds the region, the pass and an exclusion that works' => function (Context $t) use ($tracejit, $faulty): void {
+    'bisect finds region, pass and a working exclusion' => function (Context $t) use ($tracejit, $faulty): void {
         $pass = $t->run('echo tracejit_status()["passes"][0];')->stdout;
         $app = $faulty($t, "\$ran['second'] && ini_get('tracejit.disable_passes') !== '$pass'");
         $outcome = $tracejit($t, 'bisect', $app);

@@ -78,8 +78,13 @@ final class Context
      * @param list<string> $args
      * @param array<string, string> $env
      */
-    public function runFile(string $path, array $ini = [], array $args = [], bool $opcache = false, array $env = []): Run
-    {
+    public function runFile(
+        string $path,
+        array $ini = [],
+        array $args = [],
+        bool $opcache = false,
+        array $env = [],
+    ): Run {
         $run = $this->target->jit([$path, ...$args], $opcache, $ini, $env, $this->folder());
         return $run->defect() === null ? $run : $this->fail($run->defect());
     }

@@ -26,6 +26,6 @@ final class FeaturesSuite implements Suite
     private static function load(string $path): array
     {
         $tests = require $path;
-        return is_array($tests) && $tests ? $tests : throw new Failed('the file must return an array of name => closure');
+        return is_array($tests) && $tests ? $tests : throw new Failed('it must return an array of name => closure');
     }
 }

@@ -15,7 +15,7 @@ final class GeneratedSuite implements Suite
     {
         yield self::PROGRAMS . " programs from seed $target->seed" => static function () use ($target): void {
             $outcome = Process::run([
-                PHP_BINARY, '-n', dirname(__DIR__, 2) . '/generator/run',
+                PHP_BINARY, '-n', '-d', 'memory_limit=1G', dirname(__DIR__, 2) . '/generator/run',
                 '--php', $target->php->binary(),
                 '--module', $target->php->module(),
                 '--seed', (string) $target->seed,

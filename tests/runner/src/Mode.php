@@ -28,6 +28,7 @@ enum Mode: string
     /** @return array<string, int> */
     public function settings(int $seed): array
     {
-        return ($this->isEager() ? Ini::EAGER : []) + ($this === self::Stress ? ['tracejit.stress_exits' => $seed] : []);
+        return ($this->isEager() ? Ini::EAGER : [])
+            + ($this === self::Stress ? ['tracejit.stress_exits' => $seed] : []);
     }
 }

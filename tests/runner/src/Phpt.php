@@ -31,7 +31,8 @@ final class Phpt
     /** The program; null if it cannot run from a command line. */
     public function source(): ?string
     {
-        return array_intersect(self::WEB_SECTIONS, array_keys($this->sections)) ? null : $this->sections['FILE'] ?? null;
+        $needsServer = array_intersect(self::WEB_SECTIONS, array_keys($this->sections));
+        return $needsServer ? null : $this->sections['FILE'] ?? null;
     }
 
     /** @return list<string> its ini lines, without opcache's, which the mode decides */

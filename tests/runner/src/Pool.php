@@ -27,7 +27,8 @@ final class Pool
      */
     private static function waitUntilFewerThan(int $limit, array $fibers): array
     {
-        while (count($fibers = array_filter($fibers, static fn (\Fiber $fiber): bool => $fiber->isSuspended())) >= $limit) {
+        $isRunning = static fn (\Fiber $fiber): bool => $fiber->isSuspended();
+        while (count($fibers = array_filter($fibers, $isRunning)) >= $limit) {
             usleep(Process::POLL_MICROSECONDS);
             foreach ($fibers as $fiber) {
                 $fiber->resume();

@@ -7,7 +7,7 @@ namespace Tracejit\Tests;
 /** Finds the test programs. */
 final class Programs
 {
-    /** @return array<string, string> paths by name, of those programs in these folders of tests/ that this PHP can run */
+    /** @return array<string, string> by name, the programs in these folders of tests/ that this PHP can run */
     public static function in(Target $target, string ...$folders): array
     {
         $hasNewSyntax = version_compare($target->php->version(), '8.5.0-dev', '>=');

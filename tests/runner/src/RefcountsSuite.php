@@ -11,7 +11,7 @@ use Tracejit\Cli\TempFolder;
  *
  * A probe looks at each program as it ends. The count of everything that a global reaches must be the interpreter's,
  * which shows one increment too many or too few. Then it destroys the globals, and the engine's heap must be no larger
- * than the interpreter's, which shows a leak of what nothing reaches. An early free of that is left to AddressSanitizer.
+ * than the interpreter's, which shows a leak of what nothing reaches. An early free of that is left to the sanitizer.
  */
 final class RefcountsSuite implements Suite
 {

@@ -23,10 +23,11 @@ final class Repeater
         $declarations = $body = '';
         $namespaces = 0;
         foreach (self::statements($tokens) as $statement) {
-            $words = array_values(array_filter($statement, static fn (\PhpToken $token): bool => !$token->isIgnorable()));
+            $words = [...array_filter($statement, static fn (\PhpToken $token): bool => !$token->isIgnorable())];
             $first = $words[0] ?? null;
             // Hoisting would move code into another namespace.
-            if ($first?->is(T_HALT_COMPILER) || ($first?->is(T_NAMESPACE) && ($namespaces++ || !end($words)->is(';')))) {
+            $switchesNamespace = $first?->is(T_NAMESPACE) && ($namespaces++ || !end($words)->is(';'));
+            if ($switchesNamespace || $first?->is(T_HALT_COMPILER)) {
                 return null;
             }
             if (self::isDeclaration($words)) {
@@ -36,11 +37,12 @@ final class Repeater
             }
         }
         $reopen = $tokens && end($tokens)->is([T_CLOSE_TAG, T_INLINE_HTML]) ? '<?php' : '';
-        return "<?php $declarations\nfor (\$__round = 0; \$__round < " . self::ROUNDS . "; \$__round++) {{$body}$reopen\n}\n";
+        $loop = 'for ($__round = 0; $__round < ' . self::ROUNDS . '; $__round++)';
+        return "<?php $declarations\n$loop {{$body}$reopen\n}\n";
     }
 
     /**
-     * Cuts after each outermost `;` or `}`. That also splits `if` from `else`, which is harmless: both stay in the body.
+     * Cuts after each outermost `;` or `}`. Splitting `if` from `else` is harmless: both stay in the body.
      *
      * @param list<\PhpToken> $tokens
      * @return iterable<list<\PhpToken>>

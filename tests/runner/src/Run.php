@@ -12,7 +12,7 @@ final class Run extends Outcome
     /** @param array<string, mixed> $stats the decoded stats file; empty if the process wrote none */
     public function __construct(Outcome $outcome, public readonly array $stats)
     {
-        parent::__construct($outcome->stdout, $outcome->stderr, $outcome->status, $outcome->signaled, $outcome->timedOut);
+        parent::__construct(...get_object_vars($outcome));
     }
 
     public function ranCompiledCode(): bool

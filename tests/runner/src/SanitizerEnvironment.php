@@ -37,6 +37,8 @@ final class SanitizerEnvironment
     private static function compiler(string ...$arguments): string
     {
         $outcome = Process::run([getenv('CXX') ?: 'c++', ...$arguments]);
-        return $outcome->status === 0 ? trim($outcome->stdout) : throw new Failure("the compiler fails: {$outcome->complaint()}");
+        return $outcome->status === 0
+            ? trim($outcome->stdout)
+            : throw new Failure("the compiler fails: {$outcome->complaint()}");
     }
 }
