@@ -109,16 +109,11 @@ void set_callbacks_enabled(bool enabled) {
 
 void call_at_site(const Opline* site, SiteCallback callback, void* state) {
   Site& entry = find_or_add_site(site);
-  entry.target = callback_trampoline();
   entry.callback = callback;
   entry.state = state;
 }
 
-void ignore_site(const Opline* site) {
-  Site& entry = find_or_add_site(site);
-  entry.target = original_handler(site);
-  entry.callback = nullptr;
-}
+void ignore_site(const Opline* site) { find_or_add_site(site).callback = nullptr; }
 
 void count_site(const Opline* site) {
   if (listed_sites.erase(site)) unlink_site(site);

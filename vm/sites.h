@@ -9,9 +9,9 @@
 namespace tj::vm {
 
 // A bucket, or a link in a bucket's chain. Counted sites are not listed: those of one bucket share its count.
+// It holds no handler: while the hooks are off it can go stale, and the stub must still run the right one.
 struct alignas(64) Site {
   const Opline* opline;  // null in a bucket that lists no site
-  const void* target;    // where the stub jumps: the original handler, or the trampoline that runs the callback
   // A stub adds a step, and leaves its fast path when the top bit is set. A bucket with a chain keeps this at the
   // brink, so that stubs need no test for chains.
   uint64_t count;

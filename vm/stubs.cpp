@@ -21,7 +21,6 @@ constexpr size_t kPageSize = 4096;
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char tj_stubs[];
-[[gnu::visibility("hidden")]] extern const char tj_run_site_callback[];
 // By stub. An element is set once, before any opline points to its stub.
 alignas(kPageSize) std::atomic<const void*> tj_original_handlers[kStubCount];
 Frame** tj_current_frame = &EG(current_execute_data);
@@ -30,23 +29,23 @@ Frame** tj_current_frame = &EG(current_execute_data);
 // The numbers in the assembly below.
 static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(SiteKind::Loop) == 0);
 static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Site) == 64);
-static_assert(offsetof(Site, opline) == 0 && offsetof(Site, target) == 8 && offsetof(Site, count) == 16);
-static_assert(offsetof(Site, callback) == 24 && offsetof(Site, state) == 32);
+static_assert(offsetof(Site, opline) == 0 && offsetof(Site, count) == 8);
+static_assert(offsetof(Site, callback) == 16 && offsetof(Site, state) == 24);
 
 asm(R"(
   .pushsection .text.tj_stubs, "ax", @progbits
-  .globl tj_stubs, tj_run_site_callback
-  .hidden tj_stubs, tj_run_site_callback
+  .globl tj_stubs
+  .hidden tj_stubs
 
   .balign 64
   .type tj_run_site_callback, @function
 tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   cmpb $0, tj_callbacks_enabled(%rip)
   je .Ltj_skip_hook
-  mov 32(%rcx,%rax,2), %rdi
+  mov 24(%rcx,%rax,2), %rdi
   mov %r14, %rsi
   mov %r15, %rdx
-  call *24(%rcx,%rax,2)
+  call *16(%rcx,%rax,2)
 .Ltj_resume:                                # %rax and %dl are a Resume
   mov tj_current_frame(%rip), %rcx
   mov %rax, %r15
@@ -84,13 +83,15 @@ tj_stubs:
   cmp %r15, (%rcx,%rax,2)
   je 1f
   mov tj_count_steps + 8 * (.Ltj_stub >> 10)(%rip), %rdx
-  add %rdx, 16(%rcx,%rax,2)
+  add %rdx, 8(%rcx,%rax,2)
   js .Ltj_count_overflowed
   jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
 1:
-  jmp *8(%rcx,%rax,2)
-  .balign 64, 0xcc
+  cmpq $0, 16(%rcx,%rax,2)
+  jne tj_run_site_callback
+  jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
   .set .Ltj_stub, .Ltj_stub + 1
+  .org tj_stubs + 64 * .Ltj_stub, 0xcc
   .endr
   .size tj_stubs, . - tj_stubs
   .popsection
@@ -138,7 +139,5 @@ const void* original_handler(const Opline* opline) {
   const size_t index = stub_index(handler);
   return index < kStubCount ? tj_original_handlers[index].load() : handler;
 }
-
-const void* callback_trampoline() { return tj_run_site_callback; }
 
 }  // namespace tj::vm

@@ -20,7 +20,4 @@ inline bool has_stub(const Opline* opline) { return site_kind(opline).has_value(
 // The label in the interpreter's loop that the opline had before it got a stub.
 const void* original_handler(const Opline* opline);
 
-// Where a stub jumps for a site that has a callback.
-const void* callback_trampoline();
-
 }  // namespace tj::vm
