@@ -4,19 +4,14 @@
 #include <initializer_list>
 #include <utility>
 
+#include "ir/fold.h"
 #include "ir/graph.h"
 
 namespace tj::ir {
 
-struct Condition {
-  Cond cond;
-  Ref left;
-  Ref right;
-};
-
 class Builder {
  public:
-  explicit Builder(Graph& graph) : graph_(graph) {}
+  explicit Builder(Graph& graph) : graph_(graph), folder_(graph) {}
 
   Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
@@ -55,11 +50,11 @@ class Builder {
     emit({.op = Op::Guard, .cond = test.cond, .snapshot = exit}, {test.left, test.right});
   }
 
-  Condition negate(Condition test) const {
-    return {ir::negate(test.cond, graph_[test.left].type), test.left, test.right};
-  }
+  Condition negate(Condition test) const { return negation(graph_, test); }
   // The condition's answer, if folding knows it.
   std::optional<bool> decide(Condition test);
+  // What folding knows of an Int, wherever it is used.
+  Range range(Ref value) const { return folder_.range(value); }
 
   // Terminators. A new block is cold if the current one is.
   BlockId add_block() { return graph_.add_block(graph_.block(block_).cold); }
@@ -76,7 +71,11 @@ class Builder {
   void complete_phi(Ref phi, std::span<const Ref> inputs);
 
  private:
+  Ref place(Instr instr, std::span<const Ref> operands);
+  BlockId add_successors(uint32_t count);
+
   Graph& graph_;
+  Folder folder_;
   BlockId block_ = 0;
   uint32_t origin_ = 0;
 };

@@ -205,9 +205,14 @@ using AliasSet = uint64_t;
 inline constexpr AliasSet kNoMemory = 0;
 inline constexpr AliasSet kAllMemory = ~AliasSet{0};
 inline constexpr AliasSet kRefcounts = 1;
+// For a load of memory that changes by itself, such as the interrupt flag: it is never merged or moved.
+inline constexpr AliasSet kVolatile = kAllMemory;
 
 // A counted value points at a 32-bit count, which is followed by 32 bits for the cycle collector.
 inline constexpr int64_t kCountedTagBits = 0xff00;
+
+constexpr bool is_release(Op op) { return op == Op::Release || op == Op::ReleaseQuiet || op == Op::ReleaseNow; }
+constexpr bool counts_references(Op op) { return op == Op::Retain || is_release(op); }
 
 enum ReleaseFlags : uint8_t {
   kMayLeak = 1 << 0,         // if the value survives, the cycle collector may have to learn of it
