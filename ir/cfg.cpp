@@ -140,6 +140,26 @@ Cfg::Cfg(const Graph& graph) : facts_(graph.block_count()) {
   number_dominator_tree();
 }
 
+Vector<BlockId> Cfg::dominator_order() const {
+  Vector<BlockId> blocks(order_.size());
+  for (const BlockId block : order_) blocks[facts_[block].tree_entry] = block;
+  return blocks;
+}
+
+Vector<AliasSet> Cfg::loop_writes(const Graph& graph) const {
+  Vector<AliasSet> writes(loops_.size());
+  for (const BlockId block : order_) {
+    if (facts_[block].loop == kNoLoop) continue;
+    for (const Ref ref : graph.block(block).instrs) {
+      if (has(graph[ref].op, kWrites)) writes[facts_[block].loop] |= graph[ref].alias;
+    }
+  }
+  for (size_t loop = loops_.size(); loop-- > 0;) {
+    if (loops_[loop].parent != kNoLoop) writes[loops_[loop].parent] |= writes[loop];
+  }
+  return writes;
+}
+
 // Gives each subtree a range of numbers, its root's first.
 void Cfg::number_dominator_tree() {
   Vector<uint32_t> sizes(facts_.size(), 1);

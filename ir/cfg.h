@@ -31,6 +31,9 @@ class Cfg {
     return facts_[above].tree_entry <= facts_[below].tree_entry && facts_[below].tree_exit <= facts_[above].tree_exit;
   }
 
+  // Like order(), but each block is followed at once by all that it dominates, so loops need not be contiguous.
+  Vector<BlockId> dominator_order() const;
+
   // In the order of their headers, so an outer loop precedes its inner ones.
   std::span<const Loop> loops() const { return loops_; }
   uint32_t innermost_loop(BlockId block) const { return facts_[block].loop; }
@@ -40,6 +43,8 @@ class Cfg {
   bool contains(const Loop& loop, BlockId block) const {
     return loop.begin <= position(block) && position(block) < loop.end;
   }
+  // For each loop, the memory that its blocks write.
+  Vector<AliasSet> loop_writes(const Graph& graph) const;
 
  private:
   struct BlockFacts {

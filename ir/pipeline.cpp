@@ -1,0 +1,80 @@
+#include "ir/pipeline.h"
+
+#include <string>
+
+#include "ir/edit.h"
+#include "ir/passes.h"
+#include "ir/verifier.h"
+
+namespace tj::ir {
+namespace {
+
+// clang-format off
+#define TJ_PASSES(PASS) /* id, switch, function */       \
+  PASS(Cse,         "cse",          cse)                 \
+  PASS(SimplifyCfg, "simplify_cfg", simplify_cfg)        \
+  PASS(Dce,         "dce",          dce)                 \
+  PASS(Hoist,       "hoist",        hoist)               \
+  PASS(Ranges,      "ranges",       ranges)              \
+  PASS(Divide,      "divide",       divide)              \
+  PASS(Select,      "select",       form_selects)        \
+  PASS(Refcounts,   "refcounts",    cancel_refcounts)    \
+  PASS(DeadStores,  "dead_stores",  remove_dead_stores)
+// clang-format on
+
+#define TJ_PASS_ID(id, name, function) id,
+#define TJ_PASS_NAME(id, name, function) std::string_view(name),
+#define TJ_PASS_FUNCTION(id, name, function) &function,
+enum class Pass : uint8_t { TJ_PASSES(TJ_PASS_ID) };
+constexpr std::array kNames = {TJ_PASSES(TJ_PASS_NAME)};
+constexpr std::array kFunctions = {TJ_PASSES(TJ_PASS_FUNCTION)};
+
+void verify_after(const Graph& graph, std::string_view stage) {
+  try {
+    verify(graph);
+  } catch (const InternalError& error) {
+    throw InternalError(std::string("after ").append(stage).append(": ").append(error.what()));
+  }
+}
+
+void remove_checkpoints(Graph& graph) {
+  for (BlockId id = 0; id < graph.block_count(); ++id) {
+    std::erase_if(graph.block(id).instrs, [&](Ref ref) { return graph[ref].op == Op::Checkpoint; });
+  }
+}
+
+}  // namespace
+
+std::span<const std::string_view> pass_names() { return kNames; }
+
+void optimise(Graph& graph, const PipelineOptions& options) {
+  const auto run = [&](Pass pass) {
+    const auto index = static_cast<size_t>(pass);
+    if ((options.disabled >> index & 1) != 0) return false;
+    const bool changed = kFunctions[index](graph);
+    if (options.verify) verify_after(graph, kNames[index]);
+    return changed;
+  };
+  using enum Pass;
+
+  if (options.verify) verify_after(graph, "lowering");
+  remove_unreachable(graph);
+  run(Cse);
+  run(Dce);  // unused phis would keep jumps from being threaded, and unused loads would be hoisted
+  const bool threaded = run(SimplifyCfg);
+  const bool hoisted = run(Hoist);
+  remove_checkpoints(graph);
+  if (threaded || hoisted) run(Cse);
+
+  // From here on an access may owe its safety to any test before it, so hoist must not run again.
+  run(Ranges);
+  run(Divide);
+  run(Dce);
+  run(Select);
+  run(SimplifyCfg);
+  run(Refcounts);
+  run(DeadStores);
+  run(Dce);
+}
+
+}  // namespace tj::ir

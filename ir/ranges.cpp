@@ -1,0 +1,14 @@
+#include "ir/ranges.h"
+
+#include "ir/passes.h"
+
+namespace tj::ir {
+
+bool ranges(Graph& graph) {
+  const Cfg cfg(graph);
+  const bool removed_edge = RangeRewriter(graph, cfg).run();
+  if (removed_edge) remove_trivial_phis(graph, Cfg(graph));
+  return removed_edge;
+}
+
+}  // namespace tj::ir
