@@ -49,8 +49,12 @@ struct Routines {
   const void* uncompiled;
   const void* leave;
   const void* exit;
+  // These take the value in r11 and any stack alignment, and keep the other general registers.
+  // The quiet ones clear the zero flag if the region must exit.
   const void* release_quietly;
   const void* release_now;
+  const void* release_quietly_keeping_sse;
+  const void* release_now_keeping_sse;
 };
 
 // Throws std::system_error as CodeBuffer::append does.

@@ -1,0 +1,44 @@
+#include "jit/x64/backend.h"
+
+#include <algorithm>
+
+#include "jit/x64/emitter.h"
+
+namespace tj::jit {
+
+CpuFeatures CpuFeatures::of_host() {
+  __builtin_cpu_init();
+  return {.sse41 = __builtin_cpu_supports("sse4.1") != 0,
+          .avx = __builtin_cpu_supports("avx") != 0,
+          .bmi2 = __builtin_cpu_supports("bmi2") != 0};
+}
+
+const ExitSite& MachineCode::exit_at(const uint8_t* return_address) const {
+  const auto offset = static_cast<uint32_t>(return_address - start);
+  const auto site = std::ranges::lower_bound(exits, offset, {}, &ExitSite::return_offset);
+  ir::require(site != exits.end() && site->return_offset == offset, "an exit returns to an exit site");
+  return *site;
+}
+
+uint64_t MachineCode::read(const MachineState& state, const ExitSite& site, uint32_t index) const {
+  const Location location = exit_locations[site.first_location + index];
+  switch (location.kind) {
+    case Location::Kind::General: return state.general[location.index];
+    case Location::Kind::Sse: return state.sse[location.index];
+    case Location::Kind::Constant: return exit_constants[location.index];
+    case Location::Kind::FrameAddress: return state.general[kRootFrame] + location.index;
+    default: return *reinterpret_cast<const uint64_t*>(state.general[kRsp] + location.index);
+  }
+}
+
+std::optional<MachineCode> generate_code(ir::Graph& graph, CodeBuffer& buffer, const Routines& routines,
+                                         const BackendOptions& options) {
+  const ir::Cfg cfg(graph);
+  const Selection selection = select_instructions(graph, cfg, buffer, options);
+  const Allocation allocation = allocate_registers(selection.program);
+  if (options.allocation_dump != nullptr) *options.allocation_dump += print_allocation(selection.program, allocation);
+  if (options.verify) check_allocation(selection.program, allocation);
+  return Emitter(selection, allocation, buffer, routines, options).run();
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,103 @@
+// Calls, and reference counting with its slow paths.
+#include "jit/x64/emitter.h"
+
+namespace tj::jit {
+namespace {
+
+using asmjit::Imm;
+using ir::Op;
+
+constexpr int32_t kCollectorOffset = 4;
+
+}  // namespace
+
+// Gives the register with the payload, which is loaded only if it is counted.
+Register Emitter::skip_unless_counted(Label done) {
+  if (const Operand& tag = pattern_->first; tag.kind != Operand::Kind::None) {
+    // A test of a single byte has the mask shifted down to it.
+    const int64_t mask = pattern_->width == ir::Width::U8 ? ir::kCountedTagBits >> 8 : ir::kCountedTagBits;
+    test_bits(tag, {.kind = Operand::Kind::Immediate, .number = mask});
+    as_.jump_if(CondCode::kZ, done);
+  }
+  if (const Register payload = register_of(pattern_->second); payload != kNoRegister) return payload;
+  load(kScratch, pattern_->second);
+  return kScratch;
+}
+
+void Emitter::emit_retain() {
+  const Label done = as_.new_label();
+  as_.emit(Inst::kIdInc, x86::dword_ptr(general(skip_unless_counted(done))));
+  as_.bind(done);
+}
+
+void Emitter::emit_release() {
+  const Label done = as_.new_label();
+  const Label slow = as_.new_label();
+  const Register payload = skip_unless_counted(done);
+  as_.emit(Inst::kIdDec, x86::dword_ptr(general(payload)));
+  as_.jump_if(CondCode::kZ, slow);
+  if (const int64_t flags = graph_[node_->instr].imm; (flags & ir::kMayLeak) != 0) {
+    const x86::Mem collector = x86::dword_ptr(general(payload), kCollectorOffset);
+    as_.emit(Inst::kIdTest, collector, Imm(static_cast<int32_t>(options_.collector.may_not_leak)));
+    as_.jump_if(CondCode::kZ, slow);
+    if ((flags & ir::kMayBeReference) != 0) {
+      as_.emit(Inst::kIdCmp, collector, Imm(static_cast<int32_t>(options_.collector.reference)));
+      as_.jump_if(CondCode::kE, slow);
+    }
+  }
+  as_.bind(done);
+  slow_releases_.push_back({slow, done, position_, payload});
+  if (pattern_->op == Op::Release) count_down_to_stress_exit();
+}
+
+void Emitter::emit_slow_releases() {
+  if (!slow_releases_.empty()) as_.comment("slow paths of releases");
+  for (const SlowRelease& path : slow_releases_) {
+    focus(path.position);
+    note_origin();
+    as_.bind(path.label);
+    load(kScratch, in_register(path.payload));
+    const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
+    if (pattern_->op == Op::ReleaseNow) {
+      as_.call(address_of(keeps_sse ? routines_.release_now_keeping_sse : routines_.release_now));
+    } else {
+      as_.call(address_of(keeps_sse ? routines_.release_quietly_keeping_sse : routines_.release_quietly));
+    }
+    if (pattern_->op == Op::Release) {
+      as_.jump_if(CondCode::kZ, path.resume);
+      emit_exit();
+    } else {
+      as_.jump(path.resume);
+    }
+  }
+}
+
+void Emitter::emit_call() { as_.call(graph_[node_->instr].imm); }
+
+void Emitter::emit_frame_call() {
+  const Operand& code = pattern_->second;
+  const asmjit::Operand target = code.is_immediate() ? asmjit::Operand() : source(code);
+  const Location frame = location(pattern_->first.use);
+  const x86::Mem saved_root = x86::qword_ptr(x86::rsp, static_cast<int32_t>(allocation_.slot_count) * kSlotBytes);
+  const x86::Gp root = general(kRootFrame);
+  const bool is_at_offset = frame.kind == Location::Kind::FrameAddress;
+
+  if (!is_at_offset) {
+    as_.emit(Inst::kIdMov, saved_root, root);
+    load(kRootFrame, frame);
+  } else if (frame.index != 0) {
+    as_.emit(Inst::kIdAdd, root, Imm(int32_t{frame.index}));
+  }
+  if (code.is_immediate()) {
+    as_.call(code.number);
+  } else {
+    as_.emit(Inst::kIdCall, target);
+  }
+  if (!is_at_offset) {
+    as_.emit(Inst::kIdMov, root, saved_root);
+  } else if (frame.index != 0) {
+    as_.emit(Inst::kIdSub, root, Imm(int32_t{frame.index}));
+  }
+}
+
+}  // namespace tj::jit
