@@ -115,7 +115,7 @@ const MachineCode& Machine::compile(const std::string& text) {
   return compile(graph);
 }
 
-Outcome Machine::run(const void* code) {
+Outcome Machine::run(const uint8_t* code) {
   running = this;
   outcome = {};
   outcome.opline = number(routines.enter(frame.data(), code));

@@ -58,7 +58,7 @@ class Machine {
   // The graph lives in the caller's arena.
   const MachineCode& compile(ir::Graph& graph);
   const MachineCode& compile(const std::string& text);
-  Outcome run(const void* code);
+  Outcome run(const uint8_t* code);
   Outcome run(const std::string& text) { return run(compile(text).start); }
   // The instructions, one a line, without comments.
   std::string listing(const std::string& text);

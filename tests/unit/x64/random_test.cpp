@@ -50,7 +50,7 @@ void check_seed(uint32_t seed) {
   ir::Graph graph = random_graph(seed, 1 + static_cast<int>(seed % 41), playground);
   const ir::Graph original = graph;
   CAPTURE(seed);
-  const void* const code = machine.compile(graph).start;
+  const uint8_t* const code = machine.compile(graph).start;
   for (uint32_t round = 0; round < 6; ++round) {
     countdown = stress ? static_cast<int32_t>(1 + round * round + seed % 4) : 0;
     fill_memory(machine, playground, seed + round);
