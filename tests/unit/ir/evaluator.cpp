@@ -7,6 +7,8 @@
 namespace tj::ir::test {
 namespace {
 
+constexpr int kMaxBlocksRun = 100000;
+
 bool holds(Cond cond, double left, double right) {
   switch (cond) {
     case Cond::Eq: return left == right;
@@ -47,7 +49,8 @@ class Evaluator {
       : graph_(graph), values_(graph.instr_count()), memory_(std::move(memory)) {}
 
   Run run() {
-    for (BlockId id = 0;;) {
+    BlockId id = 0;
+    for (int steps = 0; steps < kMaxBlocksRun; ++steps) {
       const Block& block = graph_.block(id);
       for (const Ref ref : block.instrs) {
         if (step(ref)) continue;
@@ -61,6 +64,7 @@ class Evaluator {
       take_edge(id, block.successors[side]);
       id = block.successors[side];
     }
+    throw std::runtime_error("an endless loop");
   }
 
  private:

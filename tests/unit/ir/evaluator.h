@@ -26,7 +26,8 @@ struct Run {
   bool made_nan = false;             // whose bits are not defined, so that the outcome is not either
 };
 
-// Throws std::runtime_error on a trap. `call` adds 1 to the byte at its operand, and `call.pure` reads it.
+// Throws std::runtime_error on a trap or an endless loop.
+// `call` adds 1 to the byte at its operand, and `call.pure` reads it.
 Run evaluate(const Graph& graph, std::vector<uint8_t> memory);
 
 }  // namespace tj::ir::test
