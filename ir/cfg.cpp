@@ -3,8 +3,9 @@
 #include "ir/cfg.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
+
+#include "ir/reversed.h"
 
 namespace tj::ir {
 namespace {
@@ -54,7 +55,7 @@ void find_dominators(const Graph& graph, std::span<const BlockId> ranked, Vector
   for (const BlockId block : ranked) {
     Node& node = nodes[block];
     // Last edge first: where a chain of tests shares one join, each step then climbs one level.
-    for (const BlockId from : std::views::reverse(graph.block(block).predecessors)) {
+    for (const BlockId from : reversed(graph.block(block).predecessors)) {
       if (nodes[from].rank < node.rank) {
         node.dominator = node.forward_edges++ == 0 ? from : common_dominator(nodes, node.dominator, from);
       } else if (nodes[from].rank != kUnranked) {
@@ -67,7 +68,7 @@ void find_dominators(const Graph& graph, std::span<const BlockId> ranked, Vector
 // Inner loops first, so that an outer one steps over each of them by its header.
 void find_loops(const Graph& graph, std::span<const BlockId> ranked, Vector<Node>& nodes) {
   Vector<BlockId> pending;
-  for (const BlockId header : std::views::reverse(ranked)) {
+  for (const BlockId header : reversed(ranked)) {
     if (!nodes[header].is_header) continue;
     for (const BlockId from : graph.block(header).predecessors) {
       if (nodes[from].rank >= nodes[header].rank) pending.push_back(from);
@@ -130,7 +131,7 @@ Cfg::Cfg(const Graph& graph) : facts_(graph.block_count()) {
     facts_[block] = {.position = position, .dominator = nodes[block].dominator, .loop = loop};
     order_.push_back(block);
     for (const bool cold : {true, false}) {
-      for (const BlockId to : std::views::reverse(graph.block(block).successors)) {
+      for (const BlockId to : reversed(graph.block(block).successors)) {
         if (graph.block(to).cold != cold || is_reachable(to)) continue;
         if (--nodes[to].forward_edges == 0) ready.push(nodes[to].enclosing, to);
       }
@@ -163,7 +164,7 @@ Vector<AliasSet> Cfg::loop_writes(const Graph& graph) const {
 // Gives each subtree a range of numbers, its root's first.
 void Cfg::number_dominator_tree() {
   Vector<uint32_t> sizes(facts_.size(), 1);
-  for (const BlockId block : std::views::reverse(order().subspan(1))) sizes[facts_[block].dominator] += sizes[block];
+  for (const BlockId block : reversed(order().subspan(1))) sizes[facts_[block].dominator] += sizes[block];
   facts_[0].tree_exit = 1;
   for (const BlockId block : order().subspan(1)) {
     // A block's tree_exit is the next free number until all its children have theirs.

@@ -19,7 +19,7 @@ namespace tj::ir {
 struct Ref {
   uint32_t id = 0;
   explicit operator bool() const { return id != 0; }
-  auto operator<=>(const Ref&) const = default;
+  auto operator<=>(const Ref&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 using BlockId = uint32_t;

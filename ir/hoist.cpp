@@ -11,11 +11,11 @@
 // pointer, and of what was loaded on the way to it, so a test of a local value protects only addresses that stay too.
 // All other values may be the tag or the bound of an invariant address: a phi, a reload, a call's result.
 #include <algorithm>
-#include <ranges>
 
 #include "ir/cfg.h"
 #include "ir/condition.h"
 #include "ir/passes.h"
+#include "ir/reversed.h"
 
 namespace tj::ir {
 namespace {
@@ -39,7 +39,8 @@ class Hoister {
     bool moves = false;
     bool needed = false;  // by an exit or call that moves
     bool local = false;
-    bool bounded = false;  // a test that stays has compared it for order
+    bool bounded = false;          // a test that stays has compared it for order
+    bool holds_invariant = false;  // as an address: the loop has stored an invariant through it
   };
 
   bool hoist_from(uint32_t index, AliasSet writes) {
@@ -91,13 +92,16 @@ class Hoister {
       if (passed_protector_) continue;
       marks_[ref.id] = {.local = computes_local(ref)};
       if (op == Op::Guard || op == Op::Branch) passed_protector_ = may_protect(condition_of(graph_, ref));
+      if (op == Op::Store && is_invariant(graph_.operand(ref, 1)) && !graph_.is_floating(graph_.operand(ref, 1))) {
+        marks_[graph_.operand(ref, 0).id].holds_invariant = true;
+      }
       if (op == Op::Switch) passed_protector_ = !is_local(graph_.operand(ref, 0));
     }
   }
 
   bool can_move(Ref ref) const {
     const Instr& instr = graph_[ref];
-    if (has(instr.op, kWrites | kTerminator) || instr.op == Op::Checkpoint) return false;
+    if (has(instr.op, kWrites) || (instr.type == Type::Void && instr.op != Op::Guard)) return false;
     if (has(instr.op, kMayExit) && !checkpoint_) return false;
     if (has(instr.op, kReads) && (instr.alias == kVolatile || (instr.alias & writes_) != 0)) return false;
     const std::span<const Ref> operands = graph_.operands(ref);
@@ -132,7 +136,11 @@ class Hoister {
     const Instr& instr = graph_[ref];
     if (instr.type == Type::Float) return true;
     if (instr.type == Type::Void || has(instr.op, kCalls)) return false;
-    if (instr.op == Op::Load) return !is_invariant(graph_.operand(ref, 0));
+    if (instr.op == Op::Load) {
+      // cse may have forwarded a stored pointer and not its tag.
+      const Ref base = graph_.operand(ref, 0);
+      return !is_invariant(base) && !marks_[base.id].holds_invariant;
+    }
     if (instr.op == Op::Select || instr.op == Op::FloatToBits) return false;
     // Bit operations could join a local test with an invariant one.
     const bool admits_invariants = is_sum_or_difference(instr.op) || instr.op == Op::Mul || instr.op == Op::MulChecked;
@@ -161,7 +169,7 @@ class Hoister {
 
   // A call clobbers the registers, so a value from outside would be reloaded anyway.
   void keep_what_only_costs_a_spill() {
-    for (const Ref ref : std::views::reverse(moving_)) {
+    for (const Ref ref : reversed(moving_)) {
       if (!marks_[ref.id].needed && !has(graph_[ref].op, kMayExit | kCalls)) {
         marks_[ref.id].moves = false;
         continue;

@@ -1,6 +1,6 @@
 #include "ir/induction.h"
 
-#include <ranges>
+#include "ir/reversed.h"
 
 namespace tj::ir {
 namespace {
@@ -19,9 +19,9 @@ Induction::Induction(const Graph& graph, const Cfg& cfg, const Folder& folder, c
       tests_(1),
       first_tests_(graph.instr_count()) {
   // Backwards, so that a value's list starts with the tests that most likely dominate.
-  for (const BlockId id : std::views::reverse(cfg.order())) {
+  for (const BlockId id : reversed(cfg.order())) {
     if (cfg.innermost_loop(id) == kNoLoop) continue;
-    for (const Ref ref : std::views::reverse(graph.block(id).instrs)) {
+    for (const Ref ref : reversed(graph.block(id).instrs)) {
       if (graph[ref].op == Op::Guard) note(condition_of(graph, ref), id);
     }
     if (const std::optional<Condition> test = entry_condition(graph, id)) note(*test, id);

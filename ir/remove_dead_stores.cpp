@@ -1,10 +1,10 @@
 // A store is dead if a later one in its block covers it, and nothing between them can exit or read it. The walk goes
 // backwards, with a short list of the stores that nothing has read up to.
 #include <algorithm>
-#include <ranges>
 
 #include "ir/address.h"
 #include "ir/passes.h"
+#include "ir/reversed.h"
 
 namespace tj::ir {
 namespace {
@@ -19,7 +19,7 @@ struct LaterStore {
 bool remove_in(const Graph& graph, Vector<Ref>& instrs, Vector<LaterStore>& later) {
   bool removed = false;
   later.clear();
-  for (Ref& ref : std::views::reverse(instrs)) {
+  for (Ref& ref : reversed(instrs)) {
     const Instr& instr = graph[ref];
     if (instr.op == Op::Store) {
       const Address address(graph, instr, graph.operand(ref, 0));

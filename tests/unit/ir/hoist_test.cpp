@@ -49,6 +49,7 @@ TEST_CASE("a load passes only the tests that cannot be protecting it", "[ir][hoi
   const std::string element = "%e = add %p, %i\n%t = load.u8 [%e] alias 4\nguard.eq %t, 5 exit 1";
   CHECK(after(loop("", element + load), hoist) == ir(loop(load, element)));
   stays(kCheckpoint, "%count = load.u32 [%p+24] alias 8\nguard.above %count, 5 exit 1" + load);
+  stays("", "%e = add %n, %i\nstore.i64 [%e], %p alias 8\n%t = load.u8 [%e+8] alias 16\nguard.eq %t, 7 exit 1" + load);
   stays(kCheckpoint, "guard.eq %tag, 7 exit 1" + load);
   stays(kCheckpoint, "guard.eq %i, 5 exit 1" + load);
   stays("", "guard.ne %n, 0 exit 1\n%a = mod %p, %n");
