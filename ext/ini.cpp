@@ -65,6 +65,8 @@ bool set_stats_file(std::string_view text) { return set_stats_path(means_off(tex
 
 bool set_verify(std::string_view text) { return store(settings().verify, parse_switch(text)); }
 
+bool set_count_oplines(std::string_view text) { return store(settings().count_oplines, parse_switch(text)); }
+
 bool set_max_traces(std::string_view text) {
   const bool no_limit = means_off(text) && trim(text) != "0";
   return store(settings().max_traces, parse_integer(no_limit ? "-1" : text, -1, INT64_MAX));
@@ -117,6 +119,7 @@ std::vector<Option> describe_options() {
       {"tracejit.stats_file", ZEND_INI_SYSTEM, "", set_stats_file,
        "a path, in which % is followed by p (the process id) or %"},
       {"tracejit.verify", ZEND_INI_ALL, defaults.verify ? "1" : "0", set_verify, "on or off"},
+      {"tracejit.count_oplines", ZEND_INI_SYSTEM, "0", set_count_oplines, "on or off"},
       {"tracejit.stress_exits", ZEND_INI_ALL, to_string(defaults.stress_exits),
        set_number_or_off<&Settings::stress_exits>, "a positive integer as the seed, or 0 for off"},
       {"tracejit.max_traces", ZEND_INI_ALL, to_string(defaults.max_traces), set_max_traces,

@@ -26,6 +26,7 @@ struct Settings {
   PerfMode perf = PerfMode::Off;
   unsigned dump = 0;
   bool verify = false;
+  bool count_oplines = false;
   uint64_t stress_exits = 0;  // a seed; 0 is off
   int64_t max_traces = -1;    // negative for no limit
   uint64_t skip_traces = 0;

@@ -1,0 +1,128 @@
+#include "jit/frames/exit_plan.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "vm/layout.h"
+#include "vm/release.h"
+
+namespace tj::jit {
+
+ir::SnapshotId ExitPlans::add(ir::Graph& graph, const Resumption& resumption, uint32_t first) {
+  const size_t start = values.size();
+  const auto keep = [&](ir::Ref ref) {
+    if (ref && !graph.is_floating(ref) && std::find(values.begin() + start, values.end(), ref) == values.end()) {
+      values.push_back(ref);
+    }
+  };
+  for (const Deferred& entry : std::span(deferred).subspan(first)) {
+    keep(entry.base);
+    keep(entry.value);
+  }
+  first_value.push_back(values.size());
+  plans.push_back({resumption, first, static_cast<uint32_t>(deferred.size() - first)});
+  return graph.add_snapshot(std::span(values).subspan(start));
+}
+
+class ExitTable::Packer {
+ public:
+  Packer(ExitTable& table, const ir::Graph& graph, const ExitPlans& plans)
+      : table_(table), graph_(graph), plans_(plans), constant_of_(graph.instr_count(), -1) {}
+
+  Exit pack(ir::SnapshotId snapshot) {
+    const ExitPlan& plan = plans_.plans[snapshot];
+    values_ = std::span(plans_.values).subspan(plans_.first_value[snapshot]);
+    // The headers of inlined frames are mostly constants, and the same from one exit to the next.
+    header_.clear();
+    const auto first_step = static_cast<uint32_t>(table_.steps_.size());
+    for (const Deferred& entry : std::span(plans_.deferred).subspan(plan.first, plan.count)) {
+      const Step step{entry.action, entry.offset, source_of(entry.base), source_of(entry.value)};
+      const bool is_fixed = step.action <= Action::Store64 && step.base.kind != Source::Kind::Snapshot &&
+                            step.value.kind != Source::Kind::Snapshot;
+      if (is_fixed && (entry.offset < vm::frame_at::kFirstSlot || step.base.kind == Source::Kind::Constant)) {
+        header_.push_back(step);
+      } else {
+        table_.steps_.push_back(step);
+      }
+    }
+    const size_t step_count = table_.steps_.size() - first_step;
+    ir::require(step_count <= UINT16_MAX, "an exit's steps fit its table");
+    if (!std::ranges::equal(header_, std::span(table_.steps_).subspan(first_shared_, shared_count_))) {
+      first_shared_ = table_.steps_.size();
+      shared_count_ = header_.size();
+      table_.steps_.insert(table_.steps_.end(), header_.begin(), header_.end());
+    }
+    return {plan.resumption, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
+  }
+
+ private:
+  Source source_of(ir::Ref ref) {
+    constexpr int64_t kSmall = 1 << 29;
+    if (!ref) return {Source::Kind::Small, 0};
+    const ir::Instr& instr = graph_[ref];
+    if (!graph_.is_floating(ref)) {
+      return {Source::Kind::Snapshot, static_cast<int32_t>(std::ranges::find(values_, ref) - values_.begin())};
+    }
+    if (instr.op == ir::Op::FrameAddress) return {Source::Kind::Frame, static_cast<int32_t>(instr.imm)};
+    if (-kSmall <= instr.imm && instr.imm < kSmall) return {Source::Kind::Small, static_cast<int32_t>(instr.imm)};
+    if (constant_of_[ref.id] < 0) {
+      constant_of_[ref.id] = static_cast<int32_t>(table_.constants_.size());
+      table_.constants_.push_back(instr.imm);
+    }
+    return {Source::Kind::Constant, constant_of_[ref.id]};
+  }
+
+  ExitTable& table_;
+  const ir::Graph& graph_;
+  const ExitPlans& plans_;
+  std::span<const ir::Ref> values_;
+  ir::Vector<int32_t> constant_of_;
+  ir::Vector<Step> header_;
+  uint32_t first_shared_ = 0;
+  uint16_t shared_count_ = 0;
+};
+
+ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code) {
+  Packer packer(*this, graph, plans);
+  ir::Vector<uint32_t> exit_of(plans.plans.size(), ir::kNoSnapshot);
+  for (const ExitSite& site : code.exits) exit_of[site.snapshot] = 0;
+  for (ir::SnapshotId snapshot = 0; snapshot < exit_of.size(); ++snapshot) {
+    if (exit_of[snapshot] == ir::kNoSnapshot) continue;
+    exit_of[snapshot] = exits_.size();
+    exits_.push_back(packer.pack(snapshot));
+  }
+  for (ExitSite& site : code.exits) site.snapshot = exit_of[site.snapshot];
+  exits_.shrink_to_fit();
+  steps_.shrink_to_fit();
+}
+
+void ExitTable::replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const {
+  constexpr size_t kFrameRegister = 14;
+  const auto read = [&](Source source) -> uint64_t {
+    switch (source.kind) {
+      case Source::Kind::Snapshot: return code.read(state, site, source.number);
+      case Source::Kind::Small: return source.number;
+      case Source::Kind::Constant: return constants_[source.number];
+      case Source::Kind::Frame: return state.general[kFrameRegister] + source.number;
+    }
+    return 0;
+  };
+  const auto run = [&](const Step& step) {
+    const uint64_t base = read(step.base);
+    const uint64_t value = read(step.value);
+    auto* address = reinterpret_cast<void*>(base + step.offset);
+    const bool is_counted = (base & ir::kCountedTagBits) != 0;
+    switch (step.action) {
+      case Action::Store32: std::memcpy(address, &value, sizeof(uint32_t)); break;
+      case Action::Store64: std::memcpy(address, &value, sizeof(uint64_t)); break;
+      case Action::Retain: if (is_counted) ++*reinterpret_cast<uint32_t*>(value); break;
+      case Action::Release: if (is_counted) vm::queue_release(reinterpret_cast<vm::Counted*>(value)); break;
+      case Action::NoteCycle: vm::note_possible_cycle(static_cast<const vm::Zval*>(address)); break;
+    }
+  };
+  const Exit& exit = exits_[site.snapshot];
+  std::ranges::for_each(std::span(steps_).subspan(exit.first_shared, exit.shared_count), run);
+  std::ranges::for_each(std::span(steps_).subspan(exit.first_step, exit.step_count), run);
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,113 @@
+// What an exit does: the work that compiled code has put off, and where the interpreter then goes on.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/graph.h"
+#include "jit/x64/backend.h"
+#include "vm/handles.h"
+
+namespace tj::jit {
+
+class Profile;
+
+enum class ExitKind : uint8_t {
+  Guard,       // the opline met something that it was not specialised for, and has not begun
+  NewPath,     // the opline has not been recorded
+  LoopHeader,  // what was assumed for a whole loop does not hold
+  Hoisted,     // a guard that was moved out of a loop has failed
+  OddFrame,    // the VM stack does not end where the root frame does
+  Routine,     // an interrupt, the end of a VM stack page, the memory limit: nothing to learn
+  Release,     // the opline is done but for a release that runs PHP code
+  Discard,     // likewise for a result that is returned to nobody; the RETURN is still to come
+  Thrown,      // the engine has moved the frame on, usually to an exception
+};
+inline constexpr std::array kExitKindNames = {"guard", "new_path", "loop_header", "hoisted", "odd_frame", "routine", "release", "discard", "thrown"};
+inline constexpr size_t kExitKinds = kExitKindNames.size();
+
+struct Resumption {
+  Profile* profile;  // of the innermost running frame
+  uint32_t index;
+  uint32_t next;  // for a Release: where to go on, if nothing throws
+  ExitKind kind;
+};
+
+enum class Action : uint8_t {
+  Store32,
+  Store64,
+  Retain,     // `base` is the value's tag
+  Release,    // likewise
+  NoteCycle,  // for the value at the address
+};
+
+// While compiling.
+struct Deferred {
+  Action action;
+  int32_t offset;
+  ir::Ref base;
+  ir::Ref value;
+};
+
+struct ExitPlan {
+  Resumption resumption;
+  uint32_t first;  // into ExitPlans::deferred
+  uint32_t count;
+};
+
+struct ExitPlans {
+  ir::Vector<ExitPlan> plans;  // by SnapshotId
+  ir::Vector<Deferred> deferred;
+  ir::Vector<ir::Ref> values;           // each snapshot's, as they were before any pass
+  ir::Vector<uint32_t> first_value{0};  // by SnapshotId, and one more
+
+  // Makes a snapshot of the entries of `deferred` from `first` on.
+  ir::SnapshotId add(ir::Graph& graph, const Resumption& resumption, uint32_t first);
+};
+
+// The plans of the exits that a region's code has, packed to outlive the compilation.
+class ExitTable {
+ public:
+  struct Exit {
+    Resumption resumption;
+    uint32_t taken = 0;
+    uint32_t first_step;
+    uint16_t step_count;
+    uint16_t shared_count;  // more steps, which other exits have too
+    uint32_t first_shared;
+  };
+
+  // Renumbers the snapshots in `code` to be indexes into this table.
+  ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
+
+  Exit& operator[](const ExitSite& site) { return exits_[site.snapshot]; }
+  // Brings the frames up to date. The releases are only queued.
+  void replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const;
+  size_t bytes() const { return exits_.size() * sizeof(Exit) + steps_.size() * sizeof(Step) + constants_.size() * 8; }
+
+ private:
+  struct Source {
+    enum class Kind : uint32_t { Snapshot, Small, Constant, Frame };
+    Source(Kind its_kind, int32_t its_number) : kind(its_kind), number(its_number) {}
+    Kind kind : 2;
+    int32_t number : 30;
+    bool operator==(const Source& other) const { return kind == other.kind && number == other.number; }
+  };
+  struct Step {
+    Action action : 4;
+    int32_t offset : 28;
+    Source base;
+    Source value;
+    bool operator==(const Step& other) const {
+      return action == other.action && offset == other.offset && base == other.base && value == other.value;
+    }
+  };
+  class Packer;
+
+  std::vector<Exit> exits_;
+  std::vector<Step> steps_;
+  std::vector<uint64_t> constants_;
+};
+
+}  // namespace tj::jit

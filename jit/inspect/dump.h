@@ -1,0 +1,31 @@
+// What tracejit.dump writes to standard error.
+#pragma once
+
+#include <string>
+
+#include "jit/runtime/root.h"
+#include "jit/runtime/runtime.h"
+
+namespace tj::jit {
+
+// "Class::method file:line", on one line whatever the names hold.
+std::string describe(const Root& root);
+
+void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth);
+void dump_failure(const Root& root, const char* invariant);
+
+// One compilation's dumps.
+class Dump {
+ public:
+  Dump(uint64_t number, const Root& root);
+
+  void graph(const ir::Graph& graph, const ExitPlans& plans) const;
+  void attach(BackendOptions& options);
+  void code() const;
+
+ private:
+  std::string allocation_;
+  std::string assembly_;
+};
+
+}  // namespace tj::jit

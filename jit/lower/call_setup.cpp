@@ -1,0 +1,277 @@
+// Beginning a call and sending its arguments. The callee's frame exists only in the environment until something can
+// see it.
+#include <algorithm>
+
+#include "jit/lower/rules.h"
+#include "vm/helpers/arrays.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+namespace info = vm::call_info;
+namespace frame_at = vm::frame_at;
+
+const vm::Function* only_callee(Lowering& l) {
+  const std::vector<Callee>& callees = l.targets().callees;
+  return callees.size() == 1 && !l.site().has(Site::kManyTargets | Site::kUnusualMember) ? callees[0].function : nullptr;
+}
+
+// Room for any callee that is likely to come, since the frames of calls in its arguments start after it.
+uint32_t room_for_any_callee(Lowering& l) { return std::bit_ceil(std::max(l.targets().largest_frame + l.targets().largest_frame / 2, 256U)); }
+
+bool takes_any_callee(Lowering& l) { return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && !l.targets().callees.empty(); }
+
+void push_known_call(Lowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
+  const uint32_t bytes = vm::frame_bytes(call.function, call.argument_count);
+  push_call(l, call, {l.b.pointer(call.function), l.b.integer(call_info), self, holder, bytes});
+}
+
+bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
+  call.argument_count = l.instr().extended;
+  if (function == nullptr || !prepare_known_call(l, call, function)) return false;
+  reserve_call(l, call, vm::frame_bytes(function, call.argument_count));
+  return true;
+}
+
+// The engine's cache keeps what an unqualified name meant when this opline first ran, and a closure may have its own.
+bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function* function) {
+  if (!l.code().is_closure && l.may_embed(false)) return true;
+  const Ref cache = l.run_time_cache();
+  const Ref expected = l.b.pointer(function);
+  l.when({Cond::Ne, l.b.load(Width::I64, cache, static_cast<int32_t>(in.result.number), alias::kGlobals), expected}, [&] {
+    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache), expected});
+  }, Rare::Then);
+  return true;
+}
+
+bool lower_init_function(Lowering& l, const vm::Instr& in) {
+  const vm::Function* function = only_callee(l);
+  if (function == nullptr) return false;
+  const vm::Zval* name = vm::next_literal(in.op2.constant, in.opcode == Opcode::InitFcall ? 0 : 1);
+  const bool is_bound = in.opcode == Opcode::InitNsFcallByName ? check_unqualified_name(l, in, function)
+                                                               : l.depend({vm::Binding::Kind::Function, vm::string_of(name)}, function);
+  FrameState call;
+  if (!is_bound || !reserve_known_call(l, call, function)) return false;
+  push_known_call(l, call, 0, l.b.integer(0));
+  return true;
+}
+
+const vm::Function* method_of_any_this(Lowering& l, const vm::Instr& in, const vm::String* name) {
+  const vm::Class* scope = l.code().scope;
+  if (in.op1.is_used() || l.code().is_closure || l.code().is_script) return nullptr;
+  const vm::Function* method = vm::find_method(scope, name, scope);
+  return method != nullptr && vm::cannot_be_overridden(method, scope) ? method : nullptr;
+}
+
+bool lower_init_method(Lowering& l, const vm::Instr& in) {
+  if (!in.op2.is_constant() || l.site().has(Site::kUnusualMember)) return false;
+  const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
+  if (!object.is(vm::kObject)) return false;
+  const vm::String* name = vm::string_of(vm::next_literal(in.op2.constant));
+  FrameState call{.self_class = object.exact_class, .argument_count = in.extended};
+  const vm::Function* method = method_of_any_this(l, in, name);
+  if (method == nullptr) call.self_class = l.expect_class(object);
+  if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
+
+  CallHeader header{.info = l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)), .self = object.payload};
+  if (method != nullptr || call.self_class != nullptr) {
+    const bool is_static = method != nullptr && vm::describe(method).is_static;
+    if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
+    if (is_static) return push_known_call(l, call, 0, l.class_of(object)), true;
+    header.function = l.b.pointer(method);
+    header.frame_bytes = vm::frame_bytes(method, in.extended);
+  } else {
+    header.frame_bytes = room_for_any_callee(l);
+    if (takes_any_callee(l)) call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, in.extended, header.frame_bytes}, l.class_of(object));
+    if (!call.target) return false;
+    l.guard(l.is_set(call.target));
+    header.function = l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
+    reserve_call(l, call, header.frame_bytes);
+  }
+  call.self_lender = object.lender;
+  if (in.op1.is_used()) header.holder = l.take(in.op1, object);
+  header.holder.exact_class = call.self_class;
+  push_call(l, call, header);
+  return true;
+}
+
+bool lower_init_static_method(Lowering& l, const vm::Instr& in) {
+  const vm::Class* type = in.op2.is_slot() ? nullptr : l.named_class(in.op1);
+  if (type == nullptr) return false;
+  const vm::Class* scope = l.code().scope;
+  const vm::Function* method = in.op2.is_used() ? vm::find_static_method(type, vm::string_of(vm::next_literal(in.op2.constant)), scope)
+                                                : vm::constructor_of(type);
+  if (method == nullptr) return false;
+  const vm::FunctionFacts facts = vm::describe(method);
+  // parent::method() and the like pass $this on.
+  const bool has_this = l.b.decide(l.has_this()) == true && vm::is_instance(scope, type);
+  FrameState call;
+  if ((!facts.is_static && (!has_this || facts.is_private)) || !reserve_known_call(l, call, method)) return false;
+  if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
+  if (!facts.is_static) {
+    call.self_class = l.frames.current().self_class;
+    call.self_lender = l.frames.current().self_lender;
+    return push_known_call(l, call, info::kHasThis, l.self()), true;
+  }
+  const bool forwards = !in.op1.is_used() && (in.op1.number & vm::flag::kClassFetchMask) != vm::flag::kStatic;
+  const bool is_only_class = forwards && vm::is_final(scope) && !l.code().is_closure;
+  push_known_call(l, call, 0, is_only_class ? l.b.pointer(scope) : forwards ? l.called_class() : l.b.pointer(type));
+  return true;
+}
+
+bool lower_init_closure(Lowering& l, const vm::Instr& in) {
+  const vm::Layout& layout = vm::layout();
+  const Value closure = l.site().has(Site::kUnusualMember) ? Value{} : l.read_typed(in.op2);
+  const std::vector<Callee>& callees = l.targets().callees;
+  if (!closure.is(vm::kObject) || callees.empty()) return false;
+  l.guard({Cond::Eq, l.class_of(closure), l.b.pointer(layout.closure_class)});
+  const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);
+  const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) { return l.b.load(width, base, offset, ir::kNoMemory); };
+  const Ref opcodes = field(function, layout.function_opcodes);
+  const Ref scope = field(function, vm::function_at::kScope);
+  // What a closure over a function shares with it says nothing of whether it is deprecated, or the like.
+  FrameState call{.argument_count = in.extended, .is_closure = true};
+  uint32_t bytes = room_for_any_callee(l);
+  if (callees.size() == 1 && !l.site().has(Site::kManyTargets)) call.profile = l.callable_profile(callees[0]);
+  if (call.profile != nullptr) {
+    l.guard({Cond::Eq, opcodes, l.b.pointer(call.profile->code.opcodes)});
+    l.guard({Cond::Eq, scope, l.b.pointer(call.profile->code.scope)});
+    bytes = call.profile->code.frame_bytes(in.extended);
+  } else {
+    if (takes_any_callee(l)) call.target = l.ask({.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes}, opcodes, function);
+    if (!call.target) return false;
+    l.guard(l.is_set(call.target));
+    l.guard({Cond::Eq, scope, field(call.target, offsetof(CallTarget, scope))});
+  }
+  reserve_call(l, call, bytes);
+  call.cache = field(function, layout.function_cache);
+
+  // A bound $this has the tag that stands for it in a call's flags; an unbound one is undefined.
+  const Ref this_tag = field(closure.payload, layout.closure_this + vm::zval_at::kTag, Width::U32);
+  const Ref is_fake = l.b.binary(Op::And, field(function, vm::function_at::kFlags, Width::U32), info::kFakeClosure);
+  const Ref call_info = l.b.binary(Op::Or, l.b.binary(Op::Or, this_tag, is_fake), info::kDynamic | info::kClosure);
+  const Ref self = l.b.select(l.is_set(this_tag), field(closure.payload, layout.closure_this), field(closure.payload, layout.closure_called_scope));
+  push_call(l, call, {function, call_info, self, l.take(in.op2, closure), bytes});
+  return true;
+}
+
+// Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
+std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
+  const FrameState& call = *l.frames.pending();
+  if (call.target) return false;
+  if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
+  if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
+  if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
+  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
+  const Ref flags = l.b.load(Width::U32, function, vm::function_at::kArgumentFlags, alias::kGlobals);
+  l.guard(l.is(flags, Cond::NoBits, vm::function_at::by_reference_bits(argument)));
+  return false;
+}
+
+bool lower_send(Lowering& l, const vm::Instr& in) {
+  if (l.frames.pending() == nullptr || in.op2.is_constant()) return false;
+  std::optional<bool> by_reference = in.opcode == Opcode::SendRef;
+  if (in.opcode == Opcode::SendFuncArg) {
+    by_reference = fetches_argument_by_value(l) ? std::optional(false) : std::nullopt;
+  } else if (in.opcode != Opcode::SendRef && in.opcode != Opcode::SendVal && in.opcode != Opcode::SendVar) {
+    by_reference = goes_by_reference(l, in.op2.number);
+  }
+  const SlotKey argument = key_of(l.frames.top_number(), in.result.number);
+  if (by_reference == true && (in.opcode == Opcode::SendRef || in.opcode == Opcode::SendVarEx)) {
+    const Value reference = reference_to(l, l.variable(in.op1), l.site().op1);
+    if (!reference) return false;
+    l.consume(in.op1);
+    l.frames.put(argument, reference);
+    return true;
+  }
+  if (by_reference != false) return false;
+  const vm::Function* function = l.frames.pending()->function;
+  const Value value = function != nullptr && has_lowering(l, function) ? l.read_typed(in.op1) : l.read(in.op1);
+  if (!value) return false;
+  l.frames.put(argument, l.take(in.op1, value));
+  return true;
+}
+
+// The flag that this sets for the fetches of an argument starts out clear, and stays so while all go by value.
+bool lower_check_argument(Lowering& l, const vm::Instr& in) {
+  FrameState* call = l.frames.pending();
+  if (call == nullptr || in.op2.is_constant() || goes_by_reference(l, in.op2.number) != false) return false;
+  if (!call->top_before) {
+    const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
+    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference), Cell::Kind::Half);
+  }
+  call->sends_by_value = true;
+  return true;
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::InitFcall, lower_init_function}, {Opcode::InitFcallByName, lower_init_function}, {Opcode::InitNsFcallByName, lower_init_function},
+    {Opcode::InitMethodCall, lower_init_method}, {Opcode::InitStaticMethodCall, lower_init_static_method},
+    {Opcode::InitDynamicCall, lower_init_closure},
+    {Opcode::SendVal, lower_send}, {Opcode::SendValEx, lower_send}, {Opcode::SendVar, lower_send}, {Opcode::SendVarEx, lower_send},
+    {Opcode::SendVarNoRefEx, lower_send}, {Opcode::SendFuncArg, lower_send}, {Opcode::SendRef, lower_send},
+    {Opcode::CheckFuncArg, lower_check_argument},
+});
+
+}  // namespace
+
+Rules call_setup_rules() { return kRules; }
+
+bool fetches_argument_by_value(Lowering& l) { return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value; }
+
+Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
+  if (!place) return {};
+  if (place.slot == 0) {
+    const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
+    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::kReferenceTag);
+  }
+  if (seen.direct == vm::kReference) l.narrow(l.frames.peek(place.slot), vm::kReference);
+  if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
+    l.frames.settle_lent_by(place.slot);
+    l.frames.store(l.frames.slot(place.slot));
+    const Value reference = l.counted(l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)), vm::kReferenceTag);
+    l.frames.assume(place.slot, reference);
+    return reference;
+  }
+  Value reference = l.frames.find_ssa_var(place.slot);
+  if (reference.lender == kOwned) reference.lender = place.slot;
+  return reference;
+}
+
+bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
+  const vm::FunctionFacts facts = vm::describe(function);
+  if (!facts.is_ordinary || !l.may_embed(vm::outlives_request(function))) return false;
+  call.function = function;
+  if (facts.opcodes == nullptr) return true;
+  call.profile = &l.request.profiles.of(function);
+  call.cache = l.address_of({vm::Binding::Kind::Cache, nullptr, function});
+  return static_cast<bool>(call.cache);
+}
+
+void reserve_call(Lowering& l, FrameState& call, uint32_t frame_bytes) {
+  call.base = call.top_before = l.stack_top();
+  l.check_room(call.base, frame_bytes);
+}
+
+void push_call(Lowering& l, FrameState call, const CallHeader& header) {
+  Frames& frames = l.frames;
+  l.commit();
+  call.caller = frames.current_number();
+  call.outer_call = frames.word(frames.here(frame_at::kCall));
+  call.self = header.self;
+  call.begun_at = l.instr().index;
+  const uint32_t number = frames.top_number() + 1;
+  if (header.holder) call.self_lender = key_of(number, kHolderOffset);
+  frames.push(call);
+  frames.set_word(key_of(number, frame_at::kFunction), header.function);
+  frames.set_word(key_of(number, frame_at::kThis), header.self);
+  frames.set_word(key_of(number, frame_at::kCallInfo), header.info, Cell::Kind::Half);
+  frames.set_word(key_of(number, frame_at::kArgumentCount), l.b.integer(call.argument_count), Cell::Kind::Half);
+  frames.set_word(key_of(number, frame_at::kPrevious), call.outer_call);
+  if (header.holder) frames.hold(call.self_lender, header.holder);
+  frames.set_word(frames.here(frame_at::kCall), call.base);
+  frames.set_word(l.global(vm::layout().stack_top), l.b.binary(Op::Add, call.base, header.frame_bytes));
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,152 @@
+// $this, new, clone, instanceof, class names and constants.
+#include "jit/lower/rules.h"
+#include "vm/helpers/objects.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+// Up to this many default properties are stored inline, where the constructor's stores can replace them.
+constexpr uint32_t kMostInlineDefaults = 12;
+
+bool lower_this(Lowering& l, const vm::Instr& /*in*/) {
+  l.guard(l.has_this());
+  return l.finish(l.this_value());
+}
+
+bool lower_isset_this(Lowering& l, const vm::Instr& in) {
+  return l.finish((in.extended & vm::flag::kIsEmpty) != 0 ? l.b.negate(l.has_this()) : l.has_this());
+}
+
+Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how) {
+  constexpr Effects kMakesObject = writes(ir::kRefcounts);
+  if (how.property_count > kMostInlineDefaults || !l.may_embed(how.defaults_last)) {
+    return l.call(TJ_HELPER(vm::instantiate), kMakesObject, l.b.pointer(type));
+  }
+  const Ref object = l.call(TJ_HELPER(vm::allocate_object), kMakesObject, l.b.pointer(type), l.b.integer(how.bytes));
+  for (uint32_t number = 0; number < how.property_count; ++number) {
+    const vm::Zval* initial = vm::next_literal(how.defaults, number);
+    const uint32_t offset = vm::object_at::kProperties + number * vm::zval_at::kSize;
+    const Place place{.base = object, .offset = static_cast<int32_t>(offset), .memory = property_memory(offset)};
+    l.store(place, l.frames.own(l.constant(initial)));
+    l.b.store(Width::U32, object, place.offset + vm::zval_at::kExtra, l.b.integer(vm::property_flags(initial)), alias::tags(place.memory));
+  }
+  return object;
+}
+
+bool lower_new(Lowering& l, const vm::Instr& in) {
+  const vm::Class* type = in.result.is_temporary() ? l.named_class(in.op1) : nullptr;
+  const std::optional<vm::Instantiation> how = type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
+  if (!how || (!how->defaults_last && !l.address_of({vm::Binding::Kind::Defaults, nullptr, type}))) return false;
+  FrameState call{.self_class = type, .argument_count = in.extended};
+  const bool skips_call = in.extended == 0 && l.code().decode(in.next).opcode == Opcode::DoFcall;
+  if (how->constructor == nullptr ? !skips_call : !prepare_known_call(l, call, how->constructor)) return false;
+  const uint32_t frame_bytes = how->constructor != nullptr ? vm::frame_bytes(how->constructor, in.extended) : 0;
+  if (how->constructor != nullptr) reserve_call(l, call, frame_bytes);
+
+  Value object = l.counted(instantiate(l, type, *how), vm::kObjectTag, type);
+  object.owes_root = how->constructor != nullptr;
+  if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
+  l.write(in.result, object);
+  if (how->constructor == nullptr) {
+    l.go_to(in.next + 1);
+    return true;
+  }
+  object.lender = l.frames.here(in.result.number);
+  object.owes_root = false;
+  const Ref info = l.b.integer(vm::call_info::kHasThis | vm::call_info::kReleaseThis);
+  push_call(l, call, {l.b.pointer(how->constructor), info, object.payload, object, frame_bytes});
+  return true;
+}
+
+bool lower_clone(Lowering& l, const vm::Instr& in) {
+  const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
+  const vm::Class* type = object.is(vm::kObject) ? l.expect_class(object) : nullptr;
+  if (type == nullptr || !vm::has_plain_clone(type)) return false;
+  const Ref copy = l.call(TJ_HELPER(vm::clone_object), kAllocates, object.payload);
+  l.exit_if(l.is(copy, Cond::Eq, 0), ExitKind::Guard);
+  return l.finish(l.counted(copy, vm::kObjectTag, type));
+}
+
+// FETCH_CLASS leaves a bare pointer in its temporary.
+bool lower_fetch_class(Lowering& l, const vm::Instr& in) {
+  const Value object = in.op2.is_slot() ? l.read_typed(in.op2) : Value{};
+  if (!object.is(vm::kObject) || object.lender == kOwned) return false;
+  const Ref type = l.class_of(object);
+  l.consume(in.op2);
+  l.frames.forget(l.frames.here(in.result.number));
+  l.frames.set_word(l.frames.here(in.result.number), type);
+  return true;
+}
+
+bool lower_instanceof(Lowering& l, const vm::Instr& in) {
+  const Value value = l.read(in.op1);
+  if (!value || in.op2.is_slot()) return false;
+  if (!value.may_be(vm::kObject)) return l.finish(l.always(false));
+  const vm::Class* wanted = l.named_class(in.op2);
+  if (wanted == nullptr) {
+    // A class that is not loaded has no instances, and instanceof does not load it.
+    if (!in.op2.is_constant()) return false;
+    const Ref name = l.b.pointer(vm::string_of(vm::next_literal(in.op2.constant)));
+    const auto by_name = [&] { return l.call(TJ_HELPER(vm::is_instance_by_name), reads(alias::kGlobals), l.class_of(value), name); };
+    return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), by_name, [&] { return l.b.integer(0); })));
+  }
+  const Query query{Query::Kind::IsInstance, wanted};
+  if (value.exact_class == nullptr && !vm::is_final(wanted) && l.request.linker.cached(query) == nullptr) return false;
+  const auto test_class = [&] {
+    if (value.exact_class != nullptr) return l.b.integer(vm::is_instance(value.exact_class, wanted) ? 1 : 0);
+    return vm::is_final(wanted) ? l.b.compare({Cond::Eq, l.class_of(value), l.b.pointer(wanted)}) : l.ask(query, l.class_of(value));
+  };
+  return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), test_class, [&] { return l.b.integer(0); })));
+}
+
+Value name_of(Lowering& l, Ref type) {
+  return l.string(l.b.load(Width::I64, type, vm::class_at::kName, ir::kNoMemory), kLentForGood);
+}
+
+bool lower_class_name(Lowering& l, const vm::Instr& in) {
+  if (in.op1.is_used()) {
+    const Value object = l.read_typed(in.op1);
+    return object.is(vm::kObject) && l.finish(name_of(l, l.class_of(object)));
+  }
+  if (l.code().scope == nullptr || in.opcode == Opcode::GetClass) return false;
+  if (in.opcode == Opcode::GetCalledClass || in.op1.number == vm::flag::kStatic) return l.finish(name_of(l, l.called_class()));
+  const vm::Class* type = l.named_class(in.op1);
+  return type != nullptr && l.finish(name_of(l, l.b.pointer(type)));
+}
+
+bool lower_class_constant(Lowering& l, const vm::Instr& in) {
+  const vm::String* name = in.op2.is_constant() ? l.constant_string(l.constant(in.op2.constant)) : nullptr;
+  const vm::Class* type = name != nullptr && !in.op1.is_slot() ? l.named_class(in.op1) : nullptr;
+  if (type == nullptr || !vm::may_read_constant(type, name, l.code().scope)) return false;
+  return l.finish(l.value_of({vm::Binding::Kind::ClassConstant, name, type}));
+}
+
+bool lower_constant(Lowering& l, const vm::Instr& in) {
+  const vm::Binding qualified{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant))};
+  if ((in.op1.number & vm::flag::kUnqualifiedConstant) == 0) return l.finish(l.value_of(qualified));
+  // Which of the two names it is depends on what was defined when the engine first looked, so its cache decides.
+  const Ref cached = l.b.load(Width::I64, l.run_time_cache(), static_cast<int32_t>(in.extended), alias::kGlobals);
+  const vm::Binding global{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant, 2))};
+  const vm::Binding& binding = qualified.resolve() != nullptr ? qualified : global;
+  const Value value = l.value_of(binding);
+  if (!value) return false;
+  const auto resolve = [&] { return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), l.run_time_cache()); };
+  const Ref expected = l.address_of(binding);
+  l.when({Cond::Ne, cached, expected}, [&] { l.guard({Cond::Eq, resolve(), expected}); }, Rare::Then);
+  return l.finish(value);
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::FetchThis, lower_this}, {Opcode::IssetIsemptyThis, lower_isset_this}, {Opcode::New, lower_new},
+    {Opcode::Clone, lower_clone}, {Opcode::FetchClass, lower_fetch_class}, {Opcode::Instanceof, lower_instanceof},
+    {Opcode::FetchClassName, lower_class_name}, {Opcode::GetClass, lower_class_name}, {Opcode::GetCalledClass, lower_class_name},
+    {Opcode::FetchClassConstant, lower_class_constant}, {Opcode::FetchConstant, lower_constant},
+});
+
+}  // namespace
+
+Rules class_rules() { return kRules; }
+
+}  // namespace tj::jit

@@ -1,0 +1,139 @@
+// Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
+#include "jit/lower/rules.h"
+#include "vm/frames.h"
+#include "vm/handlers.h"
+#include "vm/release.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+// Whether the handler may go on in another frame, which a plain call to it could not follow.
+bool may_enter_frame(const vm::Instr& in, const FrameState* call) {
+  if (in.is_call()) {
+    return in.opcode != Opcode::DoIcall && (call == nullptr || call->function == nullptr || call->profile != nullptr);
+  }
+  const bool may_run_hook = (in.opcode == Opcode::FetchObjR || in.opcode == Opcode::FetchObjFuncArg) &&
+                            vm::layout().class_hooked_properties != 0;
+  return may_run_hook || in.opcode == Opcode::IncludeOrEval;
+}
+
+// These can end the frame, so the interpreter does them.
+bool may_end_frame(Opcode opcode) {
+  using enum Opcode;
+  return opcode == Return || opcode == ReturnByRef || opcode == GeneratorReturn || opcode == GeneratorCreate ||
+         opcode == FastRet || opcode == HandleException;
+}
+
+// These may move the call's frame, and change how many arguments it has.
+bool reshapes_call(const vm::Instr& in) {
+  using enum Opcode;
+  const bool sends = in.opcode == SendVal || in.opcode == SendValEx || in.opcode == SendVar || in.opcode == SendVarEx ||
+                     in.opcode == SendRef || in.opcode == SendVarNoRef || in.opcode == SendVarNoRefEx ||
+                     in.opcode == SendFuncArg || in.opcode == CheckFuncArg || in.opcode == SendUser;
+  return sends || in.opcode == SendUnpack || in.opcode == SendArray || in.opcode == CheckUndefArgs;
+}
+
+bool fetches_part_for_writing(Opcode opcode) {
+  using enum Opcode;
+  return opcode == FetchDimW || opcode == FetchDimRw || opcode == FetchDimUnset || opcode == FetchObjW ||
+         opcode == FetchObjRw || opcode == FetchObjUnset || opcode == FetchStaticPropW || opcode == FetchStaticPropRw;
+}
+
+void push_engine_call(Lowering& l) {
+  Frames& frames = l.frames;
+  frames.push({.base = frames.word(frames.here(vm::frame_at::kCall)), .caller = static_cast<uint8_t>(frames.current_number())});
+}
+
+}  // namespace
+
+// The handler frees its temporaries and a built-in's arguments without telling the cycle collector.
+Ref Lowering::call_handler() {
+  const vm::Instr& in = instr();
+  count_opline(1 + static_cast<int32_t>(in.opcode));
+  materialise();
+  for (Cell& cell : frames.environment().cells) {
+    const auto is_operand = [&](const vm::Operand& operand) { return operand.is_temporary() && cell.key == frames.here(operand.number); };
+    const bool is_argument = frame_of(cell.key) == frames.top_number() && frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
+    if (!cell.value.owes_root || cell.kind != Cell::Kind::Slot) continue;
+    if (!is_operand(in.op1) && !is_operand(in.op2) && !is_operand(in.data) && !is_argument) continue;
+    call(TJ_HELPER(vm::note_possible_cycle), writes(ir::kRefcounts), frames.address(cell.key));
+    cell.value.owes_root = false;
+  }
+  const Ref frame = frames.current().base;
+  const Ref opline = b.pointer(in.opline);
+  const Ref next = may_enter_frame(in, frames.pending())
+                       ? call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline)
+                       : b.emit({.op = Op::CallHandler, .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
+                                 .alias = ir::kAllMemory, .name = vm::opcode_name(in.opcode)}, {frame, opline});
+  frames.forget_after_call();
+  forget_operands();
+  return next;
+}
+
+void Lowering::forget_operands() {
+  commit();
+  for (vm::Instr in = instr();; in = code().decode(in.next)) {
+    const auto forget = [&](const vm::Operand& operand, bool is_written) {
+      if (operand.is_temporary() || (operand.is_variable() && is_written)) frames.forget(frames.here(operand.number));
+    };
+    forget(in.op1, in.op1.is_variable() && in.may_write_op1());
+    forget(in.op2, in.may_write_op2());
+    forget(in.data, in.may_write_data());
+    forget(in.result, true);
+    const bool repeats = in.opcode == Opcode::RecvInit || in.opcode == Opcode::BindGlobal;
+    if (!repeats || code().decode(in.next).opcode != in.opcode) break;
+  }
+  const vm::Instr& in = instr();
+  if (fetches_part_for_writing(in.opcode)) frames.slot(frames.here(in.result.number), vm::kAnyVariable | vm::kIndirect);
+
+  const bool ends_call = in.is_call() || in.opcode == Opcode::CallableConvert;
+  if (!ends_call && !reshapes_call(in) && !in.begins_call()) return;
+  const SlotKey call_key = frames.here(vm::frame_at::kCall);
+  const SlotKey top_key = global(vm::layout().stack_top);
+  const FrameState call = frames.pending() != nullptr && !in.begins_call() ? *frames.pending() : FrameState{};
+  frames.forget(call_key);
+  frames.forget(top_key);
+  if (call.base) frames.pop();
+  if (ends_call && call.top_before) {
+    frames.assume_word(call_key, call.outer_call);
+    frames.assume_word(top_key, call.top_before);
+  }
+}
+
+void Lowering::expect_opline(Ref next, uint32_t index) {
+  frames.set_word(frames.here(vm::frame_at::kOpline), next);
+  b.guard({Cond::Eq, next, b.pointer(code().opline(index))}, frames.snapshot({&profile(), instr().index, index, ExitKind::Thrown}));
+  frames.forget(frames.here(vm::frame_at::kOpline));
+}
+
+void Lowering::run_handler() {
+  const vm::Instr& in = instr();
+  if (may_end_frame(in.opcode)) {
+    frames.materialise();
+    return leave(b.pointer(in.opline));
+  }
+  const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
+  const Ref next = call_handler();
+  const std::vector<uint32_t> successors = profile().flow.successors(in);
+  if (successors.empty() || in.opcode == Opcode::Yield || in.opcode == Opcode::YieldFrom) return leave(next);
+
+  // Of many successors, only those that were recorded are told apart.
+  std::vector<uint32_t> targets;
+  std::ranges::copy_if(successors, std::back_inserter(targets), [&](uint32_t target) { return successors.size() <= 2 || is_reachable(target); });
+  if (targets.empty()) return leave(next);
+  for (const uint32_t target : targets) {
+    std::optional<Fork> other;
+    if (target != targets.back()) {
+      other = fork({Cond::Eq, next, b.pointer(code().opline(target))});
+    } else {
+      expect_opline(next, target);
+    }
+    if (keeps_call || (in.begins_call() && target == in.next)) push_engine_call(*this);
+    go_to(target);
+    if (other) resume(std::move(*other));
+  }
+}
+
+}  // namespace tj::jit

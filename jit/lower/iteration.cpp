@@ -1,0 +1,108 @@
+// foreach over an array, by value. Its temporary holds the array, and beside the tag the position.
+#include "jit/lower/rules.h"
+#include "vm/helpers/arrays.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+bool lower_reset(Lowering& l, const vm::Instr& in) {
+  const Value array = l.read_typed(in.op1);
+  if (!array.is(vm::kArray)) return false;
+  l.write(in.result, l.take(in.op1, array));
+  l.frames.set_word(l.frames.here(in.result.number) + vm::zval_at::kExtra, l.b.integer(0), Cell::Kind::Half);
+  return true;
+}
+
+Ref element_address(Lowering& l, Ref array, Ref position) {
+  const bool sees_hashes = l.site().has(Site::kHashArray);
+  if (!sees_hashes) {
+    l.guard(is_packed(l, array));
+    return packed_element(l, array, position);
+  }
+  Ref shift = l.b.integer(std::countr_zero<uint32_t>(vm::bucket_at::kSize));
+  if (l.site().has(Site::kPackedArray)) {
+    shift = l.b.select(is_packed(l, array), l.b.integer(std::countr_zero<uint32_t>(vm::zval_at::kSize)), shift);
+  } else {
+    l.guard(l.b.negate(is_packed(l, array)));
+  }
+  const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
+  return l.b.binary(Op::Add, data, l.b.binary(Op::Shl, position, shift));
+}
+
+Value key_of_element(Lowering& l, Ref array, Ref element, Ref position, Lender iterator) {
+  const Site& site = l.site();
+  if (!site.has(Site::kHashArray)) return l.integer(position);
+  const auto from_bucket = [&] {
+    const Ref name = l.array_field(element, vm::bucket_at::kKey, Width::I64);
+    const auto number = [&] { return l.integer(l.array_field(element, vm::bucket_at::kNumber, Width::I64)); };
+    const auto string = [&] { return l.string(name, iterator); };
+    if (site.has(Site::kNumberKey) && site.has(Site::kStringKey)) return l.choose(l.is_set(name), string, number);
+    l.guard(l.is(name, site.has(Site::kStringKey) ? Cond::Ne : Cond::Eq, 0));
+    return site.has(Site::kStringKey) ? string() : number();
+  };
+  if (!site.has(Site::kPackedArray)) return from_bucket();
+  return l.choose(is_packed(l, array), [&] { return l.integer(position); }, from_bucket);
+}
+
+// The position is at an element.
+void fetch(Lowering& l, const vm::Instr& in, Ref array, Ref position, const Place& variable) {
+  const SlotKey iterator = l.frames.here(in.op1.number);
+  const Ref element = element_address(l, array, position);
+  const Value value = l.load({.base = element, .memory = Memory::Elements}, l.site().target, false, iterator);
+  const Value key = in.result.is_slot() ? key_of_element(l, array, element, position, iterator) : Value{};
+  l.frames.set_word(iterator + vm::zval_at::kExtra, l.b.binary(Op::Add, position, 1), Cell::Kind::Half);
+  if (variable) {
+    l.assign(variable, value);
+  } else {
+    l.write(in.op2, value);
+  }
+  if (key) l.write(in.result, key);
+  l.go_to(in.next);
+}
+
+bool lower_fetch(Lowering& l, const vm::Instr& in) {
+  const Site& site = l.site();
+  // A temporary gets a reference as it is.
+  if (!in.op2.is_variable() && (site.target.direct & vm::kReference) != 0) return false;
+  const Value iterated = l.read_typed(in.op1);
+  if (!iterated.is(vm::kArray)) return false;
+  const Place variable = in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
+  if (in.op2.is_variable() && !variable) return false;
+
+  const Ref array = iterated.payload;
+  Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Cell::Kind::Half);
+  const Ref used = l.array_field(array, vm::array_at::kUsed);
+  if (site.target.may_be_missing()) {
+    const auto skip = [&] { return l.call(TJ_HELPER(vm::skip_holes), reads(alias::kArrays), array, position); };
+    position = l.choose({Cond::Eq, l.array_field(array, vm::array_at::kCount), used}, [&] { return position; }, skip);
+  }
+  const Condition has_more{Cond::Below, position, used};
+  if (!l.is_reachable(in.next) || site.target.direct == 0) {
+    l.guard(l.b.negate(has_more));
+    l.go_to(in.target);
+    return true;
+  }
+  Lowering::Fork at_end = l.fork(has_more);
+  fetch(l, in, array, position, variable);
+  l.resume(std::move(at_end));
+  l.go_to(in.target);
+  return true;
+}
+
+bool lower_free(Lowering& l, const vm::Instr& in) {
+  if (!l.read_typed(in.op1).is(vm::kArray)) return false;
+  l.consume(in.op1);
+  return true;
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::FeResetR, lower_reset}, {Opcode::FeFetchR, lower_fetch}, {Opcode::FeFree, lower_free},
+});
+
+}  // namespace
+
+Rules iteration_rules() { return kRules; }
+
+}  // namespace tj::jit

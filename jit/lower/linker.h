@@ -1,0 +1,73 @@
+// What compiled code shares with the runtime: cells that it reads, and caches that it fills.
+#pragma once
+
+#include <cstdint>
+
+#include "jit/record/profile.h"
+#include "vm/bindings.h"
+
+namespace tj::jit {
+
+// A user function, to be called with a given number of arguments by code that does not know which it is.
+struct CallTarget {
+  const void* code;  // takes a frame that has only its function, $this, arguments, caller and result's place
+  const vm::Function* function;  // null for a closure
+  const vm::Class* scope;
+};
+
+// A question about a class, whose answer compiled code finds in the class cache. 0 is no, or "ask the engine".
+struct Query {
+  enum class Kind : uint8_t {
+    IsInstance,      // of `subject`
+    Accepts,         // `subject` is a type's declaration
+    PropertyOffset,  // of `name`
+    SameProperty,    // whether `name` is the property declared by `subject`
+    Method,          // the CallTarget of `name`
+    Closure,         // the CallTarget of a closure; the key is its oplines rather than a class
+  };
+
+  Kind kind;
+  const void* subject = nullptr;
+  const vm::String* name = nullptr;
+  const vm::Class* scope = nullptr;
+  uint32_t argument_count = 0;
+  uint32_t frame_bytes = 0;  // the most that a target may need
+
+  auto operator<=>(const Query&) const = default;
+};
+
+// The answer for a key is in the entry at (key ^ salt) & kMask, if that has the key. Each query has its own salt, so
+// the same key in the same entry means the same query.
+struct ClassCacheEntry {
+  static constexpr uint32_t kCount = 1 << 14;
+  static constexpr int64_t kMask = (kCount - 1) * 16;
+
+  const void* key;
+  uint64_t answer;
+};
+
+struct CachedQuery {
+  Query query;
+  uint32_t salt;
+};
+
+// Each of these gives null if it has run out of room.
+class Linker {
+ public:
+  virtual ~Linker() = default;
+
+  // Holds the code that runs the function from the end of its RECV run.
+  virtual const void* const* body_cell(Profile& profile) = 0;
+  virtual const CallTarget* call_target(const Callee& callee, uint32_t argument_count) = 0;
+  // Keeps a closure's oplines until the request ends. Gives false if too many are kept already.
+  virtual bool pin(Profile& profile) = 0;
+  virtual const CachedQuery* cached(const Query& query) = 0;
+  virtual const ClassCacheEntry* class_cache() = 0;
+  // Room for a built-in's frame, which no PHP code ever sees.
+  virtual const void* scratch_frame() = 0;
+};
+
+// Called by compiled code on a miss. `function` is for a Closure query.
+uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function);
+
+}  // namespace tj::jit

@@ -1,0 +1,188 @@
+// What the rules for opcodes work with: operands, places, helper calls and branches within one opline.
+//
+// A rule gives false to leave its opline to the engine's handler, which it may do until it commits. A function that
+// gives a Value does likewise by giving the empty one.
+#pragma once
+
+#include <type_traits>
+
+#include "jit/frames/type_tests.h"
+#include "jit/region/walk.h"
+#include "vm/classes.h"
+
+// A helper, and its name for dumps.
+#define TJ_HELPER(function) function, #function
+
+namespace tj::jit {
+
+using ir::Cond;
+using ir::Condition;
+using ir::Op;
+using ir::Ref;
+using ir::Width;
+
+// Something that holds a value: a slot of a frame, or an address.
+struct Place {
+  SlotKey slot = 0;
+  Ref base{};
+  int32_t offset = 0;
+  Memory memory = Memory::Unknown;
+  Value content{};  // once it has been opened
+
+  explicit operator bool() const { return slot != 0 || base; }
+};
+
+// What a helper does to memory, beside giving its result.
+struct Effects {
+  Op op;
+  ir::AliasSet alias;
+};
+constexpr Effects reads(ir::AliasSet memory) { return {Op::CallPure, memory}; }
+constexpr Effects writes(ir::AliasSet memory) { return {Op::Call, memory}; }
+inline constexpr Effects kAllocates = writes(ir::kRefcounts);
+inline constexpr Effects kRunsPhp = writes(ir::kAllMemory);
+
+enum class Rare : uint8_t { Neither, Then, Else };
+
+class Lowering final : public Walk {
+ public:
+  using Walk::Walk;
+
+  // Values.
+  Value null() { return {.tag = fixed_tag(b, vm::kNull), .types = vm::kNull}; }
+  Value integer(Ref number) { return {.tag = fixed_tag(b, vm::kLong), .payload = number, .types = vm::kLong}; }
+  Value real(Ref number) { return {.tag = fixed_tag(b, vm::kDouble), .payload = number, .types = vm::kDouble}; }
+  Value boolean(Condition test);
+  Value counted(Ref pointer, uint32_t tag, const vm::Class* type = nullptr);
+  // Its tag comes from whether it is interned.
+  Value string(Ref pointer, Lender lender = kOwned);
+  Value one_byte_string(Ref byte);
+  // The byte, if the value came from one_byte_string() or is a constant of one byte.
+  Ref only_byte(const Value& string);
+  Value constant(const vm::Zval* value);
+  const vm::String* constant_string(const Value& value);
+  Condition is(Ref value, Cond cond, int64_t other) { return {cond, value, b.integer(other)}; }
+  Condition is_set(Ref flag) { return is(flag, Cond::Ne, 0); }
+  Condition always(bool answer) { return is(b.integer(0), answer ? Cond::Eq : Cond::Ne, 0); }
+  Ref length(Ref string) { return b.load(Width::I64, string, vm::string_at::kLength, ir::kNoMemory); }
+  Ref array_field(Ref array, int32_t offset, Width width = Width::U32) { return b.load(width, array, offset, alias::kArrayHeaders); }
+
+  // Operands. Reading gives the value behind a reference, and exits where the interpreter would warn.
+  enum class Reading : uint8_t {
+    Loosely,  // checks no more than that
+    Typed,    // also checks for the types that were recorded
+    Quietly,  // an undefined variable is no error, and may be among the result's types
+  };
+  Value read(const vm::Operand& operand, Reading reading = Reading::Loosely);
+  Value read_typed(const vm::Operand& operand) { return read(operand, Reading::Typed); }
+  const Seen& seen(const vm::Operand& operand);
+  // Guards that the value is of `types`.
+  Value narrow(const Value& value, unsigned types);
+  // These commit. A temporary is used up: taken with its count, or released when the opline ends.
+  Value take(const vm::Operand& operand, const Value& value);
+  void consume(const vm::Operand& operand);
+  void write(const vm::Operand& result, const Value& value);
+  // Uses up both operands, then writes the result or takes the fused jump.
+  bool finish(const Value& value);
+  bool finish(Condition test);
+  // Who keeps the parts of an array alive that `operand` gave.
+  Lender lender_of_parts(const vm::Operand& operand, const Value& array);
+
+  // Places.
+  Value load(const Place& place, const Seen& seen, bool may_be_missing, Lender lender = kLentByHeap);
+  void store(const Place& place, const Value& value);
+  Place variable(const vm::Operand& operand);
+  // Finds the content, and moves behind a reference. Gives no place if it cannot. A typed reference exits unless
+  // `keeps_type`.
+  enum class Access : uint8_t { Replace, Update, Modify };
+  Place open(Place place, const Seen& seen, Access access);
+  // Commits, and gives what the place then holds.
+  Value assign(const Place& place, Value value);
+  // For a content that a helper has already let go of.
+  void replace(const Place& place, const Value& value);
+  // Before changing the content in place if its count is 1.
+  void settle_for_change(Place& place);
+
+  // Objects and classes.
+  Value this_value();
+  Ref self();
+  Condition has_this();
+  Ref class_of(const Value& object);
+  Ref called_class();
+  // Its exact class, if that is known or was always the same.
+  const vm::Class* expect_class(const Value& object);
+  const Targets& targets() { return profile().targets(site()); }
+  const vm::Class* only_class();
+  // The class that an operand of the opline names, guarded if that can vary.
+  const vm::Class* named_class(const vm::Operand& operand);
+  Ref ask(const Query& query, Ref key, Ref function = {});
+  // Guards that a value passes a declared type unchanged, or gives the float for an int.
+  Value check_type(Value value, const vm::TypeRule& rule, bool site_has_its_class = false);
+
+  // Names. Each of these gives false or nothing if the name is not bound as needed.
+  bool depend(const vm::Binding& binding, const void* expected);
+  Ref address_of(const vm::Binding& binding);
+  Value value_of(const vm::Binding& binding);
+  // Whether the code may hold a pointer that is, or is not, good beyond this request.
+  bool may_embed(bool /*outlives_request*/) const { return true; }
+  Ref run_time_cache();
+  // The profile of a callee that code can be specialised for.
+  Profile* callable_profile(const Callee& callee);
+  Value default_value(const vm::Instr& receive);
+
+  // The VM stack.
+  Ref stack_top();
+  void check_room(Ref base, uint32_t bytes);
+  SlotKey global(int32_t offset) const { return key_of(kGlobalsFrame, offset); }
+
+  // The engine.
+  void run_handler();
+  Ref call_handler();
+  void expect_opline(Ref next, uint32_t index);
+  // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
+  void release_drops_now();
+  void discard_result(Condition is_unwanted);
+  bool has_destructible_drops() { return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); }); }
+
+  template <typename Result, typename... Parameters>
+  Ref call(Result (*helper)(Parameters...), const char* name, Effects effects, std::conditional_t<true, Ref, Parameters>... arguments) {
+    constexpr ir::Type kType = std::is_void_v<Result> ? ir::Type::Void : std::is_same_v<Result, double> ? ir::Type::Float : ir::Type::Int;
+    return b.emit({.op = effects.op, .type = kType, .imm = reinterpret_cast<int64_t>(helper), .alias = effects.alias, .name = name},
+                  {arguments...});
+  }
+
+  // A branch within one opline. The arms give Refs or Values. They may exit, but neither read nor write slots.
+  template <typename Then, typename Else>
+  auto choose(Condition test, Then then, Else otherwise, Rare rare = Rare::Neither) -> decltype(then()) {
+    if (const std::optional<bool> answer = b.decide(test)) return *answer ? then() : otherwise();
+    const ir::BlockId join = b.add_block();
+    const auto [if_true, if_false] = b.branch(test);
+    if (rare != Rare::Neither) b.graph().block(rare == Rare::Then ? if_true : if_false).cold = true;
+    b.enter(if_true);
+    const auto first = then();
+    const ir::BlockId first_end = b.block();
+    b.enter(if_false);
+    const auto second = otherwise();
+    return meet(join, first_end, first, second);
+  }
+  template <typename Work>
+  void when(Condition test, Work work, Rare rare = Rare::Neither) {
+    choose(test, [&] { return work(), Ref{}; }, [] { return Ref{}; }, rare);
+  }
+
+ private:
+  void start() override;
+  void lower_instr() override;
+  void prepare_for_calls() override { check_room(stack_top(), 0); }
+  void count_opline(int32_t counter);
+
+  Ref meet(ir::BlockId join, ir::BlockId first_end, Ref first, Ref second);
+  Value meet(ir::BlockId join, ir::BlockId first_end, const Value& first, const Value& second);
+  Value dereference(const Value& value, const Seen& seen);
+  void forget_operands();
+
+  ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;
+  Ref first_top_{};  // where the root frame's callees begin
+};
+
+}  // namespace tj::jit

@@ -1,0 +1,195 @@
+// Declared properties, of objects and of classes.
+#include "jit/lower/rules.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+using Access = Lowering::Access;
+
+struct Member {
+  Place place;
+  vm::TypeRule type;
+  bool is_readonly = false;
+  bool is_writable = false;
+};
+
+Member member_at(const Value& object, const vm::Property& property) {
+  const Place place{.base = object.payload, .offset = static_cast<int32_t>(property.offset), .memory = property_memory(property.offset)};
+  return {place, property.type, property.is_readonly, property.is_writable};
+}
+
+// $this is an instance of the method's scope, so it usually needs no guard on its class.
+std::optional<vm::Property> property_of_any_this(Lowering& l, const Value& object, const vm::String* name, bool writes) {
+  const vm::Class* scope = l.code().scope;
+  if (l.instr().op1.is_used() || l.code().is_closure || l.code().is_script || object.exact_class != nullptr) return std::nullopt;
+  const std::optional<vm::Property> property = vm::find_property(scope, name, scope);
+  if (!property || (writes && !property->holds_for_subclasses)) return std::nullopt;
+  if (property->unless_hooked) {
+    if (l.site().has(Site::kHookedClass)) return std::nullopt;
+    l.guard(l.is(l.b.load(Width::U32, l.class_of(object), vm::layout().class_hooked_properties, ir::kNoMemory), Cond::Eq, 0));
+  }
+  return property;
+}
+
+Member member_of_many_classes(Lowering& l, const Value& object, const vm::String* name, bool writes) {
+  const vm::Class* scope = l.code().scope;
+  const std::vector<const vm::Class*>& classes = l.targets().classes;
+  if (classes.empty() || l.site().has(Site::kUnusualMember)) return {};
+  const std::optional<vm::Property> first = vm::find_property(classes[0], name, scope);
+  if (first && !l.site().has(Site::kManyDeclarations)) {
+    const Ref is_same = l.ask({Query::Kind::SameProperty, first->declaration, name, scope}, l.class_of(object));
+    if (is_same) l.guard(l.is_set(is_same));
+    return is_same ? member_at(object, *first) : Member{};
+  }
+  const Ref offset = writes ? Ref{} : l.ask({Query::Kind::PropertyOffset, nullptr, name, scope}, l.class_of(object));
+  if (!offset) return {};
+  l.guard(l.is_set(offset));
+  return {.place = {.base = l.b.binary(Op::Add, object.payload, offset)}, .type = {}};
+}
+
+Value read_container(Lowering& l, const vm::Instr& in) {
+  if (!in.op1.is_used()) return l.this_value();
+  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Access::Modify).content;
+  return l.read_typed(in.op1);
+}
+
+Member find_member(Lowering& l, const Value& object, bool writes) {
+  const vm::Operand& operand = l.instr().op2;
+  const vm::String* name = operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
+  if (!object.is(vm::kObject) || name == nullptr || l.site().has(Site::kUnusualMember)) return {};
+  if (const std::optional<vm::Property> property = property_of_any_this(l, object, name, writes)) return member_at(object, *property);
+  const vm::Class* type = l.expect_class(object);
+  if (type == nullptr) return member_of_many_classes(l, object, name, writes);
+  const std::optional<vm::Property> property = vm::find_property(type, name, l.code().scope);
+  return property ? member_at(object, *property) : Member{};
+}
+
+bool is_static(Opcode opcode) {
+  return (opcode >= Opcode::FetchStaticPropR && opcode <= Opcode::IssetIsemptyStaticProp) || opcode == Opcode::AssignStaticProp ||
+         opcode == Opcode::AssignStaticPropOp || (opcode >= Opcode::PreIncStaticProp && opcode <= Opcode::PostDecStaticProp);
+}
+
+Member find_static_member(Lowering& l, const vm::Instr& in) {
+  const vm::String* name = in.op1.is_constant() && !in.op2.is_slot() ? l.constant_string(l.constant(in.op1.constant)) : nullptr;
+  const vm::Class* type = name != nullptr ? l.named_class(in.op2) : nullptr;
+  const std::optional<vm::TypeRule> rule = type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
+  const Ref address = rule ? l.address_of({vm::Binding::Kind::StaticProperty, name, type}) : Ref{};
+  return address ? Member{{.base = address, .memory = Memory::Statics}, *rule, false, true} : Member{};
+}
+
+Member member_of(Lowering& l, const vm::Instr& in, bool writes) {
+  return is_static(in.opcode) ? find_static_member(l, in) : find_member(l, read_container(l, in), writes);
+}
+
+// One that is unset or uninitialised may call __get, or wake a lazy object.
+Value load(Lowering& l, const Member& member) {
+  if (!member.place || l.site().target.may_be_missing()) return {};
+  const Value value = l.load(member.place, l.site().target, false);
+  return value.may_be(member.type.possible) ? narrowed(l.b, value, member.type.possible) : value;
+}
+
+Value read_quietly(Lowering& l, const vm::Instr& in) {
+  if (is_static(in.opcode) || !in.op1.is_used()) return load(l, member_of(l, in, false));
+  const Value container = l.read(in.op1, Lowering::Reading::Quietly);
+  const Value typed = container.may_be(l.site().op1.values()) ? l.narrow(container, l.site().op1.values()) : container;
+  if (typed && !typed.may_be(vm::kObject) && in.op2.is_constant()) return l.null();
+  return load(l, find_member(l, typed, false));
+}
+
+bool lower_read(Lowering& l, const vm::Instr& in) {
+  const bool is_argument = in.opcode == Opcode::FetchObjFuncArg || in.opcode == Opcode::FetchStaticPropFuncArg;
+  return (!is_argument || fetches_argument_by_value(l)) && l.finish(load(l, member_of(l, in, false)));
+}
+
+bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(read_quietly(l, in)); }
+
+bool lower_isset(Lowering& l, const vm::Instr& in) {
+  Value value = read_quietly(l, in);
+  if ((in.extended & vm::flag::kIsEmpty) != 0 && value.may_be(l.site().target.values())) value = l.narrow(value, l.site().target.values());
+  const std::optional<Condition> test = value ? isset_or_empty(l, in, value) : std::nullopt;
+  return test && l.finish(*test);
+}
+
+// A property that was never initialised has a flag beside its tag. One that was unset has none, and may call __set.
+bool initialise(Lowering& l, const vm::Instr& in, const Member& member, const Value& value) {
+  const Place place = l.open(member.place, {vm::kUndef}, Access::Update);
+  const int32_t flags_offset = place.offset + vm::zval_at::kExtra;
+  const ir::AliasSet tags = alias::tags(place.memory);
+  l.guard(l.is(l.b.load(Width::U32, place.base, flags_offset, tags), Cond::Eq, vm::zval_at::kUninitialisedProperty));
+  if (!assign_operand(l, place, in.data, value, member.type)) return false;
+  l.b.store(Width::U32, place.base, flags_offset, l.b.integer(0), tags);
+  return true;
+}
+
+// What is assigned to a typed property is best known exactly, so that an int can become a float.
+Value read_assigned(Lowering& l, const vm::Instr& in, const Member& member) {
+  return (member.type.accepted & vm::kNumber) == vm::kDouble ? l.read_typed(in.data) : l.read(in.data);
+}
+
+bool lower_assign(Lowering& l, const vm::Instr& in) {
+  const Member member = member_of(l, in, true);
+  const Value value = member.is_writable ? read_assigned(l, in, member) : Value{};
+  if (!value) return false;
+  const Seen& seen = l.site().target;
+  if (seen.direct == vm::kUndef && !is_static(in.opcode)) return initialise(l, in, member, value);
+  if (member.is_readonly || seen.may_be_missing() || seen.direct == 0) return false;
+  return assign_operand(l, l.open(member.place, seen, Access::Replace), in.data, value, member.type);
+}
+
+Place open_for_update(Lowering& l, const Member& member) {
+  const Seen& seen = l.site().target;
+  return member.is_writable && !member.is_readonly && !seen.may_be_missing() ? l.open(member.place, seen, Access::Update) : Place{};
+}
+
+bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
+  const Member member = member_of(l, in, true);
+  return update(l, open_for_update(l, member), in.data, member.type);
+}
+
+bool lower_step(Lowering& l, const vm::Instr& in) {
+  // In each family the order is ++$x, --$x, $x++, $x--.
+  const int form = static_cast<int>(in.opcode) - static_cast<int>(is_static(in.opcode) ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
+  const Member member = member_of(l, in, true);
+  return step(l, open_for_update(l, member), form % 2 == 0, form >= 2, member.type);
+}
+
+bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
+  const Value object = is_static(in.opcode) ? Value{} : read_container(l, in);
+  // The pointer must not outlive the object.
+  if (in.op1.is_temporary() && !l.site().has(Site::kIndirect) && object.lender == kOwned) return false;
+  const Member member = is_static(in.opcode) ? find_static_member(l, in) : find_member(l, object, true);
+  if (!member.place || l.site().target.may_be_missing()) return false;
+  const bool is_typed = member.type.declaration != nullptr;
+  const bool for_reference = (in.opcode == Opcode::FetchObjW || in.opcode == Opcode::FetchStaticPropW) &&
+                             (in.extended & vm::flag::kFetchFlags) == vm::flag::kFetchReference;
+  if (for_reference && is_typed) return false;
+  if (member.is_readonly || !member.is_writable) {
+    // What may not be changed can still hold an object that may.
+    return l.site().target.direct == vm::kObject && l.finish(load(l, member));
+  }
+  // A type has a say in whether null or false becomes an array.
+  const Ref tag = l.b.load(Width::U32, member.place.base, member.place.offset + vm::zval_at::kTag, alias::tags(member.place.memory));
+  l.guard(l.is(tag, Cond::Above, static_cast<int64_t>(is_typed ? vm::Type::False : vm::Type::Undef)));
+  return l.finish(indirect(l, member.place));
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::FetchObjR, lower_read}, {Opcode::FetchObjFuncArg, lower_read},
+    {Opcode::FetchStaticPropR, lower_read}, {Opcode::FetchStaticPropFuncArg, lower_read},
+    {Opcode::FetchObjIs, lower_quiet_read}, {Opcode::FetchStaticPropIs, lower_quiet_read},
+    {Opcode::IssetIsemptyPropObj, lower_isset}, {Opcode::IssetIsemptyStaticProp, lower_isset},
+    {Opcode::AssignObj, lower_assign}, {Opcode::AssignStaticProp, lower_assign},
+    {Opcode::AssignObjOp, lower_compound_assign}, {Opcode::AssignStaticPropOp, lower_compound_assign},
+    {Opcode::PreIncObj, lower_step}, {Opcode::PreDecObj, lower_step}, {Opcode::PostIncObj, lower_step}, {Opcode::PostDecObj, lower_step},
+    {Opcode::PreIncStaticProp, lower_step}, {Opcode::PreDecStaticProp, lower_step},
+    {Opcode::PostIncStaticProp, lower_step}, {Opcode::PostDecStaticProp, lower_step},
+    {Opcode::FetchObjW, lower_fetch_for_writing}, {Opcode::FetchObjRw, lower_fetch_for_writing}, {Opcode::FetchObjUnset, lower_fetch_for_writing},
+    {Opcode::FetchStaticPropW, lower_fetch_for_writing}, {Opcode::FetchStaticPropRw, lower_fetch_for_writing},
+});
+
+}  // namespace
+
+Rules property_rules() { return kRules; }
+
+}  // namespace tj::jit

@@ -1,0 +1,156 @@
+// Returning, from an inlined frame or from the root.
+#include "jit/lower/rules.h"
+#include "vm/frames.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+namespace info = vm::call_info;
+namespace frame_at = vm::frame_at;
+
+// With more variables of unknown type than this, a loop in the engine releases them in less code.
+constexpr uint32_t kMostUnknownVariables = 4;
+
+void drop_variables(Lowering& l) {
+  for (uint32_t number = 0; number < l.code().variable_count; ++number) {
+    Value value = l.frames.vacate(l.frames.here(frame_at::slot(number)));
+    // An earlier release may free its lender, and it must not go before its turn.
+    if (value.lender == kLentByHeap && value.may_be(~(vm::kUncounted | vm::kString)) && l.has_destructible_drops()) value = l.frames.own(value);
+    l.drop(value, true);
+  }
+}
+
+void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& value) {
+  Frames& frames = l.frames;
+  const vm::Instr call = l.inlined_call();
+  const FrameState frame = frames.current();
+  if (call.result.is_slot()) {
+    Value result = l.take(in.op1, value);
+    result.owes_root = result.may_be(vm::kArray | vm::kObject) && result.lender == kOwned;
+    frames.put(key_of(frame.caller, call.result.number), result);
+  } else {
+    l.discard_result(l.always(true));
+  }
+  drop_variables(l);
+  pop_call(l);
+
+  // The engine must never be left with a frame that has ended.
+  const SlotKey key = l.global(vm::layout().current_frame);
+  const Ref stored = frames.find(key)->stored_payload;
+  if (!stored || stored == frame.base) {
+    frames.set_word(key, stored ? frames.current().base : frames.frame(0).base);
+    frames.store(*frames.find(key));
+  }
+  frames.set_word(key, frames.current().base);
+  l.in_caller([&] { l.go_to(call.next); });
+}
+
+void write_root_result(Lowering& l, const vm::Instr& in, const Value& value) {
+  const Ref place = l.frames.word(l.frames.here(frame_at::kReturnValue));
+  const Condition is_wanted = l.is_set(place);
+  const SlotKey key = l.frames.here(in.op1.number);
+  const bool owns_it = in.op1.is_slot() && may_be_counted(l.b.graph(), value) && value.lender == (in.op1.is_variable() ? key : kOwned);
+  l.commit();
+  l.when(is_wanted, [&] { l.store({.base = place, .memory = Memory::Unknown}, owns_it ? value : l.frames.own(value)); });
+  if (!owns_it) {
+    if (in.op1.is_temporary()) l.frames.vacate(key);
+    return;
+  }
+  if (in.op1.is_temporary()) return l.discard_result(l.b.negate(is_wanted));
+  // The variable's count has gone with the result, if there is one.
+  l.frames.settle_lent_by(key);
+  Value left = l.frames.slot(key).value;
+  left.tag = l.b.select(is_wanted, fixed_tag(l.b, vm::kNull), left.tag);
+  left.types |= vm::kNull;
+  l.frames.put(key, left);
+}
+
+void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
+  Frames& frames = l.frames;
+  write_root_result(l, in, value);
+  uint32_t unknown = 0;
+  for (uint32_t number = 0; number < l.code().variable_count; ++number) {
+    const Value& held = frames.slot(frames.here(frame_at::slot(number))).value;
+    unknown += held.lender == kOwned && may_be_counted(l.b.graph(), held) && !held.payload ? 1 : 0;
+  }
+  const Ref frame = frames.current().base;
+  const SlotKey current = l.global(vm::layout().current_frame);
+  frames.set_word(current, frames.word(frames.here(frame_at::kPrevious)));
+  if (unknown > kMostUnknownVariables) {
+    frames.materialise();
+    l.call(TJ_HELPER(vm::release_variables), kRunsPhp, frame);
+  } else {
+    drop_variables(l);
+    frames.store(*frames.find(current));
+    l.release_drops_now();
+  }
+
+  // A prologue has flags and arguments that may still lag.
+  const SlotKey info_key = frames.here(frame_at::kCallInfo);
+  if (l.request.kind == RootKind::Prologue && l.request.argument_count > l.code().parameter_count) frames.materialise();
+  frames.forget(info_key);
+  const uint32_t extras = info::kHasSymbolTable | info::kFreeExtraArguments | info::kHasExtraNamed;
+  l.when(l.is(frames.word(info_key, Cell::Kind::Half), Cond::AnyBits, extras), [&] { l.call(TJ_HELPER(vm::release_extras), kRunsPhp, frame); }, Rare::Then);
+  l.end_with(Op::Return);
+}
+
+bool lower_return(Lowering& l, const vm::Instr& instr) {
+  const vm::Instr in = instr;
+  if (l.code().is_script || l.site().has_failed) return false;
+  const Value value = l.read(instr.op1);
+  if (!value) return false;
+  if (l.inline_depth() != 0) {
+    return_to_inlining_caller(l, in, value);
+  } else {
+    return_from_root(l, in, value);
+  }
+  return true;
+}
+
+bool lower_check_result(Lowering& l, const vm::Instr& in) {
+  const vm::TypeRule rule = l.code().return_type();
+  if (!in.op1.is_used() || l.code().returns_reference) return false;
+  const bool converts = (rule.accepted & vm::kNumber) == vm::kDouble;
+  const Value value = converts || rule.has_classes ? l.read_typed(in.op1) : l.read(in.op1);
+  const Value checked = value ? l.check_type(value, rule, true) : value;
+  if (!checked) return false;
+  const bool was_converted = value.may_be(vm::kLong) && value.is(vm::kNumber) && checked.is(vm::kDouble);
+  if (in.op1.is_constant()) {
+    l.write(in.result, checked);
+  } else if (!l.frames.slot(l.frames.here(in.op1.number)).value.is(vm::kAnyValue)) {
+    // The engine unwraps a reference that takes more than a look at its type, which only its count could show.
+    return !was_converted;
+  } else if (was_converted) {
+    l.frames.put(l.frames.here(in.op1.number), checked);
+  }
+  return true;
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({{Opcode::Return, lower_return}, {Opcode::VerifyReturnType, lower_check_result}});
+
+}  // namespace
+
+Rules return_rules() { return kRules; }
+
+void Lowering::release_drops_now() {
+  for (const Drop& drop : drops_) emit_release(may_run_destructor(drop.value) ? Op::ReleaseNow : Op::ReleaseQuiet, drop);
+  drops_.clear();
+}
+
+// The engine frees a temporary that nobody wants while the callee is still the current frame.
+void Lowering::discard_result(Condition is_unwanted) {
+  commit();
+  if (!instr().op1.is_temporary()) return;
+  const SlotKey key = frames.here(instr().op1.number);
+  const Value value = frames.vacate(key);
+  if (value.lender != kOwned || !may_be_counted(b.graph(), value)) return;
+  if (!may_run_destructor(value)) return when(is_unwanted, [&] { emit_release(Op::ReleaseQuiet, {value, false}); });
+  frames.settle_lent_by(kLentByHeap);
+  frames.put(key, null());
+  const ir::SnapshotId exit = frames.snapshot({&profile(), instr().index, instr().index, ExitKind::Discard});
+  frames.forget(key);
+  when(is_unwanted, [&] { emit_release(Op::Release, {value, value.owes_root}, exit); });
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,166 @@
+// Concatenation, interpolation, offsets and string identity.
+#include "vm/helpers/strings.h"
+
+#include <cstring>
+
+#include "jit/lower/rules.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+constexpr vm::TypeSet kPrintable = vm::kString | vm::kLong;
+
+bool is_printable(const Value& value) { return value.is(kPrintable) && is_one_kind(value.types); }
+
+// The text of a string or an int, while one helper needs it.
+class Text {
+ public:
+  Text(Lowering& l, const Value& value)
+      : l_(l), is_made_(value.is(vm::kLong)),
+        pointer_(is_made_ ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload) : value.payload) {}
+
+  Ref pointer() const { return pointer_; }
+  void release() const {
+    if (is_made_) l_.b.emit({.op = Op::ReleaseQuiet}, {l_.string(pointer_).tag, pointer_});
+  }
+
+ private:
+  Lowering& l_;
+  bool is_made_;
+  Ref pointer_;
+};
+
+bool lower_concat(Lowering& l, const vm::Instr& in) {
+  const Value left = l.read_typed(in.op1);
+  const Value right = is_printable(left) ? l.read_typed(in.op2) : Value{};
+  if (!is_printable(right)) return false;
+  // A temporary that has its own count can grow in place.
+  const SlotKey key = l.frames.here(in.op1.number);
+  const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned;
+  if (grows) {
+    l.frames.settle_lent_by(key);
+    l.frames.settle_lent_by(kLentByHeap, vm::kString);
+  }
+  const Text first(l, left);
+  const Text second(l, right);
+  const Ref joined = grows ? l.call(TJ_HELPER(vm::append), kAllocates, first.pointer(), second.pointer())
+                           : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
+  first.release();
+  second.release();
+  l.exit_if(l.is(joined, Cond::Eq, 0));
+  if (grows) {
+    l.frames.forget(key);
+  } else {
+    l.consume(in.op1);
+  }
+  l.consume(in.op2);
+  l.write(in.result, l.counted(joined, vm::kCountedStringTag));
+  return true;
+}
+
+// A rope is a row of string pointers, from its temporary on, each with a count.
+bool lower_rope(Lowering& l, const vm::Instr& in) {
+  const Value part = l.read_typed(in.op2);
+  if (!is_printable(part)) return false;
+  const bool is_first = in.opcode == Opcode::RopeInit;
+  const SlotKey rope = l.frames.here(is_first ? in.result.number : in.op1.number);
+  const uint32_t position = is_first ? 0 : in.extended;
+  const SlotKey key = rope + position * sizeof(void*);
+  const auto own_text = [&](const Value& value) {
+    return value.is(vm::kLong) ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload) : l.frames.own(value).payload;
+  };
+  if (in.opcode != Opcode::RopeEnd) {
+    const Ref text = own_text(l.take(in.op2, part));
+    if (position % 2 == 0) l.frames.forget(key);
+    l.frames.set_word(key, text);
+    return true;
+  }
+
+  for (SlotKey earlier = rope; earlier < key; earlier += sizeof(void*)) {
+    if (Cell* cell = l.frames.find(earlier)) l.frames.store(*cell);
+  }
+  const Text last(l, part);
+  const Ref joined = l.call(TJ_HELPER(vm::join_rope), kAllocates, l.frames.address(rope), l.b.integer(position), last.pointer());
+  last.release();
+  l.exit_if(l.is(joined, Cond::Eq, 0));
+  l.consume(in.op2);
+  l.frames.environment().erase(rope, key);
+  l.write(in.result, l.counted(joined, vm::kCountedStringTag));
+  return true;
+}
+
+bool lower_length(Lowering& l, const vm::Instr& in) {
+  const Value string = l.read_typed(in.op1);
+  return string.is(vm::kString) && l.finish(l.integer(l.length(string.payload)));
+}
+
+// A string's block ends on a multiple of 8 bytes, so its first word can be read whatever its length.
+Condition is_short_text(Lowering& l, Ref string, std::string_view text) {
+  const Ref wrong_length = l.b.binary(Op::Xor, l.length(string), static_cast<int64_t>(text.size()));
+  if (text.empty()) return l.is(l.length(string), Cond::Eq, 0);
+  int64_t bytes = 0;
+  std::memcpy(&bytes, text.data(), text.size());
+  // The NUL after the text fills a narrow word up, if the length is right.
+  const Width width = text.size() == 1 ? Width::U8 : text.size() == 2 ? Width::U16 : text.size() <= 4 ? Width::U32 : Width::I64;
+  Ref word = l.b.load(width, string, vm::string_at::kBytes, ir::kNoMemory);
+  if (text.size() == 5 || text.size() == 6) word = l.b.binary(Op::And, word, (int64_t{1} << 48) - 1);
+  return l.is(l.b.binary(Op::Or, wrong_length, l.b.binary(Op::Xor, word, bytes)), Cond::Eq, 0);
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::Concat, lower_concat}, {Opcode::FastConcat, lower_concat},
+    {Opcode::RopeInit, lower_rope}, {Opcode::RopeAdd, lower_rope}, {Opcode::RopeEnd, lower_rope},
+    {Opcode::Strlen, lower_length},
+});
+
+}  // namespace
+
+Rules string_rules() { return kRules; }
+
+Value append_to(Lowering& l, Place place, const Value& suffix) {
+  if (!place.content.is(vm::kString) || !is_printable(suffix)) return {};
+  l.settle_for_change(place);
+  const Text text(l, suffix);
+  const Ref joined = l.call(TJ_HELPER(vm::append), kAllocates, place.content.payload, text.pointer());
+  text.release();
+  l.exit_if(l.is(joined, Cond::Eq, 0));
+  l.commit();
+  Value value = l.counted(joined, vm::kCountedStringTag);
+  l.replace(place, value);
+  value.lender = place.slot != 0 ? place.slot : kLentByHeap;
+  return value;
+}
+
+Value read_string_offset(Lowering& l, const Value& string, const Value& offset, bool quietly) {
+  if (!offset.is(vm::kLong)) return {};
+  const Ref length = l.length(string.payload);
+  Ref index = offset.payload;
+  if (l.site().has(Site::kOutOfRange)) index = l.b.select(l.is(index, Cond::Lt, 0), l.b.binary(Op::Add, index, length), index);
+  const Condition is_inside{Cond::Below, index, length};
+  const auto read = [&] {
+    return l.one_byte_string(l.b.load(Width::U8, l.b.binary(Op::Add, string.payload, index), vm::string_at::kBytes, ir::kNoMemory));
+  };
+  if (quietly && l.site().has(Site::kOutOfRange)) return l.choose(is_inside, read, [&] { return l.null(); });
+  l.guard(is_inside);
+  return read();
+}
+
+Condition strings_are_identical(Lowering& l, const Value& left, const Value& right) {
+  if (l.only_byte(left) && l.only_byte(right)) return {Cond::Eq, l.only_byte(left), l.only_byte(right)};
+  for (const auto& [known, other] : {std::pair(right, left), std::pair(left, right)}) {
+    const vm::String* string = l.constant_string(known);
+    if (string == nullptr || vm::view(string).size() > sizeof(int64_t)) continue;
+    return l.only_byte(other) ? l.always(false) : is_short_text(l, other.payload, vm::view(string));
+  }
+  const auto compare_bytes = [&] {
+    const Ref length = l.length(left.payload);
+    return l.choose({Cond::Eq, length, l.length(right.payload)},
+                    [&] { return l.call(TJ_HELPER(vm::strings_are_identical), reads(ir::kNoMemory), left.payload, right.payload); },
+                    [&] { return l.b.integer(0); }, Rare::Then);
+  };
+  return l.is_set(l.choose({Cond::Ne, left.payload, right.payload}, compare_bytes, [&] { return l.b.integer(1); }));
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,288 @@
+#include "jit/record/observe.h"
+
+#include <algorithm>
+
+#include "vm/bindings.h"
+#include "vm/classes.h"
+#include "vm/frames.h"
+#include "vm/layout.h"
+#include "vm/values.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+using vm::Type;
+
+// Beyond this many, a loop's variables stay in memory.
+constexpr uint32_t kMostLoopVariables = 512;
+
+// Which bool it was says nothing about the next one.
+vm::TypeSet kind_of(const vm::Zval* value) {
+  const vm::TypeSet type = vm::type_bit(vm::type_of(value));
+  return (type & vm::kBool) != 0 ? vm::kBool : type;
+}
+
+bool is(const vm::Zval* value, Type type) { return value != nullptr && vm::type_of(value) == type; }
+
+// Whether the operand's slot holds something other than a tagged value.
+bool op1_is_untagged(Opcode opcode) {
+  using enum Opcode;
+  return opcode == RopeAdd || opcode == RopeEnd || opcode == New || opcode == InitStaticMethodCall ||
+         opcode == FetchClassConstant || opcode == FastRet || opcode == DiscardException;
+}
+
+bool is_on_static_property(Opcode opcode) {
+  using enum Opcode;
+  return (opcode >= FetchStaticPropR && opcode <= IssetIsemptyStaticProp) || opcode == AssignStaticProp ||
+         opcode == AssignStaticPropOp || opcode == AssignStaticPropRef ||
+         (opcode >= PreIncStaticProp && opcode <= PostDecStaticProp);
+}
+
+template <typename Item>
+bool add_target(std::vector<Item>& items, const Item& item, Site& site) {
+  if (std::ranges::find(items, item) != items.end() || (items.size() == Targets::kMost && site.has(Site::kManyTargets))) {
+    return false;
+  }
+  if (items.size() < Targets::kMost) {
+    items.push_back(item);
+  } else {
+    site.facts |= Site::kManyTargets;
+  }
+  return true;
+}
+
+}  // namespace
+
+void Observer::note(Seen& seen, const vm::Zval* value) {
+  const vm::TypeSet direct = seen.direct | kind_of(value);
+  const vm::TypeSet referent = seen.referent | (is(value, Type::Reference) ? kind_of(vm::target_of(value)) : 0);
+  if (direct != seen.direct || referent != seen.referent) learned();
+  seen = {direct, referent};
+  if (&seen == &site_->target) target_ = vm::target_of(value);
+}
+
+void Observer::note(unsigned facts) {
+  if ((facts & ~site_->facts) != 0) learned();
+  site_->facts |= facts;
+}
+
+void Observer::note(const vm::Class* type) {
+  if (type != nullptr && add_target(profile_.targets_for(*site_).classes, type, *site_)) learned();
+}
+
+// Gives the operand's value, past any indirection and reference.
+const vm::Zval* Observer::operand(const vm::Operand& operand, Seen& seen) {
+  if (!operand.is_slot()) return operand.constant;
+  const vm::Zval* value = vm::slot_of(frame_, operand.number);
+  if (operand.kind == vm::Operand::Kind::Intermediate && &seen == &site_->op1) {
+    note(is(value, Type::Indirect) ? Site::kIndirect : Site::kDirect);
+  }
+  if (is(value, Type::Indirect)) value = vm::target_of(value);
+  note(seen, value);
+  return vm::target_of(value);
+}
+
+const vm::Class* Observer::class_operand(const vm::Operand& operand) const {
+  if (operand.is_constant()) {
+    const vm::Binding binding{vm::Binding::Kind::Class, vm::string_of(vm::next_literal(operand.constant))};
+    return static_cast<const vm::Class*>(binding.resolve());
+  }
+  if (operand.is_slot()) return vm::fetched_class(vm::slot_of(frame_, operand.number));
+  const vm::Class* scope = profile_.code.scope;
+  switch (operand.number & vm::flag::kClassFetchMask) {
+    case vm::flag::kSelf: return scope;
+    case vm::flag::kParent: return scope != nullptr ? vm::parent_of(scope) : nullptr;
+    default: return scope != nullptr ? vm::called_class(frame_) : nullptr;
+  }
+}
+
+void Observer::note_array(const vm::Zval* array) {
+  constexpr std::array kFactOfKind = {Site::kEmptyArray, Site::kPackedArray, Site::kHashArray};
+  note(kFactOfKind[static_cast<size_t>(vm::array_kind(array))] | (vm::is_shared(array) ? Site::kSharedArray : Site::Fact{}));
+}
+
+void Observer::note_integers(Opcode operation, const vm::Zval* left, const vm::Zval* right) {
+  if (!is(left, Type::Long) || !is(right, Type::Long)) return;
+  const int64_t a = vm::long_of(left);
+  const int64_t b = vm::long_of(right);
+  int64_t result = 0;
+  bool overflows = false;
+  switch (operation) {
+    case Opcode::Add: overflows = __builtin_add_overflow(a, b, &result); break;
+    case Opcode::Sub: overflows = __builtin_sub_overflow(a, b, &result); break;
+    case Opcode::Mul: overflows = __builtin_mul_overflow(a, b, &result); break;
+    case Opcode::Div: overflows = b != 0 && b != -1 && a % b != 0; break;
+    case Opcode::Sl:
+    case Opcode::Sr: return note(b > 63 ? Site::kOutOfRange : Site::Fact{});
+    default: return;
+  }
+  note(overflows ? Site::kOverflows : Site::kExact);
+}
+
+void Observer::note_element(const vm::Zval* container, const vm::Zval* key) {
+  if (is(container, Type::Array)) {
+    note_array(container);
+    note(site_->target, key != nullptr ? vm::element_at(container, key) : vm::layout().undefined);
+  } else if (is(container, Type::String) && is(key, Type::Long)) {
+    if (static_cast<uint64_t>(vm::long_of(key)) >= vm::view(vm::string_of(container)).size()) note(Site::kOutOfRange);
+  } else if (is(container, Type::Object)) {
+    note(vm::class_of(container));
+  }
+}
+
+void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) {
+  if (instr.op1.is_used() ? !is(container, Type::Object) : vm::this_of(frame_) == nullptr) return;
+  const vm::Class* type = instr.op1.is_used() ? vm::class_of(container) : vm::called_class(frame_);
+  note(type);
+  if (instr.opcode == Opcode::InitMethodCall || !is(instr.op2.constant, Type::String)) return;
+  const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
+  if (!property) return note(Site::kUnusualMember);
+  if (vm::has_hooks(type)) note(Site::kHookedClass);
+  if (const vm::Class* first = profile_.targets(*site_).classes[0]; first != type) {
+    const auto other = vm::find_property(first, vm::string_of(instr.op2.constant), profile_.code.scope);
+    if (!other || other->declaration != property->declaration) note(Site::kManyDeclarations);
+  }
+  const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
+  note(site_->target, vm::property_at(object, property->offset));
+}
+
+void Observer::note_static_property(const vm::Instr& instr) {
+  const vm::Class* type = class_operand(instr.op2);
+  note(type);
+  if (type == nullptr || !is(instr.op1.constant, Type::String)) return;
+  const vm::Binding binding{vm::Binding::Kind::StaticProperty, vm::string_of(instr.op1.constant), type};
+  if (const void* value = binding.resolve()) note(site_->target, static_cast<const vm::Zval*>(value));
+}
+
+void Observer::note_iteration(const vm::Zval* iterator) {
+  if (!is(iterator, Type::Array)) return;
+  note_array(iterator);
+  const vm::Zval* element = vm::iterated_element(iterator);
+  if (element == nullptr) return;
+  note(site_->target, element);
+  if (!is(element, Type::Undef)) note(vm::iterated_key_is_string(iterator) ? Site::kStringKey : Site::kNumberKey);
+}
+
+void Observer::note_send(const vm::Instr& instr) {
+  if (instr.op2.is_constant()) return;
+  const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
+  if (vm::takes_by_reference(callee, instr.op2.number)) note(Site::kByReference);
+}
+
+void Observer::before(const vm::Instr& instr) {
+  site_ = &profile_.site(instr.index);
+  if (site_->count++ == 0) {
+    ++profile_.recorded_oplines;
+    learned();
+  }
+  const Opcode opcode = instr.opcode;
+  const bool op2_is_class = opcode == Opcode::Instanceof || is_on_static_property(opcode);
+  const bool op2_is_written = (opcode == Opcode::FeFetchR || opcode == Opcode::FeFetchRw) && !instr.op2.is_variable();
+  const vm::Zval* op1 = op1_is_untagged(opcode) ? nullptr : operand(instr.op1, site_->op1);
+  const vm::Zval* op2 = op2_is_class || op2_is_written ? nullptr : operand(instr.op2, site_->op2);
+  const vm::Zval* data = operand(instr.data, site_->data);
+  target_ = nullptr;
+
+  using enum Opcode;
+  switch (opcode) {
+    case Add:
+    case Sub:
+    case Mul:
+    case Div:
+    case Sl:
+    case Sr: return note_integers(opcode, op1, op2);
+    case AssignOp: return note_integers(static_cast<Opcode>(instr.extended), op1, op2);
+    case FetchDimFuncArg: if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference); [[fallthrough]];
+    case FetchDimR:
+    case FetchDimIs:
+    case FetchDimW:
+    case FetchDimRw:
+    case FetchDimUnset:
+    case FetchListR:
+    case IssetIsemptyDimObj:
+    case UnsetDim:
+    case AssignDim:
+    case AssignDimOp: note_element(op1, op2); break;
+    case ArrayKeyExists: return note_element(op2, op1);
+    case FetchObjFuncArg: if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference); [[fallthrough]];
+    case FetchObjR:
+    case FetchObjIs:
+    case FetchObjW:
+    case FetchObjRw:
+    case FetchObjUnset:
+    case IssetIsemptyPropObj:
+    case AssignObj:
+    case AssignObjOp:
+    case PreIncObj:
+    case PreDecObj:
+    case PostIncObj:
+    case PostDecObj:
+    case InitMethodCall: note_property(instr, op1); break;
+    case FeFetchR: return note_iteration(op1);
+    case New:
+    case InitStaticMethodCall:
+    case FetchClassConstant: return note(class_operand(instr.op1));
+    case Instanceof: return note(class_operand(instr.op2));
+    case Clone:
+    case VerifyReturnType: return note(is(op1, Type::Object) ? vm::class_of(op1) : nullptr);
+    case SendValEx:
+    case SendVarEx:
+    case SendVarNoRefEx:
+    case SendFuncArg:
+    case CheckFuncArg: return note_send(instr);
+    case BindInitStaticOrJmp:
+    case BindStatic:
+      if (const vm::Zval* value = vm::static_variable(vm::function_of(frame_), instr)) note(site_->target, value);
+      return;
+    default:
+      if (is_on_static_property(opcode)) note_static_property(instr);
+  }
+  if (opcode == AssignDimOp || opcode == AssignObjOp || opcode == AssignStaticPropOp) {
+    note_integers(static_cast<Opcode>(instr.extended), target_, data);
+  }
+}
+
+void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
+  const vm::Frame* call = vm::pending_call(frame_);
+  if (call == nullptr || call == call_before) return;
+  site_ = &profile_.site(instr.index);
+  const vm::Function* function = vm::function_of(call);
+  const vm::FunctionFacts facts = vm::describe(function);
+  const bool is_closure = vm::is_closure_call(call);
+  const bool names_closure = instr.opcode != Opcode::InitDynamicCall || is_closure;
+  if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr)) return note(Site::kUnusualMember);
+
+  const bool is_static_method = facts.is_static && instr.opcode == Opcode::InitMethodCall;
+  if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method) note(Site::kSpecialCallee);
+  Targets& targets = profile_.targets_for(*site_);
+  if (add_target(targets.callees, {is_closure ? nullptr : function, facts.opcodes, facts.scope}, *site_)) learned();
+  if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {
+    targets.largest_frame = bytes;
+    learned();
+  }
+}
+
+void Observer::loop_header(uint32_t head) {
+  profile_.has_recorded_loop = true;
+  LoopRecord& loop = profile_.loop(head);
+  loop.variable_types.resize(std::min(profile_.code.variable_count, kMostLoopVariables));
+  for (uint32_t number = 0; number < loop.variable_types.size(); ++number) {
+    const vm::TypeSet type = kind_of(vm::slot_of(frame_, vm::frame_at::slot(number)));
+    if ((loop.variable_types[number] & type) == 0) loop.learned_at = profile_.learned_at = profiles_.learn();
+    loop.variable_types[number] |= type;
+  }
+}
+
+void Observer::arguments() {
+  const uint32_t count = std::min(vm::argument_count(frame_), profile_.code.parameter_count);
+  for (uint32_t index = 0; index < profile_.code.body_start; ++index) {
+    const vm::Instr receive = profile_.code.decode(index);
+    if (receive.op1.number > count) break;
+    site_ = &profile_.site(index);
+    const vm::Zval* value = operand(receive.result, site_->op1);
+    if (is(value, Type::Object)) note(vm::class_of(value));
+  }
+}
+
+}  // namespace tj::jit

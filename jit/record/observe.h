@@ -1,0 +1,42 @@
+// Notes what one opline is about to work on.
+#pragma once
+
+#include "jit/record/profile.h"
+
+namespace tj::jit {
+
+class Observer {
+ public:
+  Observer(Profiles& profiles, Profile& profile, const vm::Frame* frame)
+      : profiles_(profiles), profile_(profile), frame_(frame) {}
+
+  void before(const vm::Instr& instr);
+  // For an opline that began a call, once the callee's frame is there.
+  void after(const vm::Instr& instr, const vm::Frame* call_before);
+  void loop_header(uint32_t head);
+  // The RECV oplines that the engine skips or runs in one step.
+  void arguments();
+
+ private:
+  const vm::Zval* operand(const vm::Operand& operand, Seen& seen);
+  void note(Seen& seen, const vm::Zval* value);
+  void note(unsigned facts);
+  void note(const vm::Class* type);
+  void note_array(const vm::Zval* array);
+  void note_integers(vm::Opcode operation, const vm::Zval* left, const vm::Zval* right);
+  void note_element(const vm::Zval* container, const vm::Zval* key);
+  void note_property(const vm::Instr& instr, const vm::Zval* container);
+  void note_static_property(const vm::Instr& instr);
+  void note_iteration(const vm::Zval* iterator);
+  void note_send(const vm::Instr& instr);
+  const vm::Class* class_operand(const vm::Operand& operand) const;
+  void learned() { site_->learned_at = profile_.learned_at = profiles_.learn(); }
+
+  Profiles& profiles_;
+  Profile& profile_;
+  const vm::Frame* frame_;
+  Site* site_ = nullptr;
+  const vm::Zval* target_ = nullptr;
+};
+
+}  // namespace tj::jit

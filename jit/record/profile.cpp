@@ -1,0 +1,54 @@
+#include "jit/record/profile.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "jit/runtime/runtime.h"
+#include "vm/classes.h"
+
+namespace tj::jit {
+namespace {
+
+bool is_excluded(const vm::Code& code) {
+  return std::ranges::any_of(settings().exclude, [&](const std::string& pattern) {
+    const auto matches = [&](const std::string& text) { return fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0; };
+    return matches(std::string(code.file())) || matches(code.name());
+  });
+}
+
+}  // namespace
+
+Targets& Profile::targets_for(Site& site) {
+  if (site.targets == 0) {
+    site.targets = targets_.size();
+    targets_.emplace_back();
+  }
+  return targets_[site.targets];
+}
+
+Profile* Profiles::find(const vm::Opline* opcodes, const vm::Class* scope) const {
+  const auto found = profiles_.find({opcodes, scope});
+  return found != profiles_.end() ? found->second.get() : nullptr;
+}
+
+Profile& Profiles::of(const vm::Function* function) {
+  std::unique_ptr<Profile>& profile = profiles_[{vm::opcodes_of(function), vm::scope_of(function)}];
+  if (profile == nullptr) {
+    profile = std::make_unique<Profile>(function);
+    profile->is_excluded = is_excluded(profile->code);
+  }
+  return *profile;
+}
+
+std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes) {
+  std::vector<std::unique_ptr<Profile>> removed;
+  auto entry = profiles_.lower_bound({opcodes, nullptr});
+  while (entry != profiles_.end() && entry->first.first == opcodes) {
+    removed.push_back(std::move(entry->second));
+    entry = profiles_.erase(entry);
+  }
+  return removed;
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,63 @@
+// What to compile, and what the lowering hands back beside the graph.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "ir/graph.h"
+#include "jit/frames/exit_plan.h"
+#include "jit/frames/loop_header.h"
+#include "jit/lower/linker.h"
+
+namespace tj::jit {
+
+enum class RootKind : uint8_t {
+  Loop,      // ends where the loop does
+  Function,  // from the end of the RECV run, with nothing but its parameters set
+  Resume,    // from any opline to the frame's end: after a yield, at a catch
+  Prologue,  // a CallTarget's code
+};
+
+// What earlier attempts at a loop have shown. Lowering starts again whenever one of these changes.
+struct LoopHint {
+  std::map<SlotKey, vm::TypeSet> widened;
+  bool makes_calls = false;
+  bool calls_are_settled = false;
+  bool keeps_loans = true;
+};
+
+// By a hash of the inlined calls that lead to the loop, and its head.
+using LoopHints = std::map<uint64_t, LoopHint>;
+
+// The lowering's own switches, which follow the IR's passes in tracejit.disable_passes.
+inline constexpr std::array<std::string_view, 3> kLoweringPasses = {"peel", "inline", "builtins"};
+
+struct RegionRequest {
+  Profiles& profiles;
+  Linker& linker;
+  LoopHints& hints;
+  Profile& profile;
+  RootKind kind;
+  uint32_t start;
+  Callee callee{};  // of a prologue
+  uint32_t argument_count = 0;
+  bool peels = true;
+  bool inlines = true;
+  bool lowers_builtins = true;
+  bool has_rounding = true;  // the processor can do floor() and ceil()
+  const void* coverage = nullptr;  // if set, counters: of oplines, then of calls to each opcode's handler
+};
+
+struct Origin {
+  const Profile* profile;
+  uint32_t index;
+};
+
+struct LoweredRegion {
+  ir::Vector<Origin> origins{{}};      // by Instr::origin
+  ir::Vector<Profile*> profiles;       // all that the code refers to
+  uint32_t oplines = 0;
+  bool must_repeat = false;  // a hint has changed, and the graph is of no use
+};
+
+}  // namespace tj::jit

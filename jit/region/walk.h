@@ -1,0 +1,168 @@
+// Visits a root's recorded oplines in bytecode order, and makes one graph of them: paths meet where their oplines do,
+// an inlined call is a walk within the walk, and an edge to an opline that has not been recorded is an exit.
+#pragma once
+
+#include "jit/frames/frames.h"
+#include "jit/region/request.h"
+
+namespace tj::jit {
+
+class Walk {
+ public:
+  Walk(ir::Graph& graph, const RegionRequest& request) : b(graph), frames(b), request(request) {}
+  virtual ~Walk() = default;
+
+  void run();
+
+  // The opline at hand.
+  Profile& profile() { return *activation_->profile; }
+  const vm::Code& code() { return profile().code; }
+  const vm::Instr& instr() const { return instr_; }
+  const Site& site() { return profile().site(instr_.index); }
+  // How often it runs for each run of the root, or of the loop that it is in.
+  float frequency();
+  uint32_t inline_depth() const { return activation_->depth; }
+  bool is_in_loop() const { return loop_depth_ != 0; }
+  uint32_t times_inlined(const Profile& callee) const;
+
+  // Exits to before the opline. A rule takes them all before it changes anything that would make doing the opline
+  // again wrong: that is, before it *commits*.
+  ir::SnapshotId exit_before(ExitKind kind = ExitKind::Guard);
+  void guard(ir::Condition test, ExitKind kind = ExitKind::Guard);
+  // For what a helper has declined. Unlike a guard it never exits needlessly, since the helper may have had effects.
+  void exit_if(ir::Condition test, ExitKind kind = ExitKind::Routine);
+  void poll_interrupt();
+  void commit() { is_committed_ = true; }
+
+  // Releases a value when the opline ends, if it is owned.
+  void drop(const Value& value, bool may_leak);
+  // For a value that the heap has just let go of.
+  void drop_from_heap(const Value& value);
+
+  // Each of these ends the path.
+  bool is_open() const { return is_open_; }
+  void go_to(uint32_t target);
+  void branch(ir::Condition test, uint32_t if_true, uint32_t if_false);
+  void exit_now(ExitKind kind);
+  void leave(ir::Ref opline);
+  void end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands = {});
+
+  // Goes on where the condition holds, and gives the other path.
+  struct Fork {
+    Edge edge;
+    bool is_committed;
+  };
+  Fork fork(ir::Condition test);
+  void resume(Fork&& other);
+  bool is_reachable(uint32_t target) { return !activation_->range.contains(target) || profile().is_recorded(target); }
+
+  // Makes the frames ready for the engine.
+  void materialise();
+  void exit_if_thrown(uint32_t next);
+
+  // Runs `lower` with the callee's first opline at hand. Its frame is already the current one.
+  template <typename Lower>
+  void enter(Profile& callee, Lower lower) {
+    Activation inner = activation_for(callee);
+    activation_ = &inner;
+    move_to(0);
+    lower();
+    walk(inner.range);
+    activation_ = inner.caller;
+    instr_ = inner.call;
+  }
+  // Runs `lower` with the inlined callee's call at hand again. Its frame has been popped.
+  template <typename Lower>
+  void in_caller(Lower lower) {
+    Activation* inner = activation_;
+    const vm::Instr position = instr_;
+    activation_ = inner->caller;
+    instr_ = inner->call;
+    lower();
+    activation_ = inner;
+    instr_ = position;
+  }
+  const vm::Instr& inlined_call() const { return activation_->call; }
+  void move_to(uint32_t index);
+  // Ends the path where the opline at hand is still to be lowered.
+  void begin_body();
+
+  ir::Builder b;
+  Frames frames;
+  const RegionRequest& request;
+  LoweredRegion result;
+
+ protected:
+  struct Drop {
+    Value value;
+    bool may_leak;
+  };
+
+  virtual void start() = 0;
+  virtual void lower_instr() = 0;
+  // Before a loop, what its calls would otherwise do in every iteration.
+  virtual void prepare_for_calls() = 0;
+
+  void emit_release(ir::Op op, const Drop& drop, ir::SnapshotId exit = ir::kNoSnapshot);
+  bool may_run_destructor(const Value& value) { return value.may_be(vm::kCountedTypes & ~vm::kString); }
+  ir::Vector<Drop> drops_;
+
+ private:
+  struct Pending {
+    uint32_t target;
+    Edge edge;
+  };
+  struct OpenLoop {
+    LoopRange range;
+    bool has_header;
+    ir::Vector<Edge> back_edges;
+  };
+  struct Activation {
+    Profile* profile;
+    LoopRange range;
+    Activation* caller = nullptr;
+    vm::Instr call{};
+    uint32_t depth = 0;
+    uint64_t path = 0;
+    float scale = 1;  // turns a site's count into a frequency
+    ir::Vector<Pending> pending{};
+    ir::Vector<OpenLoop*> loops{};
+  };
+  struct LoopSurvey {
+    ir::Vector<LoopVariable> variables;
+    uint32_t oplines = 0;
+    bool has_calls = false;
+    bool has_inner_loop = false;
+  };
+
+  Activation activation_for(Profile& callee);
+  void walk(LoopRange range);
+  ir::Vector<Edge> take_edges(uint32_t target);
+  void lower_at(uint32_t index);
+  const LoopRange* unopened_loop_at(uint32_t index);
+  void lower_loop(const LoopRange& loop);
+  ir::Vector<Edge> lower_body(const LoopRange& loop, bool from_head, bool has_header);
+  LoopSurvey survey(const LoopRange& loop, const LoopHint& hint);
+  OpenLoop* open_loop_at(uint32_t target);
+  uint32_t thread_jumps(uint32_t target);
+
+  void release_strings();
+  void release_drops(uint32_t next);
+  ir::Vector<Value> remaining_drops(size_t first) const;
+  ir::SnapshotId snapshot_at(uint32_t index, ExitKind kind);
+  void end_with_exit(ir::SnapshotId exit);
+
+  Activation* activation_ = nullptr;
+  vm::Instr instr_;
+  bool is_open_ = true;
+  bool is_committed_ = false;
+  uint32_t loop_depth_ = 0;
+  float engine_frequency_ = 0;  // of materialise() in the innermost loop
+  struct CachedExit {
+    uint32_t version;
+    ExitKind kind;
+    ir::SnapshotId snapshot = ir::kNoSnapshot;
+  } cached_exit_{};
+};
+
+}  // namespace tj::jit

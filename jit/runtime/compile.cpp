@@ -1,0 +1,118 @@
+// One compilation: recordings to IR, passes, machine code.
+#include <chrono>
+#include <system_error>
+
+#include "ir/pipeline.h"
+#include "jit/inspect/dump.h"
+#include "jit/inspect/perf_map.h"
+#include "jit/lower/lowering.h"
+#include "jit/runtime/state.h"
+
+namespace tj::jit {
+namespace {
+
+// Each attempt settles at least one loop, and nearly all regions need one or two.
+constexpr int kMostAttempts = 12;
+constexpr uint32_t kMostInstructions = 100'000;
+
+bool is_on(std::string_view pass) {
+  const auto names = pass_names();
+  return (settings().disabled_passes >> (std::ranges::find(names, pass) - names.begin()) & 1) == 0;
+}
+
+void abandon(Root& root, const std::string& reason) {
+  ++counters().not_compiled[reason];
+  root.is_abandoned = true;
+  // What it already has goes on running.
+  if (root.region != nullptr) root.region->is_out_of_date = false;
+}
+
+RegionRequest request_for(Root& root, const CpuFeatures& cpu) {
+  return {.profiles = state().profiles,
+          .linker = state().roots,
+          .hints = root.hints,
+          .profile = *root.profile,
+          .kind = root.kind,
+          .start = root.start,
+          .callee = root.callee,
+          .argument_count = root.argument_count,
+          .peels = is_on("peel"),
+          .inlines = is_on("inline"),
+          .lowers_builtins = is_on("builtins"),
+          .has_rounding = cpu.sse41,
+          .coverage = settings().count_oplines ? &state().cache.fixed().coverage : nullptr};
+}
+
+BackendOptions backend_options(const CpuFeatures& cpu) {
+  int32_t& countdown = state().cache.fixed().stress_countdown;
+  if (settings().stress_exits != 0 && countdown <= 0) restart_stress_countdown();
+  return {.cpu = cpu,
+          .collector = {vm::counted_at::kMayNotLeak, vm::counted_at::kPlainReference},
+          .verify = settings().verify,
+          .stress_countdown = settings().stress_exits != 0 ? &countdown : nullptr};
+}
+
+void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFeatures& cpu) {
+  const uint64_t number = counters().traces_compiled + 1;
+  Dump dump(number, root);
+  ir::optimise(graph, {static_cast<uint32_t>(settings().disabled_passes), settings().verify});
+  dump.graph(graph, lowering.frames.exit_plans());
+  BackendOptions options = backend_options(cpu);
+  dump.attach(options);
+  CodeCache& cache = state().cache;
+  std::optional<MachineCode> code = generate_code(graph, cache.buffer(), cache.routines(), options);
+  if (!code) return abandon(root, "buffer_full");
+  dump.code();
+  ++counters().traces_compiled;
+  ++root.compilations;
+  counters().code_bytes += code->size;
+  if (settings().perf == PerfMode::Map) write_perf_map(root, *code);
+  if (number <= settings().skip_traces) return abandon(root, "skip_traces");
+
+  ExitTable exits(graph, lowering.frames.exit_plans(), *code);
+  const LoweredRegion& lowered = lowering.result;
+  root.region = &cache.add({&root, root.region, std::move(*code), std::move(exits), {lowered.profiles.begin(), lowered.profiles.end()},
+                            state().profiles.epoch(), lowered.oplines});
+  state().roots.unlink(root);
+}
+
+void build(Root& root) {
+  static const CpuFeatures cpu = CpuFeatures::of_host();
+  const ir::Arena arena;
+  const RegionRequest request = request_for(root, cpu);
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    ir::Graph graph;
+    Lowering lowering(graph, request);
+    lowering.run();
+    if (graph.instr_count() > kMostInstructions) return abandon(root, "too_large");
+    if (!lowering.result.must_repeat) return install(root, graph, lowering, cpu);
+  }
+  abandon(root, "unsettled_loops");
+}
+
+}  // namespace
+
+void compile(Root& root) {
+  if (root.is_abandoned) return;
+  if (root.profile->is_excluded) return abandon(root, "excluded");
+  if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces)) return abandon(root, "max_traces");
+  constexpr size_t kLeastRoom = 256;
+  if (state().cache.buffer().room() < kLeastRoom) return abandon(root, "buffer_full");
+
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    build(root);
+  } catch (const ir::InternalError& error) {
+    ++counters().internal_errors;
+    if (settings().verify || settings().dump != 0) dump_failure(root, error.what());
+    abandon(root, "internal_error");
+  } catch (const std::bad_alloc&) {
+    abandon(root, "out_of_memory");
+  } catch (const std::runtime_error& error) {
+    root.is_abandoned = true;
+    give_up(error.what());
+  }
+  counters().compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace tj::jit

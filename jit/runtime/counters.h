@@ -1,0 +1,32 @@
+// What tracejit_status() reports.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "jit/frames/exit_plan.h"
+
+namespace tj::jit {
+
+struct Counters {
+  uint64_t traces_compiled = 0;
+  uint64_t regions_entered = 0;
+  uint64_t code_bytes = 0;
+  uint64_t internal_errors = 0;
+  uint64_t invalidations = 0;
+  double compile_seconds = 0;
+  std::array<uint64_t, kExitKinds> exits{};
+  std::map<std::string, uint64_t> not_compiled;  // roots, by reason
+};
+
+Counters& counters();
+
+// With tracejit.count_oplines, compiled code counts here.
+struct Coverage {
+  uint64_t oplines;
+  std::array<uint64_t, 256> engine_calls;  // by opcode
+};
+
+}  // namespace tj::jit

@@ -1,0 +1,101 @@
+// What happens at an exit: the frames are brought up to date, and a hot exit is recorded and compiled in.
+#include <algorithm>
+#include <random>
+
+#include "jit/runtime/policy.h"
+#include "jit/runtime/state.h"
+#include "vm/frames.h"
+#include "vm/handlers.h"
+#include "vm/release.h"
+
+namespace tj::jit {
+namespace {
+
+constexpr size_t kFrameRegister = 14;
+
+// Gives the opline at which the current frame goes on.
+const vm::Opline* finish_opline(const Resumption& resumption) {
+  vm::Frame* frame = vm::current_frame();
+  if (resumption.kind == ExitKind::Thrown) return vm::saved_opline(frame);
+  const vm::Code& code = resumption.profile->code;
+  vm::save_opline(frame, code.opline(resumption.index));
+  vm::finish_releases();
+  if (resumption.kind == ExitKind::Release && vm::exception_is_pending()) return vm::rethrow(frame);
+  return code.opline(resumption.next);
+}
+
+// A function's region counts on its variables being undefined at its first opline, which may have made an array.
+const vm::Opline* pass_function_start(const Resumption& resumption, const vm::Opline* opline) {
+  const vm::Code& code = resumption.profile->code;
+  if (opline != code.opline(code.body_start)) return opline;
+  const vm::Opcode opcode = code.decode(code.body_start).opcode;
+  return opcode == vm::Opcode::AssignDim || opcode == vm::Opcode::FetchDimW ? vm::step(vm::current_frame(), opline) : opline;
+}
+
+bool has_learned(const Region& region) {
+  return std::ranges::any_of(region.profiles, [&](const Profile* profile) { return profile->learned_at > region.epoch; });
+}
+
+void change(Profile& profile, bool& fact, bool value) {
+  if (std::exchange(fact, value) != value) profile.learned_at = state().profiles.learn();
+}
+
+// The exit stays hot though its recordings have taught nothing, so what it assumed is given up.
+void stop_assuming(const Region& region, const Resumption& resumption) {
+  Profile& profile = *resumption.profile;
+  if (resumption.kind == ExitKind::Guard && profile.site(resumption.index).learned_at <= region.epoch) {
+    change(profile, profile.site(resumption.index).has_failed, true);
+  } else if (resumption.kind == ExitKind::LoopHeader && profile.loop(resumption.index).learned_at <= region.epoch) {
+    change(profile, profile.loop(resumption.index).has_failed, true);
+  } else if (resumption.kind == ExitKind::Hoisted && !has_learned(region)) {
+    change(profile, profile.loop(resumption.index).may_hoist, false);
+  }
+}
+
+const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t taken, vm::Frame* root_frame, const vm::Opline* opline) {
+  Profile& profile = *resumption.profile;
+  const uint32_t times_hot = taken - settings().hot_side_exit + 1;
+  if (resumption.kind == ExitKind::OddFrame) {
+    change(*region.root->profile, region.root->profile->has_odd_frames, true);
+  } else if (resumption.kind == ExitKind::Release) {
+    change(profile, profile.site(resumption.index).runs_destructors, true);
+  } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
+    opline = record_from(*region.root, root_frame, opline, policy::kExitPatience);
+    if (times_hot == policy::recordings_per_exit()) stop_assuming(region, resumption);
+  }
+  if (times_hot <= policy::recordings_per_exit() || times_hot % 64 == 0) region.is_out_of_date |= has_learned(region);
+  return opline;
+}
+
+}  // namespace
+
+void restart_stress_countdown() {
+  static std::minstd_rand random(settings().stress_exits);
+  // Short gaps reach the first exits of a region, and long ones those deep in its loops.
+  state().cache.fixed().stress_countdown = static_cast<int32_t>(1 + random() % (uint32_t{8} << random() % 7));
+}
+
+ExitOutcome take_exit(const MachineState* machine) {
+  Region& region = state().cache.region_at(machine->return_address);
+  const ExitSite& site = region.code.exit_at(machine->return_address);
+  region.exits.replay(region.code, site, *machine);
+  ExitTable::Exit& exit = region.exits[site];
+  const Resumption resumption = exit.resumption;
+  ++counters().exits[static_cast<size_t>(resumption.kind)];
+
+  const bool is_forced = settings().stress_exits != 0 && state().cache.fixed().stress_countdown <= 0;
+  if (is_forced) restart_stress_countdown();
+  bool can_teach = resumption.kind < ExitKind::Routine || (resumption.kind == ExitKind::Release && vm::queue_awaits_destructor());
+  const vm::Opline* opline = finish_opline(resumption);
+  can_teach = can_teach && !is_forced && is_enabled() && region.root != nullptr && region.root->region == &region;
+  if (can_teach) {
+    ++region.exits_taken;
+    if (++exit.taken >= settings().hot_side_exit) {
+      opline = learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
+    }
+    if (region.is_out_of_date && region.root->region == &region && policy::has_earned_recompilation(region)) compile(*region.root);
+  }
+  return {pass_function_start(resumption, opline), region.code.frame_bytes};
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,47 @@
+// Places where compiled code starts, and their compilations.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "jit/region/request.h"
+#include "jit/x64/backend.h"
+
+namespace tj::jit {
+
+struct Root;
+
+// One compilation of a root. It is kept until its code is dropped, since it may still be running after the next.
+struct Region {
+  Root* root;  // null once that has gone
+  Region* previous;
+  MachineCode code;
+  ExitTable exits;
+  std::vector<Profile*> profiles;
+  uint32_t epoch;  // of the recordings that it was made from
+  uint32_t oplines;
+  uint32_t exits_taken = 0;
+  bool has_run = false;
+  bool is_out_of_date = false;  // one of its exits has been hot, and has taught something
+};
+
+struct Root {
+  Profile* profile;
+  RootKind kind;
+  uint32_t start;
+  // What calling regions jump through. It leads to the code only once that has run from C++.
+  const void** cell = nullptr;
+  Root* next_scope = nullptr;  // at the same opline
+  Region* region = nullptr;
+  uint32_t arrivals = 0;  // while it has no code
+  uint32_t compilations = 0;
+  bool is_hot = false;
+  bool is_abandoned = false;  // left to the interpreter
+  LoopHints hints{};
+
+  // For a prologue.
+  Callee callee{};
+  uint32_t argument_count = 0;
+};
+
+}  // namespace tj::jit

@@ -1,0 +1,40 @@
+// Array operations that compiled code calls. See memory.h for what they all promise.
+#pragma once
+
+#include <cstdint>
+
+#include "vm/handles.h"
+
+namespace tj::vm {
+
+// A missing element is Layout::undefined. A *name* is a hashed string that is no integer; a *symbol* is any string.
+const Zval* find_index(const Array* array, int64_t index);
+const Zval* find_name(const Array* array, const String* name);
+const Zval* find_symbol(const Array* array, const String* symbol);
+// Any string, as it is: for the tables of switch, match and in_array().
+const Zval* find_string(const Array* array, const String* string);
+
+// For an array that is not shared. These add a null element where there is none, and may decline.
+Zval* reserve_index(Array* array, int64_t index);
+Zval* reserve_name(Array* array, String* name);
+Zval* reserve_symbol(Array* array, String* symbol);
+Zval* reserve_next(Array* array);
+// For a new array; these never decline.
+Zval* first_index(Array* array, int64_t index);
+Zval* first_symbol(Array* array, String* symbol);
+// The element's value is the caller's to release.
+void remove_element(Array* array, Zval* element);
+
+// Gives up one count on a shared array for a copy. May decline.
+Array* separate_array(Array* array);
+Array* new_array(uint64_t capacity);
+Array* new_packed_array(uint64_t capacity);
+Array* new_hash_array(uint64_t capacity);
+
+// The first position from this one on that is no hole.
+uint64_t skip_holes(const Array* array, uint64_t position);
+
+// Makes the value at `place` a reference, if it is none, and gives the reference with one more count.
+void* share_reference(Zval* place);
+
+}  // namespace tj::vm

@@ -1,0 +1,134 @@
+#include "vm/helpers/strings.h"
+
+#include <algorithm>
+
+#include "vm/helpers/memory.h"
+
+namespace tj::vm {
+namespace {
+
+inline void copy_bytes(char* to, const String* from) {
+  if (ZSTR_LEN(from) == 1) {
+    *to = ZSTR_VAL(from)[0];
+  } else {
+    memcpy(to, ZSTR_VAL(from), ZSTR_LEN(from));
+  }
+}
+
+// That a string is valid UTF-8 saves the regular expression engine from checking it.
+inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
+#if PHP_VERSION_ID >= 80300
+  return ZSTR_GET_COPYABLE_CONCAT_PROPERTIES(string);
+#else
+  return 0;
+#endif
+}
+
+}  // namespace
+
+String* concatenate(const String* left, const String* right) {
+  if (ZSTR_LEN(left) == 0 && !ZSTR_IS_INTERNED(right)) return zend_string_copy(const_cast<String*>(right));
+  if (ZSTR_LEN(right) == 0 && !ZSTR_IS_INTERNED(left)) return zend_string_copy(const_cast<String*>(left));
+  const size_t length = ZSTR_LEN(left) + ZSTR_LEN(right);
+  if (!may_allocate(length)) return nullptr;
+  String* result = zend_string_alloc(length, false);
+  GC_ADD_FLAGS(result, inherited_flags(left) & inherited_flags(right));
+  copy_bytes(ZSTR_VAL(result), left);
+  copy_bytes(ZSTR_VAL(result) + ZSTR_LEN(left), right);
+  ZSTR_VAL(result)[length] = '\0';
+  return result;
+}
+
+String* append(String* left, const String* right) {
+  if (ZSTR_IS_INTERNED(left) || GC_REFCOUNT(left) != 1 || left == right) {
+    String* result = concatenate(left, right);
+    if (result != nullptr) zend_string_release(left);
+    return result;
+  }
+  const size_t old_length = ZSTR_LEN(left);
+  const size_t length = old_length + ZSTR_LEN(right);
+  // A large block grows a page at a time.
+  const bool may_move = (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
+  if (may_move && !may_allocate(length)) return nullptr;
+  const uint32_t flags = inherited_flags(left) & inherited_flags(right);
+  // Blocks are multiples of 8 bytes.
+  if (ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length)) != ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(old_length))) {
+    left = static_cast<String*>(erealloc(left, ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length))));
+  }
+  ZSTR_LEN(left) = length;
+  zend_string_forget_hash_val(left);
+  GC_ADD_FLAGS(left, flags);
+  copy_bytes(ZSTR_VAL(left) + old_length, right);
+  ZSTR_VAL(left)[length] = '\0';
+  return left;
+}
+
+String* join_rope(String* const* parts, uint64_t count, const String* last) {
+  size_t length = ZSTR_LEN(last);
+  uint32_t flags = inherited_flags(last);
+  for (size_t index = 0; index < count; ++index) {
+    length += ZSTR_LEN(parts[index]);
+    flags &= inherited_flags(parts[index]);
+  }
+  if (!may_allocate(length)) return nullptr;
+  String* result = zend_string_alloc(length, false);
+  GC_ADD_FLAGS(result, flags);
+  char* end = ZSTR_VAL(result);
+  for (size_t index = 0; index < count; ++index) {
+    copy_bytes(end, parts[index]);
+    end += ZSTR_LEN(parts[index]);
+    zend_string_release_ex(parts[index], false);
+  }
+  copy_bytes(end, last);
+  ZSTR_VAL(result)[length] = '\0';
+  return result;
+}
+
+String* long_to_string(int64_t number) { return zend_long_to_str(number); }
+
+String* substring(String* string, int64_t offset, int64_t length) {
+  const auto size = static_cast<int64_t>(ZSTR_LEN(string));
+  const int64_t begin = offset < 0 ? std::max<int64_t>(size + offset, 0) : std::min(offset, size);
+  const int64_t rest = size - begin;
+  const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
+  if (count == size) return zend_string_copy(string);
+  return may_allocate(count) ? zend_string_init_fast(ZSTR_VAL(string) + begin, count) : nullptr;
+}
+
+uint64_t strings_are_identical(const String* left, const String* right) { return zend_string_equals(left, right); }
+
+uint64_t strings_are_equal(const String* left, const String* right) {
+  return zend_fast_equal_strings(const_cast<String*>(left), const_cast<String*>(right));
+}
+
+int64_t compare_strings(const String* left, const String* right) {
+  return left == right ? 0 : zendi_smart_strcmp(const_cast<String*>(left), const_cast<String*>(right));
+}
+
+int64_t string_to_long(const String* string) {
+  // A string that reads as a float may warn on its way to an int; INT64_MIN sends it to the interpreter.
+  zend_long number = 0;
+  double real = 0;
+  const auto type = is_numeric_string(ZSTR_VAL(string), ZSTR_LEN(string), &number, &real, true);
+  if (type == IS_DOUBLE) return std::abs(real) < 0x1p62 ? static_cast<int64_t>(real) : INT64_MIN;
+  return type == IS_LONG ? number : 0;
+}
+
+double string_to_double(const String* string) { return zend_strtod(ZSTR_VAL(string), nullptr); }
+
+int64_t find_substring(const String* haystack, const String* needle, uint64_t offset) {
+  const char* start = ZSTR_VAL(haystack);
+  const char* found = zend_memnstr(start + offset, ZSTR_VAL(needle), ZSTR_LEN(needle), start + ZSTR_LEN(haystack));
+  return found != nullptr ? found - start : -1;
+}
+
+uint64_t starts_with(const String* string, const String* prefix) {
+  return ZSTR_LEN(prefix) <= ZSTR_LEN(string) && memcmp(ZSTR_VAL(string), ZSTR_VAL(prefix), ZSTR_LEN(prefix)) == 0;
+}
+
+uint64_t ends_with(const String* string, const String* suffix) {
+  if (ZSTR_LEN(suffix) > ZSTR_LEN(string)) return 0;
+  return memcmp(ZSTR_VAL(string) + ZSTR_LEN(string) - ZSTR_LEN(suffix), ZSTR_VAL(suffix), ZSTR_LEN(suffix)) == 0;
+}
+
+}  // namespace tj::vm

@@ -1,0 +1,32 @@
+// String operations that compiled code calls. See memory.h for what they all promise.
+#pragma once
+
+#include <cstdint>
+
+#include "vm/handles.h"
+
+namespace tj::vm {
+
+// These three give a counted string, or decline.
+String* concatenate(const String* left, const String* right);
+// Uses up the caller's count on `left`, if it has one.
+String* append(String* left, const String* right);
+// Uses up the parts, but not `last`.
+String* join_rope(String* const* parts, uint64_t count, const String* last);
+
+// These give a string that the caller owns, and that may be interned.
+String* long_to_string(int64_t number);
+String* substring(String* string, int64_t offset, int64_t length);  // may decline
+
+uint64_t strings_are_identical(const String* left, const String* right);
+uint64_t strings_are_equal(const String* left, const String* right);  // as numbers, if both are
+int64_t compare_strings(const String* left, const String* right);     // likewise
+int64_t string_to_long(const String* string);
+double string_to_double(const String* string);
+
+// The offset is within the string. Gives -1 if the needle is not found.
+int64_t find_substring(const String* haystack, const String* needle, uint64_t offset);
+uint64_t starts_with(const String* string, const String* prefix);
+uint64_t ends_with(const String* string, const String* suffix);
+
+}  // namespace tj::vm
