@@ -63,7 +63,8 @@ const zval* resolve_static_property(Class* type, const String* name) {
 
 bool is_visible(uint32_t flags, const Class* owner, const Class* scope) {
   if ((flags & ZEND_ACC_PUBLIC) != 0 || owner == scope) return true;
-  return (flags & ZEND_ACC_PROTECTED) != 0 && scope != nullptr && (is_instance(scope, owner) || is_instance(owner, scope));
+  return (flags & ZEND_ACC_PROTECTED) != 0 && scope != nullptr &&
+         (is_instance(scope, owner) || is_instance(owner, scope));
 }
 
 }  // namespace
@@ -116,7 +117,8 @@ uint64_t resolve_frameless_choice(const Opline* jump, void** cache) {
   static_assert(flag::kFramelessHit == ZEND_JMP_FL_HIT && flag::kFramelessHit - 1 == ZEND_JMP_FL_MISS);
 #endif
   auto& slot = reinterpret_cast<uintptr_t&>(cache[jump->extended_value / sizeof(void*)]);
-  if (slot == 0) slot = flag::kFramelessHit - (zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(jump, jump->op1))) ? 1 : 0);
+  if (slot == 0)
+    slot = flag::kFramelessHit - (zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(jump, jump->op1))) ? 1 : 0);
   return slot;
 }
 

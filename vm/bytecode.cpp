@@ -11,7 +11,8 @@ namespace tj::vm {
 namespace {
 
 static_assert(static_cast<int>(Opcode::CallableConvert) == ZEND_CALLABLE_CONVERT);
-static_assert(sizeof(zend_op) == 1 << kOplineShift && flag::kUnqualifiedConstant == IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
+static_assert(sizeof(zend_op) == 1 << kOplineShift &&
+              flag::kUnqualifiedConstant == IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
 static_assert(flag::kIsEmpty == ZEND_ISEMPTY && flag::kFetchReference == ZEND_FETCH_REF);
 static_assert(flag::kFetchForElement == ZEND_FETCH_DIM_WRITE && flag::kFetchFlags == ZEND_FETCH_OBJ_FLAGS);
 static_assert(flag::kElementByReference == ZEND_ARRAY_ELEMENT_REF && flag::kArrayNotPacked == ZEND_ARRAY_NOT_PACKED);
@@ -77,13 +78,58 @@ bool Instr::falls_through() const {
 bool Instr::may_write_op1() const {
   using enum Opcode;
   if (opcode <= IsSmallerOrEqual) return false;
-  constexpr std::array kReaders = {
-      QmAssign, Jmpz, Jmpnz, JmpzEx, JmpnzEx, Cast, Bool, FastConcat, Return, FeResetR, FetchDimR, FetchObjR,
-      FetchDimIs, FetchObjIs, FetchListR, InitMethodCall, IssetIsemptyDimObj, IssetIsemptyPropObj, IssetIsemptyCv,
-      SendVar, Strlen, TypeCheck, Echo, Instanceof, JmpSet, Coalesce, Spaceship, SwitchLong, SwitchString, InArray,
-      Count, GetClass, GetType, ArrayKeyExists, Match, JmpNull, Clone, Throw, CheckVar, FetchClassName, AssignObj,
-      AssignObjOp, FetchObjW, FetchObjRw, PreIncObj, PreDecObj, PostIncObj, PostDecObj, UnsetObj, FramelessIcall1,
-      FramelessIcall2, FramelessIcall3};
+  constexpr std::array kReaders = {QmAssign,
+                                   Jmpz,
+                                   Jmpnz,
+                                   JmpzEx,
+                                   JmpnzEx,
+                                   Cast,
+                                   Bool,
+                                   FastConcat,
+                                   Return,
+                                   FeResetR,
+                                   FetchDimR,
+                                   FetchObjR,
+                                   FetchDimIs,
+                                   FetchObjIs,
+                                   FetchListR,
+                                   InitMethodCall,
+                                   IssetIsemptyDimObj,
+                                   IssetIsemptyPropObj,
+                                   IssetIsemptyCv,
+                                   SendVar,
+                                   Strlen,
+                                   TypeCheck,
+                                   Echo,
+                                   Instanceof,
+                                   JmpSet,
+                                   Coalesce,
+                                   Spaceship,
+                                   SwitchLong,
+                                   SwitchString,
+                                   InArray,
+                                   Count,
+                                   GetClass,
+                                   GetType,
+                                   ArrayKeyExists,
+                                   Match,
+                                   JmpNull,
+                                   Clone,
+                                   Throw,
+                                   CheckVar,
+                                   FetchClassName,
+                                   AssignObj,
+                                   AssignObjOp,
+                                   FetchObjW,
+                                   FetchObjRw,
+                                   PreIncObj,
+                                   PreDecObj,
+                                   PostIncObj,
+                                   PostDecObj,
+                                   UnsetObj,
+                                   FramelessIcall1,
+                                   FramelessIcall2,
+                                   FramelessIcall3};
   if (opcode == InitArray || opcode == AddArrayElement) return (extended & flag::kElementByReference) != 0;
   return std::ranges::find(kReaders, opcode) == kReaders.end();
 }
@@ -111,27 +157,17 @@ Code::Code(const Function* function)
       is_generator((function->op_array.fn_flags & ZEND_ACC_GENERATOR) != 0),
       is_variadic((function->op_array.fn_flags & ZEND_ACC_VARIADIC) != 0),
       returns_reference((function->op_array.fn_flags & ZEND_ACC_RETURN_REFERENCE) != 0),
+      can_be_freed((is_closure || is_script) && function->op_array.refcount != nullptr),
       is_lasting(oplines_outlive_request(function) && (scope == nullptr || outlives_request(scope))),
       copy_(std::make_unique<zend_op_array>(function->op_array)),
-      name_(is_script ? "{main}" : is_closure ? "{closure}" : view(function->op_array.function_name)) {
+      name_(is_script    ? "{main}"
+            : is_closure ? "{closure}"
+                         : view(function->op_array.function_name)) {
   while (decode(body_start).is_receive()) ++body_start;
   has_exposed_variables = is_script || uses_variables_by_name();
 }
 
-Code::~Code() {
-  if (!pinned_) return;
-  // Only the count of the shared parts is ours.
-  copy_->function_name = nullptr;
-  copy_->fn_flags &= ~ZEND_ACC_HEAP_RT_CACHE;
-  destroy_op_array(copy_.get());
-}
-
-bool Code::needs_pin() const { return !pinned_ && copy_->refcount != nullptr; }
-
-void Code::pin() {
-  ++*copy_->refcount;
-  pinned_ = true;
-}
+Code::~Code() = default;
 
 bool Code::uses_variables_by_name() const {
   for (uint32_t number = 0; number < variable_count; ++number) {

@@ -54,9 +54,9 @@ struct Instr {
   }
   bool begins_call() const {
     using enum Opcode;
-    return opcode == InitFcall || opcode == InitFcallByName || opcode == InitNsFcallByName || opcode == InitMethodCall ||
-           opcode == InitStaticMethodCall || opcode == InitDynamicCall || opcode == InitUserCall || opcode == New ||
-           opcode == InitParentPropertyHookCall;
+    return opcode == InitFcall || opcode == InitFcallByName || opcode == InitNsFcallByName ||
+           opcode == InitMethodCall || opcode == InitStaticMethodCall || opcode == InitDynamicCall ||
+           opcode == InitUserCall || opcode == New || opcode == InitParentPropertyHookCall;
   }
   bool is_receive() const {
     return opcode == Opcode::Recv || opcode == Opcode::RecvInit || opcode == Opcode::RecvVariadic;
@@ -129,10 +129,6 @@ class Code {
   // The room that a call takes on the VM stack.
   uint32_t frame_bytes(uint32_t argument_count) const;
 
-  // Keeps the oplines alive while this object is, so that their address goes on meaning this code.
-  void pin();
-  bool needs_pin() const;
-
   const Opline* opcodes;
   const Class* scope;
   uint32_t size;
@@ -146,7 +142,8 @@ class Code {
   bool is_generator;
   bool is_variadic;
   bool returns_reference;
-  bool is_lasting;  // the oplines and the scope outlive the request
+  bool can_be_freed;  // in mid-request, after which its address may mean other code
+  bool is_lasting;    // the oplines and the scope outlive the request
   // Other code may read or write its CVs by name, during any call.
   bool has_exposed_variables;
 
@@ -155,7 +152,6 @@ class Code {
 
   std::unique_ptr<_zend_op_array> copy_;
   std::string name_;
-  bool pinned_ = false;
 };
 
 // Reading constants and other values that are known while compiling.

@@ -138,7 +138,8 @@ std::optional<Property> find_property(const Class* type, const String* name, con
 #endif
   // A subclass that declares a readonly property again takes over the right to initialise it.
   const bool holds = is_private || is_final(type) || !is_readonly;
-  return Property{info, info->offset, rule_of(info->type, info->ce), is_readonly, may_write(info, scope), holds, unless_hooked};
+  return Property{info,  info->offset, rule_of(info->type, info->ce), is_readonly, may_write(info, scope),
+                  holds, unless_hooked};
 }
 
 bool has_hooks([[maybe_unused]] const Class* type) {
@@ -200,7 +201,8 @@ FunctionFacts describe(const Function* function) {
   for (uint32_t number = 0; number < parameters && common.arg_info != nullptr; ++number) {
     takes_references |= ZEND_ARG_SEND_MODE(&common.arg_info[number]) != 0;
   }
-  constexpr uint32_t kUnusual = kNoisyFunction | ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_ABSTRACT | ZEND_ACC_NEVER_CACHE;
+  constexpr uint32_t kUnusual =
+      kNoisyFunction | ZEND_ACC_CALL_VIA_TRAMPOLINE | ZEND_ACC_ABSTRACT | ZEND_ACC_NEVER_CACHE;
   return {.name = common.function_name != nullptr ? view(common.function_name) : std::string_view(),
           .scope = common.scope,
           .opcodes = opcodes_of(function),

@@ -24,14 +24,17 @@ struct FiberStack {
 
 void on_fiber_switch(zend_fiber_context* /*from*/, zend_fiber_context* to) {
   const auto* stack = reinterpret_cast<const FiberStack*>(to->stack);
-  native_stack_limit = to == EG(main_fiber_context) ? main_stack_limit : stack->lowest + stack->size - stack->size / kStackShare;
+  native_stack_limit =
+      to == EG(main_fiber_context) ? main_stack_limit : stack->lowest + stack->size - stack->size / kStackShare;
 }
 
 // execute_ex() serves interrupts before its first opline, and a signal handler may throw. The engine can unwind only
 // from between statements: not with a call half made, nor with a temporary that is about to be used.
 bool can_be_interrupted(const Frame* frame, const Opline* opline) {
   if (is_exception_op(opline) || frame->call != nullptr) return false;
-  const auto has_temporary = [](const zend_op& op) { return ((op.op1_type | op.op2_type) & (IS_TMP_VAR | IS_VAR)) != 0; };
+  const auto has_temporary = [](const zend_op& op) {
+    return ((op.op1_type | op.op2_type) & (IS_TMP_VAR | IS_VAR)) != 0;
+  };
   if (has_temporary(*opline) || opline->opcode == ZEND_CALL_TRAMPOLINE) return false;
   const bool is_last = opline == frame->func->op_array.opcodes + frame->func->op_array.last - 1;
   return is_last || opline[1].opcode != ZEND_OP_DATA || !has_temporary(opline[1]);
@@ -76,7 +79,9 @@ bool sends_by_reference(const Frame* call) { return (ZEND_CALL_INFO(call) & ZEND
 bool is_closure_call(const Frame* call) { return (ZEND_CALL_INFO(call) & ZEND_CALL_CLOSURE) != 0; }
 uint32_t argument_count(const Frame* frame) { return ZEND_CALL_NUM_ARGS(frame); }
 const Object* this_of(const Frame* frame) { return Z_TYPE(frame->This) == IS_OBJECT ? Z_OBJ(frame->This) : nullptr; }
-const Class* called_class(const Frame* frame) { return this_of(frame) != nullptr ? Z_OBJCE(frame->This) : Z_CE(frame->This); }
+const Class* called_class(const Frame* frame) {
+  return this_of(frame) != nullptr ? Z_OBJCE(frame->This) : Z_CE(frame->This);
+}
 const Zval* slot_of(const Frame* frame, uint32_t offset) { return ZEND_CALL_VAR(frame, offset); }
 
 bool finally_rethrows(const Frame* frame, const Instr& fast_ret) {

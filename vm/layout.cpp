@@ -80,17 +80,13 @@ const zval kUndefinedValue{};
 
 Layout measure() {
   return {
-    .globals = &executor_globals,
-    .current_frame = offsetof(zend_executor_globals, current_execute_data),
+    .globals = &executor_globals, .current_frame = offsetof(zend_executor_globals, current_execute_data),
     .stack_top = offsetof(zend_executor_globals, vm_stack_top),
-    .stack_end = offsetof(zend_executor_globals, vm_stack_end),
-    .exception = offsetof(zend_executor_globals, exception),
-    .interrupt = offsetof(zend_executor_globals, vm_interrupt),
-    .function_opcodes = offsetof(zend_op_array, opcodes),
+    .stack_end = offsetof(zend_executor_globals, vm_stack_end), .exception = offsetof(zend_executor_globals, exception),
+    .interrupt = offsetof(zend_executor_globals, vm_interrupt), .function_opcodes = offsetof(zend_op_array, opcodes),
     .function_cache = offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)),
     .function_static_variables = offsetof(zend_op_array, ZEND_MAP_PTR(static_variables_ptr)),
-    .closure_this = offsetof(Closure, bound_this),
-    .closure_called_scope = offsetof(Closure, called_scope),
+    .closure_this = offsetof(Closure, bound_this), .closure_called_scope = offsetof(Closure, called_scope),
     .handlers_cast = offsetof(zend_object_handlers, cast_object),
     .standard_cast = reinterpret_cast<const void*>(&zend_std_cast_object_tostring),
 #if PHP_VERSION_ID >= 80400
@@ -98,20 +94,13 @@ Layout measure() {
 #else
     .class_hooked_properties = 0,
 #endif
-    .generator_value = offsetof(zend_generator, value),
-    .generator_key = offsetof(zend_generator, key),
+    .generator_value = offsetof(zend_generator, value), .generator_key = offsetof(zend_generator, key),
     .generator_send_target = offsetof(zend_generator, send_target),
     .generator_largest_key = offsetof(zend_generator, largest_used_integer_key),
-    .generator_flags = offsetof(zend_generator, flags),
-    .generator_forced_close = ZEND_GENERATOR_FORCED_CLOSE,
-    .generator_saves_next_opline = PHP_VERSION_ID < 80500,
-    .checks_byte_arguments = PHP_VERSION_ID >= 80500,
-    .closure_class = zend_ce_closure,
-    .empty_string = zend_empty_string,
-    .empty_array = &zend_empty_array,
-    .one_byte_strings = zend_one_char_string,
-    .undefined = &kUndefinedValue,
-    .halt = zend_get_halt_op(),
+    .generator_flags = offsetof(zend_generator, flags), .generator_forced_close = ZEND_GENERATOR_FORCED_CLOSE,
+    .generator_saves_next_opline = PHP_VERSION_ID < 80500, .checks_byte_arguments = PHP_VERSION_ID >= 80500,
+    .closure_class = zend_ce_closure, .empty_string = zend_empty_string, .empty_array = &zend_empty_array,
+    .one_byte_strings = zend_one_char_string, .undefined = &kUndefinedValue, .halt = zend_get_halt_op(),
   };
 }
 

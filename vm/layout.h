@@ -78,7 +78,7 @@ struct Layout {
   int32_t closure_this;
   int32_t closure_called_scope;
   int32_t handlers_cast;
-  const void* standard_cast;  // with which every object is true
+  const void* standard_cast;        // with which every object is true
   int32_t class_hooked_properties;  // 0 where properties have no hooks
 
   int32_t generator_value;

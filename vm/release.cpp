@@ -70,7 +70,8 @@ inline void release(const zval* value) {
 }
 
 void destroy_array(zend_array* array) {
-  if (array->pDestructor != ZVAL_PTR_DTOR || HT_HAS_ITERATORS(array)) return put_off(reinterpret_cast<Counted*>(array), true);
+  if (array->pDestructor != ZVAL_PTR_DTOR || HT_HAS_ITERATORS(array))
+    return put_off(reinterpret_cast<Counted*>(array), true);
   GC_REMOVE_FROM_BUFFER(array);
   if (HT_IS_PACKED(array)) {
     for (const zval *value = array->arPacked, *end = value + array->nNumUsed; value != end; ++value) release(value);
@@ -120,7 +121,8 @@ void destroy_closure(zend_object* object) {
   destroy_by_engine(object, [&](auto visit) {
     if ((code->fn_flags & ZEND_ACC_FAKE_CLOSURE) == 0 && code->static_variables != nullptr) {
       const auto* captured = static_cast<const zend_array*>(ZEND_MAP_PTR_GET(code->static_variables_ptr));
-      for (uint32_t index = 0; captured != nullptr && index < captured->nNumUsed; ++index) visit(&captured->arData[index].val);
+      for (uint32_t index = 0; captured != nullptr && index < captured->nNumUsed; ++index)
+        visit(&captured->arData[index].val);
     }
     visit(&closure->bound_this);
   });

@@ -6,7 +6,20 @@
 
 namespace tj::vm {
 
-enum class Type : uint8_t { Undef, Null, False, True, Long, Double, String, Array, Object, Resource, Reference, Indirect = 12 };
+enum class Type : uint8_t {
+  Undef,
+  Null,
+  False,
+  True,
+  Long,
+  Double,
+  String,
+  Array,
+  Object,
+  Resource,
+  Reference,
+  Indirect = 12
+};
 
 using TypeSet = uint16_t;
 

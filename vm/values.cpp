@@ -44,7 +44,9 @@ bool iterated_key_is_string(const Zval* iterator) {
   return !HT_IS_PACKED(array) && array->arData[Z_FE_POS_P(iterator)].key != nullptr;
 }
 
-const Function* closure_function(const Zval* closure) { return &reinterpret_cast<Closure*>(Z_OBJ_P(closure))->function; }
+const Function* closure_function(const Zval* closure) {
+  return &reinterpret_cast<Closure*>(Z_OBJ_P(closure))->function;
+}
 
 const Zval* static_variable(const Function* function, const Instr& bind) {
   const auto* table = static_cast<const zend_array*>(ZEND_MAP_PTR_GET(function->op_array.static_variables_ptr));

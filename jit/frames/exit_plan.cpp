@@ -115,8 +115,12 @@ void ExitTable::replay(const MachineCode& code, const ExitSite& site, const Mach
     switch (step.action) {
       case Action::Store32: std::memcpy(address, &value, sizeof(uint32_t)); break;
       case Action::Store64: std::memcpy(address, &value, sizeof(uint64_t)); break;
-      case Action::Retain: if (is_counted) ++*reinterpret_cast<uint32_t*>(value); break;
-      case Action::Release: if (is_counted) vm::queue_release(reinterpret_cast<vm::Counted*>(value)); break;
+      case Action::Retain:
+        if (is_counted) ++*reinterpret_cast<uint32_t*>(value);
+        break;
+      case Action::Release:
+        if (is_counted) vm::queue_release(reinterpret_cast<vm::Counted*>(value));
+        break;
       case Action::NoteCycle: vm::note_possible_cycle(static_cast<const vm::Zval*>(address)); break;
     }
   };

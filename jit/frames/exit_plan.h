@@ -24,7 +24,8 @@ enum class ExitKind : uint8_t {
   Discard,     // likewise for a result that is returned to nobody; the RETURN is still to come
   Thrown,      // the engine has moved the frame on, usually to an exception
 };
-inline constexpr std::array kExitKindNames = {"guard", "new_path", "loop_header", "hoisted", "odd_frame", "routine", "release", "discard", "thrown"};
+inline constexpr std::array kExitKindNames = {"guard",   "new_path", "loop_header", "hoisted", "odd_frame",
+                                              "routine", "release",  "discard",     "thrown"};
 inline constexpr size_t kExitKinds = kExitKindNames.size();
 
 struct Resumption {

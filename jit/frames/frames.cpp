@@ -35,7 +35,8 @@ bool Frames::is_exposed(uint32_t frame_number) {
 
 bool Frames::is_read_after_fatal_error(SlotKey key) {
   const vm::Code& code = frame(frame_of(key)).profile->code;
-  return code.has_exposed_variables || code.is_generator || vm::frame_at::slot_number(offset_of(key)) < code.parameter_count;
+  return code.has_exposed_variables || code.is_generator ||
+         vm::frame_at::slot_number(offset_of(key)) < code.parameter_count;
 }
 
 void Frames::push(const FrameState& frame) {
@@ -81,7 +82,8 @@ void Frames::load(Cell& cell, bool with_payload) {
   Value& value = cell.value;
   const int32_t offset = offset_of(cell.key);
   if (cell.kind == Kind::Slot && !value.tag) {
-    value.tag = cell.stored_tag = b_.load(ir::Width::U32, base_of(cell.key), offset + vm::zval_at::kTag, alias::kFrames);
+    value.tag = cell.stored_tag =
+        b_.load(ir::Width::U32, base_of(cell.key), offset + vm::zval_at::kTag, alias::kFrames);
   }
   if (!with_payload || value.payload || (cell.kind == Kind::Slot && !value.has_payload())) return;
   const ir::Width width = cell.kind == Kind::Half ? ir::Width::U32 : payload_width(value.types);
@@ -92,7 +94,8 @@ void Frames::load(Cell& cell, bool with_payload) {
 void Frames::name(SlotKey key, const Value& value) {
   if (!value.payload || b_.graph().is_floating(value.payload) || !is_variable(key)) return;
   const char*& label = b_.graph()[value.payload].name;
-  if (label == nullptr) label = frame(frame_of(key)).profile->code.variable_name(vm::frame_at::slot_number(offset_of(key)));
+  if (label == nullptr)
+    label = frame(frame_of(key)).profile->code.variable_name(vm::frame_at::slot_number(offset_of(key)));
 }
 
 Value Frames::peek(SlotKey key, vm::TypeSet assumed) {
@@ -155,7 +158,8 @@ void Frames::put(SlotKey key, Value value) {
 }
 
 Value Frames::vacate(SlotKey key, vm::TypeSet assumed) {
-  Value value = may_be_counted(b_.graph(), slot(key, assumed).value) || !is_variable(key) ? find_ssa_var(key) : slot(key).value;
+  Value value =
+      may_be_counted(b_.graph(), slot(key, assumed).value) || !is_variable(key) ? find_ssa_var(key) : slot(key).value;
   for (Cell& other : env_.cells) {
     if (other.value.lender != key) continue;
     if (is_borrowed(value)) {
@@ -189,7 +193,9 @@ void Frames::rule_out(SlotKey key, vm::TypeSet types) {
 }
 
 void Frames::forget(SlotKey key) {
-  env_.erase(key, key + (offset_of(key) < vm::frame_at::kFirstSlot || frame_of(key) == kGlobalsFrame ? 1 : vm::zval_at::kSize));
+  env_.erase(
+      key,
+      key + (offset_of(key) < vm::frame_at::kFirstSlot || frame_of(key) == kGlobalsFrame ? 1 : vm::zval_at::kSize));
   changed();
 }
 
@@ -199,7 +205,9 @@ void Frames::assume(SlotKey key, const Value& value) {
   changed();
 }
 
-bool Frames::is_borrowed(const Value& value) const { return value.lender != kOwned && may_be_counted(b_.graph(), value); }
+bool Frames::is_borrowed(const Value& value) const {
+  return value.lender != kOwned && may_be_counted(b_.graph(), value);
+}
 
 Value Frames::own(Value value) {
   if (is_borrowed(value)) b_.emit({.op = ir::Op::Retain, .alias = ir::kRefcounts}, {value.tag, value.payload});
@@ -269,12 +277,14 @@ void Frames::forget_after_call() {
   };
   const SlotKey opline = here(vm::frame_at::kOpline);
   std::erase_if(env_.cells, [&](const Cell& cell) {
-    const bool is_rope = cell.kind == Kind::Word && frame_of(cell.key) != kGlobalsFrame && offset_of(cell.key) >= vm::frame_at::kFirstSlot;
+    const bool is_rope = cell.kind == Kind::Word && frame_of(cell.key) != kGlobalsFrame &&
+                         offset_of(cell.key) >= vm::frame_at::kFirstSlot;
     return cell.key == opline || is_rope || (is_exposed(frame_of(cell.key)) && is_variable(cell.key));
   });
   for (Cell& cell : env_.cells) {
     if (!cell.is_stored() || frame_of(cell.key) == kGlobalsFrame) continue;
-    for (ir::Ref* ref : {&cell.value.tag, &cell.value.payload, &cell.stored_tag, &cell.stored_payload}) keep_if_floating(*ref);
+    for (ir::Ref* ref : {&cell.value.tag, &cell.value.payload, &cell.stored_tag, &cell.stored_payload})
+      keep_if_floating(*ref);
   }
   changed();
 }
@@ -287,11 +297,14 @@ ir::SnapshotId Frames::snapshot(const Resumption& resumption, std::span<const Va
     const Value& value = cell.value;
     const int32_t offset = offset_of(cell.key);
     if (cell.payload_lags()) {
-      deferred.push_back({cell.kind == Kind::Half ? Action::Store32 : Action::Store64, offset, base_of(cell.key), value.payload});
+      deferred.push_back(
+          {cell.kind == Kind::Half ? Action::Store32 : Action::Store64, offset, base_of(cell.key), value.payload});
     }
-    if (cell.tag_lags()) deferred.push_back({Action::Store32, offset + vm::zval_at::kTag, base_of(cell.key), value.tag});
+    if (cell.tag_lags())
+      deferred.push_back({Action::Store32, offset + vm::zval_at::kTag, base_of(cell.key), value.tag});
     if (is_borrowed(value)) deferred.push_back({Action::Retain, 0, value.tag, value.payload});
-    if (value.owes_root && cell.kind == Kind::Slot) deferred.push_back({Action::NoteCycle, offset, base_of(cell.key), {}});
+    if (value.owes_root && cell.kind == Kind::Slot)
+      deferred.push_back({Action::NoteCycle, offset, base_of(cell.key), {}});
   }
   for (const Value& value : releases) deferred.push_back({Action::Release, 0, value.tag, value.payload});
   return plans_.add(b_.graph(), resumption, first);

@@ -27,7 +27,8 @@ const LoopVariable* LoopHeader::variable(SlotKey key) const {
 // Any call may change an exposed variable.
 bool LoopHeader::varies(SlotKey key) const {
   const LoopVariable* mentioned = variable(key);
-  return (mentioned != nullptr && mentioned->is_assigned) || (frames_.is_exposed(frame_of(key)) && frames_.is_variable(key));
+  return (mentioned != nullptr && mentioned->is_assigned) ||
+         (frames_.is_exposed(frame_of(key)) && frames_.is_variable(key));
 }
 
 bool LoopHeader::is_steady_lender(Lender lender) const {
@@ -55,12 +56,14 @@ void LoopHeader::check_entry(const LoopVariable& variable) {
   if (is_unknown && expected != 0) {
     if (is_dead && vm::is_subset(expected, vm::kUncounted)) {
       guard_types(variable.key, vm::kUncounted);
-    } else if (!is_dead && (is_one_kind(expected) || expected == vm::kNumber) && frames_.slot(variable.key).value.may_be(expected)) {
+    } else if (!is_dead && (is_one_kind(expected) || expected == vm::kNumber) &&
+               frames_.slot(variable.key).value.may_be(expected)) {
       guard_types(variable.key, expected);
     }
   }
   const vm::TypeSet types = frames_.slot(variable.key).value.types;
-  if (!shape_.makes_calls && !is_dead && (is_one_kind(types) || types == vm::kNumber)) frames_.find_ssa_var(variable.key);
+  if (!shape_.makes_calls && !is_dead && (is_one_kind(types) || types == vm::kNumber))
+    frames_.find_ssa_var(variable.key);
 }
 
 void LoopHeader::prepare_entry() {
@@ -73,7 +76,8 @@ void LoopHeader::prepare_entry() {
   }
   ir::Vector<Cell>& cells = frames_.environment().cells;
   for (Cell& cell : cells) {
-    const bool may_stay = is_steady_lender(cell.value.lender) && (!varies(cell.key) || (shape_.was_peeled && shape_.keeps_loans));
+    const bool may_stay =
+        is_steady_lender(cell.value.lender) && (!varies(cell.key) || (shape_.was_peeled && shape_.keeps_loans));
     if (!may_stay) frames_.settle(cell);
   }
   const auto is_left_out = [&](const Cell& cell) { return varies(cell.key) && variable(cell.key) == nullptr; };
@@ -100,7 +104,8 @@ LoopHeader::Carried LoopHeader::carry(Cell& entry) {
   if (!carried.varies) {
     // What lags may have been stored by the time a back edge comes. The current frame must always be a real one.
     if (cell.tag_lags()) cell.stored_tag = {};
-    if ((cell.payload_lags() && cell.key != current_frame_key()) || cell.key == stack_top_key()) cell.stored_payload = {};
+    if ((cell.payload_lags() && cell.key != current_frame_key()) || cell.key == stack_top_key())
+      cell.stored_payload = {};
     return carried;
   }
 
@@ -116,7 +121,8 @@ LoopHeader::Carried LoopHeader::carry(Cell& entry) {
     }
     cell.value.tag = fixed_tag(b_, cell.value.types);
   }
-  const bool stays_in_memory = shape_.makes_calls || (!entry.value.payload && !entry.tag_lags() && !is_one_kind(cell.value.types));
+  const bool stays_in_memory =
+      shape_.makes_calls || (!entry.value.payload && !entry.tag_lags() && !is_one_kind(cell.value.types));
   if (stays_in_memory) {
     frames_.store(entry);
     cell.content = cell.value.is(vm::kUncounted) ? Content::Inert : Content::Counted;
@@ -133,7 +139,8 @@ LoopHeader::Carried LoopHeader::carry(Cell& entry) {
     carried.payloads.push_back(payload_as(b_, entry.value, cell.value.types));
   }
   // A variable that only calls could change stays stored. make_phis() completes this.
-  const bool stays_stored = !is_assigned && !entry.tag_lags() && !entry.payload_lags() && !frames_.is_borrowed(entry.value);
+  const bool stays_stored =
+      !is_assigned && !entry.tag_lags() && !entry.payload_lags() && !frames_.is_borrowed(entry.value);
   cell.stored_payload = stays_stored ? entry.value.payload : ir::Ref{};
   const bool keeps_tag = cell.value.tag ? entry.stored_tag == cell.value.tag : stays_stored;
   cell.stored_tag = keeps_tag ? entry.value.tag : ir::Ref{};
@@ -220,7 +227,8 @@ void LoopHeader::fit(Carried& carried) {
   if (!carried.tags.empty() || !carried.payloads.empty()) frames_.load(cell, true);
   if (!carried.tags.empty()) carried.tags.push_back(cell.value.tag);
   if (!carried.payloads.empty()) {
-    carried.payloads.push_back(header.kind == Kind::Slot ? payload_as(b_, cell.value, header.value.types) : cell.value.payload);
+    carried.payloads.push_back(header.kind == Kind::Slot ? payload_as(b_, cell.value, header.value.types)
+                                                         : cell.value.payload);
   }
   if (!header.is_stored()) return;
 
@@ -241,7 +249,8 @@ void LoopHeader::close(std::span<Edge> back_edges, VariableSet live) {
     if (!misfits_.empty()) continue;
     frames_.retire_dead();
     for (Cell& cell : frames_.environment().cells) {
-      if (!std::ranges::binary_search(carried_, cell.key, {}, [](const Carried& carried) { return carried.cell.key; })) {
+      if (!std::ranges::binary_search(carried_, cell.key, {},
+                                      [](const Carried& carried) { return carried.cell.key; })) {
         frames_.store(cell);
       }
     }

@@ -18,9 +18,9 @@ struct LoopVariable {
 
 struct LoopShape {
   ir::Vector<LoopVariable> variables;
-  bool makes_calls;   // so its values stay in memory
-  bool was_peeled;    // so the types that come in are the steady ones
-  bool keeps_loans;   // an assigned variable may stay borrowed from a slot that the loop leaves alone
+  bool makes_calls;  // so its values stay in memory
+  bool was_peeled;   // so the types that come in are the steady ones
+  bool keeps_loans;  // an assigned variable may stay borrowed from a slot that the loop leaves alone
   bool may_hoist;
 };
 
@@ -46,7 +46,7 @@ class LoopHeader {
     Cell cell;
     bool is_dead = false;
     bool varies = false;
-    ir::Vector<ir::Ref> tags{};      // the inputs of its phis, if it has them
+    ir::Vector<ir::Ref> tags{};  // the inputs of its phis, if it has them
     ir::Vector<ir::Ref> payloads{};
   };
 

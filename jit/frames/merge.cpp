@@ -46,8 +46,8 @@ class Merger {
   Frames& frames_;
   ir::Builder& b_;
   std::span<Edge> edges_;
-  ir::Vector<size_t> next_;   // each edge's first cell that is still to be merged
-  ir::Vector<Cell*> cells_;   // each edge's cell of the key at hand
+  ir::Vector<size_t> next_;  // each edge's first cell that is still to be merged
+  ir::Vector<Cell*> cells_;  // each edge's cell of the key at hand
   ir::Vector<ir::Ref> inputs_;
   ir::BlockId join_;
 };
@@ -76,7 +76,8 @@ void Merger::merge_facts(Cell& merged) {
   for (const Cell* cell : cells_) {
     const Value& other = cell->value;
     if (other.may_be(vm::kObject)) {
-      value.exact_class = !value.may_be(vm::kObject) || value.exact_class == other.exact_class ? other.exact_class : nullptr;
+      value.exact_class =
+          !value.may_be(vm::kObject) || value.exact_class == other.exact_class ? other.exact_class : nullptr;
     }
     value.types |= other.types;
     value.owes_root |= other.owes_root;
@@ -93,8 +94,12 @@ void Merger::merge_facts(Cell& merged) {
 }
 
 void Merger::merge_part(Cell& merged, const Part& part) {
-  const auto matters = [&](const Cell& cell) { return !part.is_payload || cell.kind != Cell::Kind::Slot || cell.value.has_payload(); };
-  const auto is_stored = [&](const Cell& cell) { return !(cell.value.*part.value) || cell.value.*part.value == cell.*part.stored; };
+  const auto matters = [&](const Cell& cell) {
+    return !part.is_payload || cell.kind != Cell::Kind::Slot || cell.value.has_payload();
+  };
+  const auto is_stored = [&](const Cell& cell) {
+    return !(cell.value.*part.value) || cell.value.*part.value == cell.*part.stored;
+  };
   const Cell& first = *cells_[0];
   const bool same_memory = all([&](const Cell& cell) { return cell.*part.stored == first.*part.stored; });
   if (same_memory) merged.*part.stored = first.*part.stored;
@@ -132,7 +137,8 @@ Cell Merger::merge_oplines() {
 Cell Merger::merge_cells() {
   const Cell& first = *cells_[0];
   if (first.key == frames_.here(vm::frame_at::kOpline)) return merge_oplines();
-  Cell merged{.key = first.key, .kind = first.kind, .content = Cell::Content::Inert, .value = {.memory = first.value.memory}};
+  Cell merged{
+      .key = first.key, .kind = first.kind, .content = Cell::Content::Inert, .value = {.memory = first.value.memory}};
   merge_facts(merged);
   if (merged.kind == Cell::Kind::Slot || merged.kind == Cell::Kind::Holder) {
     merge_part(merged, {&Value::tag, &Cell::stored_tag, false});

@@ -20,9 +20,9 @@ constexpr int32_t offset_of(SlotKey key) { return static_cast<int32_t>(key & 0xf
 // A lender is one of these, or the slot that holds the value or an array that contains it.
 using Lender = SlotKey;
 inline constexpr Lender kOwned = 0;
-inline constexpr Lender kLentByHeap = 1;    // until something is released
-inline constexpr Lender kLentForGood = 2;   // a constant, or the root frame's $this
-inline constexpr Lender kLentBriefly = 3;   // for this opline only
+inline constexpr Lender kLentByHeap = 1;   // until something is released
+inline constexpr Lender kLentForGood = 2;  // a constant, or the root frame's $this
+inline constexpr Lender kLentBriefly = 3;  // for this opline only
 constexpr bool is_slot_lender(Lender lender) { return lender > kLentBriefly; }
 
 // The kinds of memory that hold values. Each has one alias class for tags and one for payloads.
@@ -32,10 +32,12 @@ namespace alias {
 inline constexpr ir::AliasSet kFrames = 1 << 1, kGlobals = 1 << 2, kArrayHeaders = 1 << 3, kClassCache = 1 << 4;
 inline constexpr ir::AliasSet kScratch = 1 << 5, kBindings = 1 << 6;
 inline constexpr unsigned kFirstValueBit = 8, kValueClasses = 28;
-inline constexpr ir::AliasSet kAllTags = 0x5555555555555555U << kFirstValueBit, kAllValues = ir::kAllMemory << kFirstValueBit;
+inline constexpr ir::AliasSet kAllTags = 0x5555555555555555U << kFirstValueBit,
+                              kAllValues = ir::kAllMemory << kFirstValueBit;
 
 constexpr ir::AliasSet tags(Memory memory) {
-  return memory == Memory::Unknown ? kAllTags : ir::AliasSet{1} << (kFirstValueBit + 2 * (static_cast<unsigned>(memory) - 1));
+  return memory == Memory::Unknown ? kAllTags
+                                   : ir::AliasSet{1} << (kFirstValueBit + 2 * (static_cast<unsigned>(memory) - 1));
 }
 constexpr ir::AliasSet payloads(Memory memory) { return tags(memory) << 1; }
 inline constexpr ir::AliasSet kArrays = kArrayHeaders | tags(Memory::Elements) | payloads(Memory::Elements);

@@ -15,10 +15,12 @@ bool wants(unsigned flags) { return (settings().dump & flags) != 0; }
 void write(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 std::string describe(vm::TypeSet types) {
-  constexpr std::array kNames = {"undefined", "null", "bool", "", "int", "float", "string", "array", "object", "resource", "reference"};
+  constexpr std::array kNames = {"undefined", "null",  "bool",   "",         "int",      "float",
+                                 "string",    "array", "object", "resource", "reference"};
   std::string text;
   for (size_t type = 0; type < kNames.size(); ++type) {
-    if ((types >> type & 1) != 0 && *kNames[type] != '\0') text += (text.empty() ? "" : "|") + std::string(kNames[type]);
+    if ((types >> type & 1) != 0 && *kNames[type] != '\0')
+      text += (text.empty() ? "" : "|") + std::string(kNames[type]);
   }
   return text;
 }
@@ -26,7 +28,8 @@ std::string describe(vm::TypeSet types) {
 std::string describe(const vm::Code& code, const vm::Operand& operand, const Seen& seen) {
   if (!operand.is_slot()) return operand.is_constant() ? " constant" : "";
   const uint32_t number = vm::frame_at::slot_number(operand.number);
-  const std::string name = operand.is_variable() ? " $" + std::string(code.variable_name(number)) : " T" + std::to_string(number);
+  const std::string name =
+      operand.is_variable() ? " $" + std::string(code.variable_name(number)) : " T" + std::to_string(number);
   return seen.direct != 0 ? name + ":" + describe(seen.direct) : name;
 }
 
@@ -35,19 +38,23 @@ std::string describe(const vm::Code& code, const vm::Operand& operand, const See
 std::string describe(const Root& root) {
   const vm::Code& code = root.profile->code;
   std::string text = code.name() + " " + std::string(code.file()) + ":" + std::to_string(code.decode(root.start).line);
-  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
   return text;
 }
 
 void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
   const vm::Code& code = profile.code;
   const Site& site = profile.site(instr.index);
-  write("trace:" + std::string(2 * depth - 1, ' ') + code.name() + ":" + std::to_string(instr.line) + " " + vm::opcode_name(instr.opcode) +
-        describe(code, instr.op1, site.op1) + describe(code, instr.op2, site.op2) + describe(code, instr.data, site.data) +
+  write("trace:" + std::string(2 * depth - 1, ' ') + code.name() + ":" + std::to_string(instr.line) + " " +
+        vm::opcode_name(instr.opcode) + describe(code, instr.op1, site.op1) + describe(code, instr.op2, site.op2) +
+        describe(code, instr.data, site.data) +
         (instr.result.is_slot() ? " ->" + describe(code, instr.result, {}) : "") + "\n");
 }
 
-void dump_failure(const Root& root, const char* invariant) { write("tracejit: internal error in " + describe(root) + ": " + invariant + "\n"); }
+void dump_failure(const Root& root, const char* invariant) {
+  write("tracejit: internal error in " + describe(root) + ": " + invariant + "\n");
+}
 
 Dump::Dump(uint64_t number, const Root& root) {
   if (wants(~0U)) write("tracejit: region " + std::to_string(number) + " " + describe(root) + "\n");
@@ -67,8 +74,9 @@ void Dump::graph(const ir::Graph& graph, const ExitPlans& plans) const {
     if (!is_used[number]) continue;
     const Resumption& at = plans.plans[number].resumption;
     const vm::Instr instr = at.profile->code.decode(at.index);
-    write("; exit " + std::to_string(number) + ": " + std::string(kExitKindNames[static_cast<size_t>(at.kind)]) + " at " + at.profile->code.name() +
-          ":" + std::to_string(instr.line) + " " + vm::opcode_name(instr.opcode) + "\n");
+    write("; exit " + std::to_string(number) + ": " + std::string(kExitKindNames[static_cast<size_t>(at.kind)]) +
+          " at " + at.profile->code.name() + ":" + std::to_string(instr.line) + " " + vm::opcode_name(instr.opcode) +
+          "\n");
   }
 }
 

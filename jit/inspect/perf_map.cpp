@@ -23,7 +23,8 @@ void write_perf_map(const Root& root, const MachineCode& code) {
     file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
     if (file < 0) std::fprintf(stderr, "tracejit: cannot create %s: %s\n", path.c_str(), std::strerror(errno));
   }
-  if (file >= 0) dprintf(file, "%lx %x %s\n", reinterpret_cast<uintptr_t>(code.start), code.size, describe(root).c_str());
+  if (file >= 0)
+    dprintf(file, "%lx %x %s\n", reinterpret_cast<uintptr_t>(code.start), code.size, describe(root).c_str());
 }
 
 }  // namespace tj::jit

@@ -15,17 +15,20 @@ Value to_number(Lowering& l, const Value& value) {
   if (value.is(vm::kNumber)) return value;
   if (!value.is(kIntLike)) return {};
   const Ref truth = l.b.compare(has_types(l.b, value, vm::kTrue));
-  return l.integer(value.may_be(vm::kLong) ? l.b.select(has_types(l.b, value, vm::kLong), value.payload, truth) : truth);
+  return l.integer(value.may_be(vm::kLong) ? l.b.select(has_types(l.b, value, vm::kLong), value.payload, truth)
+                                           : truth);
 }
 
 // A float that is not a whole number is deprecated as an operand of an int operation.
 Ref to_whole_number(Lowering& l, const Value& number) {
-  return l.choose(has_types(l.b, number, vm::kLong), [&] { return number.payload; }, [&] {
-    const Ref real = narrowed(l.b, number, vm::kDouble).payload;
-    const Ref whole = truncate(l, real);
-    l.guard({Cond::Eq, l.b.unary(Op::IntToFloat, whole), real});
-    return whole;
-  });
+  return l.choose(
+      has_types(l.b, number, vm::kLong), [&] { return number.payload; },
+      [&] {
+        const Ref real = narrowed(l.b, number, vm::kDouble).payload;
+        const Ref whole = truncate(l, real);
+        l.guard({Cond::Eq, l.b.unary(Op::IntToFloat, whole), real});
+        return whole;
+      });
 }
 
 Value float_operation(Lowering& l, Opcode operation, Ref left, Ref right) {
@@ -33,9 +36,7 @@ Value float_operation(Lowering& l, Opcode operation, Ref left, Ref right) {
     case Opcode::Add: return l.real(l.b.binary(Op::FAdd, left, right));
     case Opcode::Sub: return l.real(l.b.binary(Op::FSub, left, right));
     case Opcode::Mul: return l.real(l.b.binary(Op::FMul, left, right));
-    case Opcode::Div:
-      l.guard({Cond::Ne, right, l.b.real(0)});
-      return l.real(l.b.binary(Op::FDiv, left, right));
+    case Opcode::Div: l.guard({Cond::Ne, right, l.b.real(0)}); return l.real(l.b.binary(Op::FDiv, left, right));
     default:
       // A negative power of zero is deprecated.
       if (l.b.decide({Cond::Ge, right, l.b.real(0)}) != true) l.guard({Cond::Ne, left, l.b.real(0)});
@@ -63,7 +64,8 @@ Value divide_integers(Lowering& l, Ref left, Ref right) {
     l.guard(l.b.negate(is_exact));
     return through_floats(l, Opcode::Div, left, right);
   }
-  return l.choose(is_exact, [&] { return l.integer(quotient); }, [&] { return through_floats(l, Opcode::Div, left, right); });
+  return l.choose(
+      is_exact, [&] { return l.integer(quotient); }, [&] { return through_floats(l, Opcode::Div, left, right); });
 }
 
 // An int result that overflows becomes a float. Until that has been seen, the interpreter makes it.
@@ -71,23 +73,31 @@ Value integer_operation(Lowering& l, Opcode operation, Ref left, Ref right) {
   ir::Builder& b = l.b;
   if (operation == Opcode::Div) return divide_integers(l, left, right);
   if (!l.site().has(Site::kOverflows)) {
-    const Op op = operation == Opcode::Add ? Op::AddChecked : operation == Opcode::Sub ? Op::SubChecked : Op::MulChecked;
+    const Op op = operation == Opcode::Add   ? Op::AddChecked
+                  : operation == Opcode::Sub ? Op::SubChecked
+                                             : Op::MulChecked;
     return l.integer(b.checked(op, left, right, l.exit_before()));
   }
-  const Ref result = b.binary(operation == Opcode::Add ? Op::Add : operation == Opcode::Sub ? Op::Sub : Op::Mul, left, right);
+  const Ref result = b.binary(operation == Opcode::Add   ? Op::Add
+                              : operation == Opcode::Sub ? Op::Sub
+                                                         : Op::Mul,
+                              left, right);
   Condition fits{};
   if (operation == Opcode::Mul) {
     const Ref high = b.binary(Op::MulHigh, left, right);
     fits = {Cond::Eq, high, b.binary(Op::Sar, result, 63)};
   } else {
     const Ref changed_sign = b.binary(Op::Xor, left, result);
-    fits = l.is(b.binary(Op::And, changed_sign, b.binary(Op::Xor, right, operation == Opcode::Add ? result : left)), Cond::Ge, 0);
+    fits = l.is(b.binary(Op::And, changed_sign, b.binary(Op::Xor, right, operation == Opcode::Add ? result : left)),
+                Cond::Ge, 0);
   }
-  return l.choose(fits, [&] { return l.integer(result); }, [&] { return through_floats(l, operation, left, right); });
+  return l.choose(
+      fits, [&] { return l.integer(result); }, [&] { return through_floats(l, operation, left, right); });
 }
 
 Value integer_power(Lowering& l, Ref base, Ref exponent) {
-  if (l.b.graph().int_constant(exponent) == 2) return l.integer(l.b.checked(Op::MulChecked, base, base, l.exit_before()));
+  if (l.b.graph().int_constant(exponent) == 2)
+    return l.integer(l.b.checked(Op::MulChecked, base, base, l.exit_before()));
   if (l.b.graph().int_constant(base) != 2) return {};
   l.guard(l.is(exponent, Cond::Below, 63));
   return l.integer(l.b.binary(Op::Shl, l.b.integer(1), exponent));
@@ -99,10 +109,13 @@ Value number_operation(Lowering& l, Opcode operation, const Value& left, const V
     return float_operation(l, operation, x, to_float(l, right));
   };
   if (left.is(vm::kDouble) || right.is(vm::kDouble)) return as_floats();
-  if (operation == Opcode::Pow) return left.is(vm::kLong) && right.is(vm::kLong) ? integer_power(l, left.payload, right.payload) : Value{};
-  static_assert((static_cast<int>(vm::Type::Long) | static_cast<int>(vm::Type::Double)) == static_cast<int>(vm::Type::Double));
+  if (operation == Opcode::Pow)
+    return left.is(vm::kLong) && right.is(vm::kLong) ? integer_power(l, left.payload, right.payload) : Value{};
+  static_assert((static_cast<int>(vm::Type::Long) | static_cast<int>(vm::Type::Double)) ==
+                static_cast<int>(vm::Type::Double));
   const Condition both_ints{Cond::Eq, l.b.binary(Op::Or, left.tag, right.tag), fixed_tag(l.b, vm::kLong)};
-  return l.choose(both_ints, [&] { return integer_operation(l, operation, left.payload, right.payload); }, as_floats);
+  return l.choose(
+      both_ints, [&] { return integer_operation(l, operation, left.payload, right.payload); }, as_floats);
 }
 
 Ref shift(Lowering& l, Op op, Ref value, Ref count) {
@@ -150,16 +163,26 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
     return l.finish(l.string(l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload)));
   }
   if (types != vm::kDouble) return false;
-  if (value.is(vm::kString)) return l.finish(l.real(l.call(TJ_HELPER(vm::string_to_double), reads(ir::kNoMemory), value.payload)));
+  if (value.is(vm::kString))
+    return l.finish(l.real(l.call(TJ_HELPER(vm::string_to_double), reads(ir::kNoMemory), value.payload)));
   const Value number = to_number(l, value);
   return number && l.finish(l.real(to_float(l, number)));
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::Add, lower_binary}, {Opcode::Sub, lower_binary}, {Opcode::Mul, lower_binary}, {Opcode::Div, lower_binary},
-    {Opcode::Mod, lower_binary}, {Opcode::Pow, lower_binary}, {Opcode::Sl, lower_binary}, {Opcode::Sr, lower_binary},
-    {Opcode::BwOr, lower_binary}, {Opcode::BwAnd, lower_binary}, {Opcode::BwXor, lower_binary},
-    {Opcode::BwNot, lower_bitwise_not}, {Opcode::Cast, lower_cast},
+    {Opcode::Add, lower_binary},
+    {Opcode::Sub, lower_binary},
+    {Opcode::Mul, lower_binary},
+    {Opcode::Div, lower_binary},
+    {Opcode::Mod, lower_binary},
+    {Opcode::Pow, lower_binary},
+    {Opcode::Sl, lower_binary},
+    {Opcode::Sr, lower_binary},
+    {Opcode::BwOr, lower_binary},
+    {Opcode::BwAnd, lower_binary},
+    {Opcode::BwXor, lower_binary},
+    {Opcode::BwNot, lower_bitwise_not},
+    {Opcode::Cast, lower_cast},
 });
 
 }  // namespace
@@ -167,8 +190,9 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 Rules arithmetic_rules() { return kRules; }
 
 Ref to_float(Lowering& l, const Value& number) {
-  return l.choose(has_types(l.b, number, vm::kDouble), [&] { return narrowed(l.b, number, vm::kDouble).payload; },
-                  [&] { return l.b.unary(Op::IntToFloat, number.payload); });
+  return l.choose(
+      has_types(l.b, number, vm::kDouble), [&] { return narrowed(l.b, number, vm::kDouble).payload; },
+      [&] { return l.b.unary(Op::IntToFloat, number.payload); });
 }
 
 // What happens to a float that no int can hold depends on the version, so the interpreter does it.
@@ -186,8 +210,9 @@ Value to_integer(Lowering& l, const Value& value) {
   }
   const Value number = to_number(l, value);
   if (!number) return {};
-  return l.integer(l.choose(has_types(l.b, number, vm::kLong), [&] { return number.payload; },
-                            [&] { return truncate(l, narrowed(l.b, number, vm::kDouble).payload); }));
+  return l.integer(l.choose(
+      has_types(l.b, number, vm::kLong), [&] { return number.payload; },
+      [&] { return truncate(l, narrowed(l.b, number, vm::kDouble).payload); }));
 }
 
 Value compute(Lowering& l, Opcode operation, const Value& left, const Value& right) {

@@ -49,16 +49,21 @@ void split(Lowering& l, Condition test, uint32_t then_target, Then then, uint32_
 }
 
 // `??` and `?:` pass their operand on if it holds, and else go on to the alternative.
-void pass_on_if(Lowering& l, const vm::Instr& in, const Value& value, Condition holds, vm::TypeSet passing, vm::TypeSet failing) {
-  split(l, holds, in.target, [&] {
-    l.frames.refine(value, passing);
-    l.write(in.result, narrowed(l.b, l.take(in.op1, value), passing));
-    l.go_to(in.target);
-  }, in.next, [&] {
-    l.frames.refine(value, failing);
-    l.consume(in.op1);
-    l.go_to(in.next);
-  });
+void pass_on_if(Lowering& l, const vm::Instr& in, const Value& value, Condition holds, vm::TypeSet passing,
+                vm::TypeSet failing) {
+  split(
+      l, holds, in.target,
+      [&] {
+        l.frames.refine(value, passing);
+        l.write(in.result, narrowed(l.b, l.take(in.op1, value), passing));
+        l.go_to(in.target);
+      },
+      in.next,
+      [&] {
+        l.frames.refine(value, failing);
+        l.consume(in.op1);
+        l.go_to(in.next);
+      });
 }
 
 bool lower_coalesce(Lowering& l, const vm::Instr& in) {
@@ -80,16 +85,22 @@ bool lower_short_ternary(Lowering& l, const vm::Instr& in) {
 bool lower_nullsafe(Lowering& l, const vm::Instr& in) {
   const Value value = l.read(in.op1);
   if (!value) return false;
-  split(l, has_types(l.b, value, ~vm::kNull), in.next, [&] {
-    l.frames.refine(value, ~vm::kNull);
-    l.go_to(in.next);
-  }, in.target, [&] {
-    const uint32_t chain = in.extended & vm::flag::kShortCircuitMask;
-    l.frames.refine(value, vm::kNull);
-    l.consume(in.op1);
-    l.write(in.result, chain == vm::flag::kShortCircuitExpression ? l.null() : l.boolean(l.always(chain != vm::flag::kShortCircuitIsset)));
-    l.go_to(in.target);
-  });
+  split(
+      l, has_types(l.b, value, ~vm::kNull), in.next,
+      [&] {
+        l.frames.refine(value, ~vm::kNull);
+        l.go_to(in.next);
+      },
+      in.target,
+      [&] {
+        const uint32_t chain = in.extended & vm::flag::kShortCircuitMask;
+        l.frames.refine(value, vm::kNull);
+        l.consume(in.op1);
+        l.write(in.result, chain == vm::flag::kShortCircuitExpression
+                               ? l.null()
+                               : l.boolean(l.always(chain != vm::flag::kShortCircuitIsset)));
+        l.go_to(in.target);
+      });
   return true;
 }
 
@@ -131,7 +142,8 @@ void jump_by_comparing(Lowering& l, const vm::Instr& in, std::span<const vm::Jum
 void jump_on_numbers(Lowering& l, const vm::Instr& in, Ref subject, std::span<const vm::JumpCase> cases) {
   const auto [lowest, highest] = std::ranges::minmax_element(cases, {}, &vm::JumpCase::number);
   if (cases.size() <= kMostComparedCases) {
-    return jump_by_comparing(l, in, cases, [&](const vm::JumpCase& jump) { return l.is(subject, Cond::Eq, jump.number); });
+    return jump_by_comparing(l, in, cases,
+                             [&](const vm::JumpCase& jump) { return l.is(subject, Cond::Eq, jump.number); });
   }
   ir::Vector<uint32_t> target_of(highest->number - lowest->number + 1, in.target);
   for (const vm::JumpCase& jump : cases) target_of[jump.number - lowest->number] = jump.target;
@@ -166,7 +178,9 @@ void jump_on_string(Lowering& l, const vm::Instr& in, const Value& subject, std:
 bool lower_switch(Lowering& l, const vm::Instr& in) {
   const Value subject = l.read_typed(in.op1);
   if (!subject) return false;
-  const vm::TypeSet types = in.opcode == Opcode::SwitchLong ? vm::kLong : in.opcode == Opcode::SwitchString ? vm::kString : vm::kLong | vm::kString;
+  const vm::TypeSet types = in.opcode == Opcode::SwitchLong     ? vm::kLong
+                            : in.opcode == Opcode::SwitchString ? vm::kString
+                                                                : vm::kLong | vm::kString;
   if (!subject.may_be(types)) {
     l.go_to(in.opcode == Opcode::Match ? in.target : in.next);
     return true;
@@ -179,10 +193,14 @@ bool lower_switch(Lowering& l, const vm::Instr& in) {
   } else if (subject.is(vm::kString)) {
     jump_on_string(l, in, subject, std::move(cases));
   } else if (const auto [lowest, highest] = std::ranges::minmax_element(cases, {}, &vm::JumpCase::number);
-             cases.size() <= kMostComparedCases || static_cast<uint64_t>(highest->number) - lowest->number < kMostTableEntries) {
+             cases.size() <= kMostComparedCases ||
+             static_cast<uint64_t>(highest->number) - lowest->number < kMostTableEntries) {
     jump_on_numbers(l, in, subject.payload, cases);
   } else {
-    jump_on_entry(l, in, l.call(TJ_HELPER(vm::find_index), reads(ir::kNoMemory), l.constant(in.op2.constant).payload, subject.payload), cases);
+    jump_on_entry(
+        l, in,
+        l.call(TJ_HELPER(vm::find_index), reads(ir::kNoMemory), l.constant(in.op2.constant).payload, subject.payload),
+        cases);
   }
   return true;
 }
@@ -215,12 +233,21 @@ bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::Nop, lower_nothing}, {Opcode::ExtNop, lower_nothing}, {Opcode::Jmp, lower_jump},
-    {Opcode::Jmpz, lower_conditional_jump}, {Opcode::Jmpnz, lower_conditional_jump},
-    {Opcode::JmpzEx, lower_conditional_jump}, {Opcode::JmpnzEx, lower_conditional_jump},
-    {Opcode::Coalesce, lower_coalesce}, {Opcode::JmpSet, lower_short_ternary}, {Opcode::JmpNull, lower_nullsafe},
-    {Opcode::SwitchLong, lower_switch}, {Opcode::SwitchString, lower_switch}, {Opcode::Match, lower_switch},
-    {Opcode::FastCall, lower_enter_finally}, {Opcode::FastRet, lower_leave_finally},
+    {Opcode::Nop, lower_nothing},
+    {Opcode::ExtNop, lower_nothing},
+    {Opcode::Jmp, lower_jump},
+    {Opcode::Jmpz, lower_conditional_jump},
+    {Opcode::Jmpnz, lower_conditional_jump},
+    {Opcode::JmpzEx, lower_conditional_jump},
+    {Opcode::JmpnzEx, lower_conditional_jump},
+    {Opcode::Coalesce, lower_coalesce},
+    {Opcode::JmpSet, lower_short_ternary},
+    {Opcode::JmpNull, lower_nullsafe},
+    {Opcode::SwitchLong, lower_switch},
+    {Opcode::SwitchString, lower_switch},
+    {Opcode::Match, lower_switch},
+    {Opcode::FastCall, lower_enter_finally},
+    {Opcode::FastRet, lower_leave_finally},
 });
 
 }  // namespace

@@ -38,10 +38,13 @@ Value float_function(Lowering& l, Arguments arguments) {
 
 Value absolute(Lowering& l, Arguments arguments) {
   const Value& number = arguments[0];
-  return l.choose(has_types(l.b, number, kI), [&] {
-    const Ref negated = l.b.checked(Op::SubChecked, l.b.integer(0), number.payload, l.exit_before());
-    return l.integer(l.b.select(l.is(number.payload, Cond::Lt, 0), negated, number.payload));
-  }, [&] { return l.real(l.b.unary(Op::FAbs, narrowed(l.b, number, vm::kDouble).payload)); });
+  return l.choose(
+      has_types(l.b, number, kI),
+      [&] {
+        const Ref negated = l.b.checked(Op::SubChecked, l.b.integer(0), number.payload, l.exit_before());
+        return l.integer(l.b.select(l.is(number.payload, Cond::Lt, 0), negated, number.payload));
+      },
+      [&] { return l.real(l.b.unary(Op::FAbs, narrowed(l.b, number, vm::kDouble).payload)); });
 }
 
 // Which of two equal floats it gives (0.0 or -0.0), and what NaN does, depends on the version and on the call's form.
@@ -53,12 +56,15 @@ Value extreme(Lowering& l, Arguments arguments) {
       best = l.integer(l.b.select({kBetter, next.payload, best.payload}, next.payload, best.payload));
     } else if (best.is(vm::kDouble) && next.is(vm::kDouble)) {
       const Ref old = best.payload;
-      best = l.real(l.choose({kBetter, next.payload, old}, [&] { return next.payload; }, [&] {
-        l.guard({Cond::Eq, old, old});
-        l.when({ir::negate(kBetter, ir::Type::Float), old, next.payload},
-               [&] { l.guard({Cond::Eq, l.b.unary(Op::FloatToBits, old), l.b.unary(Op::FloatToBits, next.payload)}); });
-        return old;
-      }));
+      best = l.real(l.choose(
+          {kBetter, next.payload, old}, [&] { return next.payload; },
+          [&] {
+            l.guard({Cond::Eq, old, old});
+            l.when({ir::negate(kBetter, ir::Type::Float), old, next.payload}, [&] {
+              l.guard({Cond::Eq, l.b.unary(Op::FloatToBits, old), l.b.unary(Op::FloatToBits, next.payload)});
+            });
+            return old;
+          }));
     } else {
       return {};
     }
@@ -99,7 +105,8 @@ Value substring(Lowering& l, Arguments arguments) {
 Ref search(Lowering& l, Arguments arguments) {
   const Ref offset = arguments.size() == 3 ? arguments[2].payload : l.b.integer(0);
   l.guard({Cond::BelowEq, offset, l.length(arguments[0].payload)});
-  return l.call(TJ_HELPER(vm::find_substring), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload, offset);
+  return l.call(TJ_HELPER(vm::find_substring), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload,
+                offset);
 }
 
 Value position(Lowering& l, Arguments arguments) {
@@ -111,9 +118,11 @@ Value position(Lowering& l, Arguments arguments) {
 Value starts_with(Lowering& l, Arguments arguments) {
   const vm::String* prefix = l.constant_string(arguments[1]);
   if (prefix != nullptr && vm::view(prefix).size() == 1 && vm::view(prefix)[0] != '\0') {
-    return l.boolean({Cond::Eq, l.b.load(Width::U8, arguments[0].payload, vm::string_at::kBytes, ir::kNoMemory), l.only_byte(arguments[1])});
+    return l.boolean({Cond::Eq, l.b.load(Width::U8, arguments[0].payload, vm::string_at::kBytes, ir::kNoMemory),
+                      l.only_byte(arguments[1])});
   }
-  return l.boolean(l.is_set(l.call(TJ_HELPER(vm::starts_with), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload)));
+  return l.boolean(
+      l.is_set(l.call(TJ_HELPER(vm::starts_with), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload)));
 }
 
 template <vm::TypeSet kTypes>
@@ -121,9 +130,13 @@ Value is_of(Lowering& l, Arguments arguments) {
   return l.boolean(has_types(l.b, arguments[0], kTypes));
 }
 
-Value count(Lowering& l, Arguments arguments) { return l.integer(l.array_field(arguments[0].payload, vm::array_at::kCount)); }
+Value count(Lowering& l, Arguments arguments) {
+  return l.integer(l.array_field(arguments[0].payload, vm::array_at::kCount));
+}
 
-Value key_exists(Lowering& l, Arguments arguments) { return l.boolean(has_element(l, arguments[1].payload, arguments[0], true)); }
+Value key_exists(Lowering& l, Arguments arguments) {
+  return l.boolean(has_element(l, arguments[1].payload, arguments[0], true));
+}
 
 Value truth(Lowering& l, Arguments arguments) {
   const std::optional<Condition> test = is_true(l, arguments[0]);
@@ -284,11 +297,14 @@ const Builtin* find_builtin(const vm::Function* function) {
 Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
   ir::Builder& b = l.b;
   const Ref frame = b.pointer(l.request.linker.scratch_frame());
-  const auto store = [&](Width width, uint32_t offset, Ref value) { b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch); };
+  const auto store = [&](Width width, uint32_t offset, Ref value) {
+    b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch);
+  };
   for (const Value& argument : arguments) {
     if (!(builtin.result & (kS | kA)) || builtin.name.starts_with("array_key_")) break;
     if (argument.is(kS)) l.guard(l.is(l.length(argument.payload), Cond::BelowEq, kMostBytes));
-    if (argument.is(kA)) l.guard(l.is(l.array_field(argument.payload, vm::array_at::kCount), Cond::BelowEq, kMostElements));
+    if (argument.is(kA))
+      l.guard(l.is(l.array_field(argument.payload, vm::array_at::kCount), Cond::BelowEq, kMostElements));
   }
   store(Width::I64, vm::frame_at::kFunction, b.pointer(function));
   store(Width::U32, vm::frame_at::kArgumentCount, b.integer(static_cast<int64_t>(arguments.size())));
@@ -299,8 +315,11 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
   }
   constexpr int32_t kResult = vm::frame_at::slot(std::tuple_size_v<decltype(Builtin::parameters)>);
   store(Width::U32, kResult + vm::zval_at::kTag, fixed_tag(b, vm::kNull));
-  b.emit({.op = Op::Call, .imm = reinterpret_cast<int64_t>(vm::describe(function).handler), .alias = alias::kScratch | ir::kRefcounts,
-          .name = builtin.name.data()}, {frame, b.binary(Op::Add, frame, kResult)});
+  b.emit({.op = Op::Call,
+          .imm = reinterpret_cast<int64_t>(vm::describe(function).handler),
+          .alias = alias::kScratch | ir::kRefcounts,
+          .name = builtin.name.data()},
+         {frame, b.binary(Op::Add, frame, kResult)});
   Value result{.tag = fixed_tag(b, builtin.result), .types = builtin.result};
   if (!result.tag) result.tag = b.load(Width::U32, frame, kResult + vm::zval_at::kTag, alias::kScratch);
   if (result.has_payload()) result.payload = b.load(payload_width(result.types), frame, kResult, alias::kScratch);
@@ -327,25 +346,33 @@ bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
   if (l.code().is_closure || !l.may_embed(false)) {
     const Ref cache = l.run_time_cache();
     const Ref choice = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
-    l.when(l.is(choice, Cond::Ne, vm::flag::kFramelessHit), [&] {
-      const Ref chosen = l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
-      l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
-    }, Rare::Then);
+    l.when(
+        l.is(choice, Cond::Ne, vm::flag::kFramelessHit),
+        [&] {
+          const Ref chosen =
+              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
+          l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
+        },
+        Rare::Then);
   }
   l.go_to(in.target);
   return true;
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FramelessIcall1, lower_frameless_call}, {Opcode::FramelessIcall2, lower_frameless_call},
-    {Opcode::FramelessIcall3, lower_frameless_call}, {Opcode::JmpFrameless, lower_frameless_choice},
+    {Opcode::FramelessIcall1, lower_frameless_call},
+    {Opcode::FramelessIcall2, lower_frameless_call},
+    {Opcode::FramelessIcall3, lower_frameless_call},
+    {Opcode::JmpFrameless, lower_frameless_choice},
 });
 
 }  // namespace
 
 Rules builtin_rules() { return kRules; }
 
-bool has_lowering(Lowering& l, const vm::Function* builtin) { return l.request.lowers_builtins && find_builtin(builtin) != nullptr; }
+bool has_lowering(Lowering& l, const vm::Function* builtin) {
+  return l.request.lowers_builtins && find_builtin(builtin) != nullptr;
+}
 
 Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {
   const Builtin& builtin = *find_builtin(function);
@@ -354,7 +381,8 @@ Value call_builtin(Lowering& l, const vm::Function* function, Arguments argument
     if (!arguments[number].is(builtin.parameters[number])) return {};
   }
   if (builtin.lower != nullptr) return builtin.lower(l, arguments);
-  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin, arguments) : Value{};
+  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin, arguments)
+                                                                   : Value{};
 }
 
 }  // namespace tj::jit

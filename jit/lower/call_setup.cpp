@@ -14,13 +14,18 @@ namespace frame_at = vm::frame_at;
 
 const vm::Function* only_callee(Lowering& l) {
   const std::vector<Callee>& callees = l.targets().callees;
-  return callees.size() == 1 && !l.site().has(Site::kManyTargets | Site::kUnusualMember) ? callees[0].function : nullptr;
+  return callees.size() == 1 && !l.site().has(Site::kManyTargets | Site::kUnusualMember) ? callees[0].function
+                                                                                         : nullptr;
 }
 
 // Room for any callee that is likely to come, since the frames of calls in its arguments start after it.
-uint32_t room_for_any_callee(Lowering& l) { return std::bit_ceil(std::max(l.targets().largest_frame + l.targets().largest_frame / 2, 256U)); }
+uint32_t room_for_any_callee(Lowering& l) {
+  return std::bit_ceil(std::max(l.targets().largest_frame + l.targets().largest_frame / 2, 256U));
+}
 
-bool takes_any_callee(Lowering& l) { return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && !l.targets().callees.empty(); }
+bool takes_any_callee(Lowering& l) {
+  return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && !l.targets().callees.empty();
+}
 
 void push_known_call(Lowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
   const uint32_t bytes = vm::frame_bytes(call.function, call.argument_count);
@@ -39,9 +44,14 @@ bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function
   if (!l.code().is_closure && l.may_embed(false)) return true;
   const Ref cache = l.run_time_cache();
   const Ref expected = l.b.pointer(function);
-  l.when({Cond::Ne, l.b.load(Width::I64, cache, static_cast<int32_t>(in.result.number), alias::kGlobals), expected}, [&] {
-    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache), expected});
-  }, Rare::Then);
+  l.when(
+      {Cond::Ne, l.b.load(Width::I64, cache, static_cast<int32_t>(in.result.number), alias::kGlobals), expected},
+      [&] {
+        l.guard({Cond::Eq,
+                 l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache),
+                 expected});
+      },
+      Rare::Then);
   return true;
 }
 
@@ -49,8 +59,9 @@ bool lower_init_function(Lowering& l, const vm::Instr& in) {
   const vm::Function* function = only_callee(l);
   if (function == nullptr) return false;
   const vm::Zval* name = vm::next_literal(in.op2.constant, in.opcode == Opcode::InitFcall ? 0 : 1);
-  const bool is_bound = in.opcode == Opcode::InitNsFcallByName ? check_unqualified_name(l, in, function)
-                                                               : l.depend({vm::Binding::Kind::Function, vm::string_of(name)}, function);
+  const bool is_bound = in.opcode == Opcode::InitNsFcallByName
+                            ? check_unqualified_name(l, in, function)
+                            : l.depend({vm::Binding::Kind::Function, vm::string_of(name)}, function);
   FrameState call;
   if (!is_bound || !reserve_known_call(l, call, function)) return false;
   push_known_call(l, call, 0, l.b.integer(0));
@@ -74,7 +85,8 @@ bool lower_init_method(Lowering& l, const vm::Instr& in) {
   if (method == nullptr) call.self_class = l.expect_class(object);
   if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
 
-  CallHeader header{.info = l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)), .self = object.payload};
+  CallHeader header{.info = l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)),
+                    .self = object.payload};
   if (method != nullptr || call.self_class != nullptr) {
     const bool is_static = method != nullptr && vm::describe(method).is_static;
     if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
@@ -83,7 +95,9 @@ bool lower_init_method(Lowering& l, const vm::Instr& in) {
     header.frame_bytes = vm::frame_bytes(method, in.extended);
   } else {
     header.frame_bytes = room_for_any_callee(l);
-    if (takes_any_callee(l)) call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, in.extended, header.frame_bytes}, l.class_of(object));
+    if (takes_any_callee(l))
+      call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, in.extended, header.frame_bytes},
+                          l.class_of(object));
     if (!call.target) return false;
     l.guard(l.is_set(call.target));
     header.function = l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
@@ -100,8 +114,9 @@ bool lower_init_static_method(Lowering& l, const vm::Instr& in) {
   const vm::Class* type = in.op2.is_slot() ? nullptr : l.named_class(in.op1);
   if (type == nullptr) return false;
   const vm::Class* scope = l.code().scope;
-  const vm::Function* method = in.op2.is_used() ? vm::find_static_method(type, vm::string_of(vm::next_literal(in.op2.constant)), scope)
-                                                : vm::constructor_of(type);
+  const vm::Function* method =
+      in.op2.is_used() ? vm::find_static_method(type, vm::string_of(vm::next_literal(in.op2.constant)), scope)
+                       : vm::constructor_of(type);
   if (method == nullptr) return false;
   const vm::FunctionFacts facts = vm::describe(method);
   // parent::method() and the like pass $this on.
@@ -127,19 +142,22 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   if (!closure.is(vm::kObject) || callees.empty()) return false;
   l.guard({Cond::Eq, l.class_of(closure), l.b.pointer(layout.closure_class)});
   const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);
-  const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) { return l.b.load(width, base, offset, ir::kNoMemory); };
+  const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) {
+    return l.b.load(width, base, offset, ir::kNoMemory);
+  };
   const Ref opcodes = field(function, layout.function_opcodes);
   const Ref scope = field(function, vm::function_at::kScope);
-  // What a closure over a function shares with it says nothing of whether it is deprecated, or the like.
   FrameState call{.argument_count = in.extended, .is_closure = true};
   uint32_t bytes = room_for_any_callee(l);
   if (callees.size() == 1 && !l.site().has(Site::kManyTargets)) call.profile = l.callable_profile(callees[0]);
   if (call.profile != nullptr) {
-    l.guard({Cond::Eq, opcodes, l.b.pointer(call.profile->code.opcodes)});
+    l.guard({Cond::Eq, opcodes, l.opcodes_of(*call.profile)});
     l.guard({Cond::Eq, scope, l.b.pointer(call.profile->code.scope)});
     bytes = call.profile->code.frame_bytes(in.extended);
   } else {
-    if (takes_any_callee(l)) call.target = l.ask({.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes}, opcodes, function);
+    if (takes_any_callee(l))
+      call.target =
+          l.ask({.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes}, opcodes, function);
     if (!call.target) return false;
     l.guard(l.is_set(call.target));
     l.guard({Cond::Eq, scope, field(call.target, offsetof(CallTarget, scope))});
@@ -151,7 +169,8 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   const Ref this_tag = field(closure.payload, layout.closure_this + vm::zval_at::kTag, Width::U32);
   const Ref is_fake = l.b.binary(Op::And, field(function, vm::function_at::kFlags, Width::U32), info::kFakeClosure);
   const Ref call_info = l.b.binary(Op::Or, l.b.binary(Op::Or, this_tag, is_fake), info::kDynamic | info::kClosure);
-  const Ref self = l.b.select(l.is_set(this_tag), field(closure.payload, layout.closure_this), field(closure.payload, layout.closure_called_scope));
+  const Ref self = l.b.select(l.is_set(this_tag), field(closure.payload, layout.closure_this),
+                              field(closure.payload, layout.closure_called_scope));
   push_call(l, call, {function, call_info, self, l.take(in.op2, closure), bytes});
   return true;
 }
@@ -199,18 +218,27 @@ bool lower_check_argument(Lowering& l, const vm::Instr& in) {
   if (call == nullptr || in.op2.is_constant() || goes_by_reference(l, in.op2.number) != false) return false;
   if (!call->top_before) {
     const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
-    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference), Cell::Kind::Half);
+    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference),
+                      Cell::Kind::Half);
   }
   call->sends_by_value = true;
   return true;
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::InitFcall, lower_init_function}, {Opcode::InitFcallByName, lower_init_function}, {Opcode::InitNsFcallByName, lower_init_function},
-    {Opcode::InitMethodCall, lower_init_method}, {Opcode::InitStaticMethodCall, lower_init_static_method},
+    {Opcode::InitFcall, lower_init_function},
+    {Opcode::InitFcallByName, lower_init_function},
+    {Opcode::InitNsFcallByName, lower_init_function},
+    {Opcode::InitMethodCall, lower_init_method},
+    {Opcode::InitStaticMethodCall, lower_init_static_method},
     {Opcode::InitDynamicCall, lower_init_closure},
-    {Opcode::SendVal, lower_send}, {Opcode::SendValEx, lower_send}, {Opcode::SendVar, lower_send}, {Opcode::SendVarEx, lower_send},
-    {Opcode::SendVarNoRefEx, lower_send}, {Opcode::SendFuncArg, lower_send}, {Opcode::SendRef, lower_send},
+    {Opcode::SendVal, lower_send},
+    {Opcode::SendValEx, lower_send},
+    {Opcode::SendVar, lower_send},
+    {Opcode::SendVarEx, lower_send},
+    {Opcode::SendVarNoRefEx, lower_send},
+    {Opcode::SendFuncArg, lower_send},
+    {Opcode::SendRef, lower_send},
     {Opcode::CheckFuncArg, lower_check_argument},
 });
 
@@ -218,7 +246,9 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 Rules call_setup_rules() { return kRules; }
 
-bool fetches_argument_by_value(Lowering& l) { return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value; }
+bool fetches_argument_by_value(Lowering& l) {
+  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value;
+}
 
 Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
   if (!place) return {};
@@ -230,7 +260,9 @@ Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
   if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
     l.frames.settle_lent_by(place.slot);
     l.frames.store(l.frames.slot(place.slot));
-    const Value reference = l.counted(l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)), vm::kReferenceTag);
+    const Value reference = l.counted(
+        l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)),
+        vm::kReferenceTag);
     l.frames.assume(place.slot, reference);
     return reference;
   }

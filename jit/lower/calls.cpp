@@ -23,8 +23,10 @@ constexpr size_t kMostInlinedCandidates = 3;
 bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count) {
   const vm::Code& code = callee.code;
   if (!l.request.inlines || callee.is_excluded || !callee.is_recorded(code.body_start)) return false;
-  if (code.has_exposed_variables || code.is_variadic || code.returns_reference || argument_count > code.parameter_count) return false;
-  if (l.inline_depth() >= kMostInlineDepth || l.result.oplines > kMostOplinesForInlining || l.times_inlined(callee) > 1) return false;
+  if (code.has_exposed_variables || code.is_variadic || code.returns_reference || argument_count > code.parameter_count)
+    return false;
+  if (l.inline_depth() >= kMostInlineDepth || l.result.oplines > kMostOplinesForInlining || l.times_inlined(callee) > 1)
+    return false;
   const uint32_t size = callee.recorded_oplines;
   if (size <= kAlwaysInlinedOplines && !callee.has_recorded_loop) return true;
   if (l.frequency() < kLeastInlinedFrequency || (callee.has_recorded_loop && !l.is_in_loop())) return false;
@@ -41,7 +43,8 @@ void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_c
     frames.put(key_of(number, frame_at::slot(argument + distance)), value);
   }
   const SlotKey key = key_of(number, frame_at::kCallInfo);
-  frames.set_word(key, l.b.binary(Op::Or, frames.word(key, Cell::Kind::Half), info::kFreeExtraArguments), Cell::Kind::Half);
+  frames.set_word(key, l.b.binary(Op::Or, frames.word(key, Cell::Kind::Half), info::kFreeExtraArguments),
+                  Cell::Kind::Half);
 }
 
 // Makes the top frame the running one.
@@ -59,7 +62,9 @@ void activate(Lowering& l, const vm::Code& code, Ref cache) {
     Cell& cell = frames.slot(frames.here(frame_at::slot(variable)), vm::kAnyValue | vm::kReference);
     cell.value.owes_root = false;
     if (variable >= std::min(argument_count, code.parameter_count)) {
-      cell = {.key = cell.key, .content = Cell::Content::Garbage, .value = {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef}};
+      cell = {.key = cell.key,
+              .content = Cell::Content::Garbage,
+              .value = {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef}};
     } else if (cell.tag_lags()) {
       cell.content = Cell::Content::Garbage;
     }
@@ -77,7 +82,9 @@ bool receive(Lowering& l, const vm::Instr& in) {
   const bool is_passed = parameter < l.frames.current().argument_count;
   if (in.opcode == Opcode::RecvVariadic) {
     if (is_passed) return false;
-    l.frames.put(key, {.tag = l.b.integer(static_cast<int64_t>(vm::Type::Array)), .payload = l.b.pointer(vm::layout().empty_array), .types = vm::kArray});
+    l.frames.put(key, {.tag = l.b.integer(static_cast<int64_t>(vm::Type::Array)),
+                       .payload = l.b.pointer(vm::layout().empty_array),
+                       .types = vm::kArray});
     return true;
   }
   if (!is_passed) {
@@ -95,7 +102,8 @@ bool receive(Lowering& l, const vm::Instr& in) {
   vm::Operand parameter_slot = in.result;
   const bool converts = (rule.accepted & vm::kNumber) == vm::kDouble;
   if (!l.code().parameter_is_reference(parameter)) l.frames.rule_out(key, vm::kReference);
-  const Value value = l.read(parameter_slot, converts || rule.has_classes ? Lowering::Reading::Typed : Lowering::Reading::Loosely);
+  const Value value =
+      l.read(parameter_slot, converts || rule.has_classes ? Lowering::Reading::Typed : Lowering::Reading::Loosely);
   const Value checked = value ? l.check_type(value, rule, true) : value;
   if (!checked) return false;
   if (checked.is(value.types) && checked.types != vm::kDouble) return true;
@@ -129,14 +137,17 @@ void link_call(Lowering& l, const vm::Instr& in) {
   frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(in.opline));
   frames.set_word(frames.here(frame_at::kCall), call.outer_call);
   frames.set_word(key_of(number, frame_at::kPrevious), frames.current().base);
-  frames.set_word(key_of(number, frame_at::kReturnValue), in.result.is_slot() ? frames.address(frames.here(in.result.number)) : l.b.integer(0));
+  frames.set_word(key_of(number, frame_at::kReturnValue),
+                  in.result.is_slot() ? frames.address(frames.here(in.result.number)) : l.b.integer(0));
 
   // A $this that the caller keeps for as long as the call lasts needs no count of the frame's own.
   const SlotKey holder = key_of(number, kHolderOffset);
   const Cell* held = frames.find(holder);
   if (held == nullptr || call.is_closure) return;
   const Lender lender = held->value.lender;
-  if (lender != kLentForGood && (!is_slot_lender(lender) || (frames.is_variable(lender) && frames.is_exposed(frame_of(lender))))) return;
+  if (lender != kLentForGood &&
+      (!is_slot_lender(lender) || (frames.is_variable(lender) && frames.is_exposed(frame_of(lender)))))
+    return;
   frames.vacate(holder);
   frames.frame(number).self_lender = lender;
   frames.set_word(key_of(number, frame_at::kCallInfo), l.b.integer(info::kHasThis), Cell::Kind::Half);
@@ -184,7 +195,9 @@ bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
     if (inlines) return l.begin_body();
     l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
     call_natively(l, l.b.load(Width::I64, l.b.pointer(cell), 0, alias::kGlobals));
-    l.in_caller([&] { finish_native_call(l, in, code.returns_reference ? vm::kAnyValue | vm::kReference : code.return_type().possible); });
+    l.in_caller([&] {
+      finish_native_call(l, in, code.returns_reference ? vm::kAnyValue | vm::kReference : code.return_type().possible);
+    });
   });
   return true;
 }
@@ -231,7 +244,8 @@ bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& ca
   }
   const Value result = call_builtin(l, call.function, arguments);
   if (!result) return false;
-  for (uint32_t argument = 0; argument < call.argument_count; ++argument) l.drop(l.frames.vacate(key_of(number, frame_at::slot(argument))), false);
+  for (uint32_t argument = 0; argument < call.argument_count; ++argument)
+    l.drop(l.frames.vacate(key_of(number, frame_at::slot(argument))), false);
   l.frames.set_word(l.frames.here(frame_at::kCall), call.outer_call);
   pop_call(l);
   l.write(in.result, result);
@@ -248,7 +262,10 @@ bool lower_call(Lowering& l, const vm::Instr& instr) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::DoFcall, lower_call}, {Opcode::DoUcall, lower_call}, {Opcode::DoIcall, lower_call}, {Opcode::DoFcallByName, lower_call},
+    {Opcode::DoFcall, lower_call},
+    {Opcode::DoUcall, lower_call},
+    {Opcode::DoIcall, lower_call},
+    {Opcode::DoFcallByName, lower_call},
 });
 
 }  // namespace
@@ -258,7 +275,8 @@ Rules call_rules() { return kRules; }
 void pop_call(Lowering& l) {
   Frames& frames = l.frames;
   const FrameState call = frames.frame(frames.top_number());
-  if (const SlotKey holder = key_of(frames.top_number(), kHolderOffset); frames.find(holder) != nullptr) l.drop(frames.vacate(holder), true);
+  if (const SlotKey holder = key_of(frames.top_number(), kHolderOffset); frames.find(holder) != nullptr)
+    l.drop(frames.vacate(holder), true);
   frames.pop();
   frames.environment().current = call.caller;
   frames.set_word(l.global(vm::layout().stack_top), call.top_before);
@@ -273,7 +291,8 @@ void start_prologue(Lowering& l) {
     cache = l.call(TJ_HELPER(vm::run_time_cache), reads(ir::kNoMemory), l.b.pointer(callee.function));
     if (l.may_embed(false)) cache = l.address_of({vm::Binding::Kind::Cache, nullptr, callee.function});
   } else {
-    cache = l.b.load(Width::I64, l.frames.word(l.frames.here(frame_at::kFunction)), vm::layout().function_cache, ir::kNoMemory);
+    cache = l.b.load(Width::I64, l.frames.word(l.frames.here(frame_at::kFunction)), vm::layout().function_cache,
+                     ir::kNoMemory);
   }
   activate(l, code, cache);
   receive_arguments(l);

@@ -30,14 +30,16 @@ Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how
     const uint32_t offset = vm::object_at::kProperties + number * vm::zval_at::kSize;
     const Place place{.base = object, .offset = static_cast<int32_t>(offset), .memory = property_memory(offset)};
     l.store(place, l.frames.own(l.constant(initial)));
-    l.b.store(Width::U32, object, place.offset + vm::zval_at::kExtra, l.b.integer(vm::property_flags(initial)), alias::tags(place.memory));
+    l.b.store(Width::U32, object, place.offset + vm::zval_at::kExtra, l.b.integer(vm::property_flags(initial)),
+              alias::tags(place.memory));
   }
   return object;
 }
 
 bool lower_new(Lowering& l, const vm::Instr& in) {
   const vm::Class* type = in.result.is_temporary() ? l.named_class(in.op1) : nullptr;
-  const std::optional<vm::Instantiation> how = type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
+  const std::optional<vm::Instantiation> how =
+      type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
   if (!how || (!how->defaults_last && !l.address_of({vm::Binding::Kind::Defaults, nullptr, type}))) return false;
   FrameState call{.self_class = type, .argument_count = in.extended};
   const bool skips_call = in.extended == 0 && l.code().decode(in.next).opcode == Opcode::DoFcall;
@@ -89,14 +91,17 @@ bool lower_instanceof(Lowering& l, const vm::Instr& in) {
     // A class that is not loaded has no instances, and instanceof does not load it.
     if (!in.op2.is_constant()) return false;
     const Ref name = l.b.pointer(vm::string_of(vm::next_literal(in.op2.constant)));
-    const auto by_name = [&] { return l.call(TJ_HELPER(vm::is_instance_by_name), reads(alias::kGlobals), l.class_of(value), name); };
+    const auto by_name = [&] {
+      return l.call(TJ_HELPER(vm::is_instance_by_name), reads(alias::kGlobals), l.class_of(value), name);
+    };
     return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), by_name, [&] { return l.b.integer(0); })));
   }
   const Query query{Query::Kind::IsInstance, wanted};
   if (value.exact_class == nullptr && !vm::is_final(wanted) && l.request.linker.cached(query) == nullptr) return false;
   const auto test_class = [&] {
     if (value.exact_class != nullptr) return l.b.integer(vm::is_instance(value.exact_class, wanted) ? 1 : 0);
-    return vm::is_final(wanted) ? l.b.compare({Cond::Eq, l.class_of(value), l.b.pointer(wanted)}) : l.ask(query, l.class_of(value));
+    return vm::is_final(wanted) ? l.b.compare({Cond::Eq, l.class_of(value), l.b.pointer(wanted)})
+                                : l.ask(query, l.class_of(value));
   };
   return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), test_class, [&] { return l.b.integer(0); })));
 }
@@ -111,7 +116,8 @@ bool lower_class_name(Lowering& l, const vm::Instr& in) {
     return object.is(vm::kObject) && l.finish(name_of(l, l.class_of(object)));
   }
   if (l.code().scope == nullptr || in.opcode == Opcode::GetClass) return false;
-  if (in.opcode == Opcode::GetCalledClass || in.op1.number == vm::flag::kStatic) return l.finish(name_of(l, l.called_class()));
+  if (in.opcode == Opcode::GetCalledClass || in.op1.number == vm::flag::kStatic)
+    return l.finish(name_of(l, l.called_class()));
   const vm::Class* type = l.named_class(in.op1);
   return type != nullptr && l.finish(name_of(l, l.b.pointer(type)));
 }
@@ -132,17 +138,32 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   const vm::Binding& binding = qualified.resolve() != nullptr ? qualified : global;
   const Value value = l.value_of(binding);
   if (!value) return false;
-  const auto resolve = [&] { return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), l.run_time_cache()); };
+  const auto resolve = [&] {
+    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline),
+                  l.run_time_cache());
+  };
   const Ref expected = l.address_of(binding);
-  l.when({Cond::Ne, cached, expected}, [&] { l.guard({Cond::Eq, resolve(), expected}); }, Rare::Then);
+  l.when(
+      {Cond::Ne, cached, expected},
+      [&] {
+        l.guard({Cond::Eq, resolve(), expected});
+      },
+      Rare::Then);
   return l.finish(value);
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FetchThis, lower_this}, {Opcode::IssetIsemptyThis, lower_isset_this}, {Opcode::New, lower_new},
-    {Opcode::Clone, lower_clone}, {Opcode::FetchClass, lower_fetch_class}, {Opcode::Instanceof, lower_instanceof},
-    {Opcode::FetchClassName, lower_class_name}, {Opcode::GetClass, lower_class_name}, {Opcode::GetCalledClass, lower_class_name},
-    {Opcode::FetchClassConstant, lower_class_constant}, {Opcode::FetchConstant, lower_constant},
+    {Opcode::FetchThis, lower_this},
+    {Opcode::IssetIsemptyThis, lower_isset_this},
+    {Opcode::New, lower_new},
+    {Opcode::Clone, lower_clone},
+    {Opcode::FetchClass, lower_fetch_class},
+    {Opcode::Instanceof, lower_instanceof},
+    {Opcode::FetchClassName, lower_class_name},
+    {Opcode::GetClass, lower_class_name},
+    {Opcode::GetCalledClass, lower_class_name},
+    {Opcode::FetchClassConstant, lower_class_constant},
+    {Opcode::FetchConstant, lower_constant},
 });
 
 }  // namespace

@@ -23,7 +23,8 @@ Ref captured_variables(Lowering& l, Ref function) {
 bool lower_declare(Lowering& l, const vm::Instr& in) {
   const Ref function = current_function(l);
   const Ref object = l.b.select(l.has_this(), l.self(), l.b.integer(0));
-  const Ref type = l.code().scope != nullptr || l.code().is_closure || l.code().is_script ? l.called_class() : l.b.integer(0);
+  const Ref type =
+      l.code().scope != nullptr || l.code().is_closure || l.code().is_script ? l.called_class() : l.b.integer(0);
   const Ref closure = l.call(TJ_HELPER(vm::create_closure), kAllocates, function, l.b.pointer(in.opline), type, object);
   l.write(in.result, l.counted(closure, vm::kObjectTag, vm::layout().closure_class));
   return true;
@@ -45,7 +46,9 @@ bool lower_capture(Lowering& l, const vm::Instr& in) {
 bool lower_bind(Lowering& l, const vm::Instr& in) {
   const bool by_reference = in.opcode != Opcode::BindStatic || (in.extended & vm::flag::kBindReference) != 0;
   const vm::TypeSet seen = l.site().target.direct;
-  if ((in.opcode == Opcode::BindStatic && in.op2.is_used()) || seen == 0 || (by_reference && (seen & vm::kReference) == 0)) return false;
+  if ((in.opcode == Opcode::BindStatic && in.op2.is_used()) || seen == 0 ||
+      (by_reference && (seen & vm::kReference) == 0))
+    return false;
   const SlotKey key = l.frames.here(in.op1.number);
   if (!l.narrow(l.frames.peek(key), vm::kUncounted)) return false;
   Ref table;
@@ -72,8 +75,10 @@ bool lower_bind(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::DeclareLambdaFunction, lower_declare}, {Opcode::BindLexical, lower_capture},
-    {Opcode::BindStatic, lower_bind}, {Opcode::BindInitStaticOrJmp, lower_bind},
+    {Opcode::DeclareLambdaFunction, lower_declare},
+    {Opcode::BindLexical, lower_capture},
+    {Opcode::BindStatic, lower_bind},
+    {Opcode::BindInitStaticOrJmp, lower_bind},
 });
 
 }  // namespace

@@ -17,12 +17,14 @@ Condition is_true_of_one_kind(Lowering& l, const Value& value) {
   }
   if (value.is(vm::kString)) {
     // "" and "0" are the strings whose length is at most "the first byte is '0'".
-    const Ref is_zero = l.b.compare(l.is(l.b.load(Width::U8, value.payload, vm::string_at::kBytes, ir::kNoMemory), Cond::Eq, '0'));
+    const Ref is_zero =
+        l.b.compare(l.is(l.b.load(Width::U8, value.payload, vm::string_at::kBytes, ir::kNoMemory), Cond::Eq, '0'));
     return {Cond::Above, l.length(value.payload), is_zero};
   }
   if (value.is(vm::kObject)) {
     const Ref handlers = l.b.load(Width::I64, value.payload, vm::object_at::kHandlers, ir::kNoMemory);
-    l.guard({Cond::Eq, l.b.load(Width::I64, handlers, vm::layout().handlers_cast, ir::kNoMemory), l.b.pointer(vm::layout().standard_cast)});
+    l.guard({Cond::Eq, l.b.load(Width::I64, handlers, vm::layout().handlers_cast, ir::kNoMemory),
+             l.b.pointer(vm::layout().standard_cast)});
     return l.always(true);
   }
   return has_types(l.b, value, vm::kTrue);
@@ -34,7 +36,8 @@ Condition are_identical_as(Lowering& l, vm::TypeSet type, const Value& left, con
   const Value y = narrowed(l.b, right, type);
   if (type == vm::kString) return strings_are_identical(l, x, y);
   if (type != vm::kArray) return {Cond::Eq, x.payload, y.payload};
-  return l.is(l.array_field(l.b.graph().is_floating(y.payload) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq, 0);
+  return l.is(l.array_field(l.b.graph().is_floating(y.payload) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq,
+              0);
 }
 
 bool is_empty_array(Lowering& l, const Value& value) {
@@ -62,7 +65,8 @@ std::optional<Condition> compare_numbers(Lowering& l, Cond cond, const Value& le
   const Condition as_ints{cond, left.payload, right.payload};
   if (left.is(vm::kLong) && right.is(vm::kLong)) return as_ints;
   const Condition both_ints{Cond::Eq, l.b.binary(Op::Or, left.tag, right.tag), fixed_tag(l.b, vm::kLong)};
-  return l.is_set(l.choose(both_ints, [&] { return l.b.compare(as_ints); }, [&] { return l.b.compare(as_floats()); }));
+  return l.is_set(l.choose(
+      both_ints, [&] { return l.b.compare(as_ints); }, [&] { return l.b.compare(as_floats()); }));
 }
 
 std::optional<Condition> are_equal(Lowering& l, const Value& left, const Value& right) {
@@ -92,7 +96,8 @@ bool finish(Lowering& l, std::optional<Condition> test, bool negates = false) {
 
 bool lower_identity(Lowering& l, const vm::Instr& in) {
   // Beside a constant, no other type takes any code.
-  const auto reading = in.op1.is_constant() || in.op2.is_constant() ? Lowering::Reading::Loosely : Lowering::Reading::Typed;
+  const auto reading =
+      in.op1.is_constant() || in.op2.is_constant() ? Lowering::Reading::Loosely : Lowering::Reading::Typed;
   const Value left = l.read(in.op1, reading);
   const Value right = left ? l.read(in.op2, reading) : Value{};
   return right && finish(l, are_identical(l, left, right), in.opcode == Opcode::IsNotIdentical);
@@ -110,8 +115,10 @@ bool lower_order(Lowering& l, const vm::Instr& in) {
   const Cond cond = in.opcode == Opcode::IsSmaller ? Cond::Lt : Cond::Le;
   if (left.is(vm::kString) && right.is(vm::kString)) {
     // Two digits compare as numbers just as they do as bytes.
-    if (l.only_byte(left) && l.only_byte(right)) return l.finish(Condition{cond, l.only_byte(left), l.only_byte(right)});
-    return l.finish(l.is(l.call(TJ_HELPER(vm::compare_strings), reads(ir::kNoMemory), left.payload, right.payload), cond, 0));
+    if (l.only_byte(left) && l.only_byte(right))
+      return l.finish(Condition{cond, l.only_byte(left), l.only_byte(right)});
+    return l.finish(
+        l.is(l.call(TJ_HELPER(vm::compare_strings), reads(ir::kNoMemory), left.payload, right.payload), cond, 0));
   }
   return finish(l, compare_numbers(l, cond, left, right));
 }
@@ -173,11 +180,21 @@ bool lower_in_array(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::IsIdentical, lower_identity}, {Opcode::IsNotIdentical, lower_identity}, {Opcode::CaseStrict, lower_identity},
-    {Opcode::IsEqual, lower_equality}, {Opcode::IsNotEqual, lower_equality}, {Opcode::Case, lower_equality},
-    {Opcode::IsSmaller, lower_order}, {Opcode::IsSmallerOrEqual, lower_order}, {Opcode::Spaceship, lower_spaceship},
-    {Opcode::Bool, lower_truth}, {Opcode::BoolNot, lower_truth}, {Opcode::BoolXor, lower_exclusive_or},
-    {Opcode::TypeCheck, lower_type_check}, {Opcode::IssetIsemptyCv, lower_isset_variable}, {Opcode::InArray, lower_in_array},
+    {Opcode::IsIdentical, lower_identity},
+    {Opcode::IsNotIdentical, lower_identity},
+    {Opcode::CaseStrict, lower_identity},
+    {Opcode::IsEqual, lower_equality},
+    {Opcode::IsNotEqual, lower_equality},
+    {Opcode::Case, lower_equality},
+    {Opcode::IsSmaller, lower_order},
+    {Opcode::IsSmallerOrEqual, lower_order},
+    {Opcode::Spaceship, lower_spaceship},
+    {Opcode::Bool, lower_truth},
+    {Opcode::BoolNot, lower_truth},
+    {Opcode::BoolXor, lower_exclusive_or},
+    {Opcode::TypeCheck, lower_type_check},
+    {Opcode::IssetIsemptyCv, lower_isset_variable},
+    {Opcode::InArray, lower_in_array},
 });
 
 }  // namespace
@@ -189,27 +206,34 @@ std::optional<Condition> is_true(Lowering& l, const Value& value) {
   const vm::TypeSet with_payload = value.types & ~vm::kWithoutPayload;
   if (with_payload == 0 || is_one_kind(value.types)) return is_true_of_one_kind(l, value);
   const auto first = static_cast<vm::TypeSet>(with_payload & -with_payload);
-  return l.is_set(l.choose(has_types(l.b, value, first),
-                           [&] { return l.b.compare(is_true_of_one_kind(l, narrowed(l.b, value, first))); },
-                           [&] { return l.b.compare(*is_true(l, narrowed(l.b, value, ~first))); }));
+  return l.is_set(l.choose(
+      has_types(l.b, value, first), [&] { return l.b.compare(is_true_of_one_kind(l, narrowed(l.b, value, first))); },
+      [&] { return l.b.compare(*is_true(l, narrowed(l.b, value, ~first))); }));
 }
 
 std::optional<Condition> are_identical(Lowering& l, const Value& left, const Value& right) {
   const vm::TypeSet common = left.types & right.types;
   if (common == 0) return l.always(false);
   const vm::TypeSet with_payload = common & ~vm::kWithoutPayload;
-  if (with_payload == 0 && (!left.has_payload() || !right.has_payload())) return Condition{Cond::Eq, left.tag, right.tag};
+  if (with_payload == 0 && (!left.has_payload() || !right.has_payload()))
+    return Condition{Cond::Eq, left.tag, right.tag};
   if ((common & vm::kArray) != 0 && !is_empty_array(l, left) && !is_empty_array(l, right)) return std::nullopt;
   if (std::popcount(with_payload) > 2) return std::nullopt;
 
   if (with_payload == 0) {
-    return l.is_set(l.choose(has_types(l.b, left, common), [&] { return l.b.compare({Cond::Eq, left.tag, right.tag}); }, [&] { return l.b.integer(0); }));
+    return l.is_set(l.choose(
+        has_types(l.b, left, common),
+        [&] {
+          return l.b.compare({Cond::Eq, left.tag, right.tag});
+        },
+        [&] { return l.b.integer(0); }));
   }
   const auto type = static_cast<vm::TypeSet>(with_payload & -with_payload);
   if (left.is(type) && right.is(type)) return are_identical_as(l, type, left, right);
   const auto with_left_of_type = [&] {
-    return l.choose(has_types(l.b, right, type), [&] { return l.b.compare(are_identical_as(l, type, left, right)); },
-                    [&] { return l.b.integer(0); });
+    return l.choose(
+        has_types(l.b, right, type), [&] { return l.b.compare(are_identical_as(l, type, left, right)); },
+        [&] { return l.b.integer(0); });
   };
   return l.is_set(l.choose(has_types(l.b, left, type), with_left_of_type,
                            [&] { return l.b.compare(*are_identical(l, narrowed(l.b, left, ~type), right)); }));

@@ -24,12 +24,16 @@ Ref find_index(Lowering& l, Ref array, Ref index, bool may_be_missing) {
 // Looks at the first bucket of the name's chain, which is usually the one. Any array has a hash part to look in.
 Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missing) {
   const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
-  const Ref slot = l.b.binary(Op::Or, l.array_field(array, vm::array_at::kMask, Width::I32), static_cast<int32_t>(vm::hash_of(name)));
-  const Ref first = l.b.load(Width::I32, l.b.binary(Op::Add, data, l.b.binary(Op::Shl, slot, 2)), 0, alias::kArrayHeaders);
+  const Ref slot = l.b.binary(Op::Or, l.array_field(array, vm::array_at::kMask, Width::I32),
+                              static_cast<int32_t>(vm::hash_of(name)));
+  const Ref first =
+      l.b.load(Width::I32, l.b.binary(Op::Add, data, l.b.binary(Op::Shl, slot, 2)), 0, alias::kArrayHeaders);
   const auto search_chain = [&] {
-    const Ref bucket = l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
-    return l.choose({Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.b.pointer(name)}, [&] { return bucket; },
-                    [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.b.pointer(name)); }, Rare::Else);
+    const Ref bucket =
+        l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
+    return l.choose(
+        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.b.pointer(name)}, [&] { return bucket; },
+        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.b.pointer(name)); }, Rare::Else);
   };
   if (!may_be_missing) {
     l.guard(l.is(first, Cond::Ge, 0));
@@ -58,13 +62,18 @@ Value null_if_undefined(Lowering& l, Value value) {
 // Gives undefined for a container that has no elements at all.
 Value read_quietly(Lowering& l, const vm::Instr& in) {
   const Value loose = l.read(in.op1, Lowering::Reading::Quietly);
-  const Value container = loose && !in.op1.is_constant() && loose.may_be(l.site().op1.values()) ? l.narrow(loose, l.site().op1.values()) : loose;
+  const Value container = loose && !in.op1.is_constant() && loose.may_be(l.site().op1.values())
+                              ? l.narrow(loose, l.site().op1.values())
+                              : loose;
   const Value key = container ? l.read_typed(in.op2) : Value{};
   const Value nothing{.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef};
   if (!key || container.is(vm::kUncounted)) return key ? nothing : key;
-  if (!container.is(vm::kUncounted | vm::kArray) || !key.is(kKeys)) return read_element(l, in.op1, container, key, true);
-  return l.choose(has_types(l.b, container, vm::kArray),
-                  [&] { return read_element(l, in.op1, narrowed(l.b, container, vm::kArray), key, true); }, [&] { return nothing; });
+  if (!container.is(vm::kUncounted | vm::kArray) || !key.is(kKeys))
+    return read_element(l, in.op1, container, key, true);
+  return l.choose(
+      has_types(l.b, container, vm::kArray),
+      [&] { return read_element(l, in.op1, narrowed(l.b, container, vm::kArray), key, true); },
+      [&] { return nothing; });
 }
 
 bool lower_read(Lowering& l, const vm::Instr& in) {
@@ -110,16 +119,22 @@ bool lower_count(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FetchDimR, lower_read}, {Opcode::FetchDimFuncArg, lower_read}, {Opcode::FetchDimIs, lower_quiet_read},
-    {Opcode::IssetIsemptyDimObj, lower_isset}, {Opcode::FetchListR, lower_destructure},
-    {Opcode::ArrayKeyExists, lower_key_exists}, {Opcode::Count, lower_count},
+    {Opcode::FetchDimR, lower_read},
+    {Opcode::FetchDimFuncArg, lower_read},
+    {Opcode::FetchDimIs, lower_quiet_read},
+    {Opcode::IssetIsemptyDimObj, lower_isset},
+    {Opcode::FetchListR, lower_destructure},
+    {Opcode::ArrayKeyExists, lower_key_exists},
+    {Opcode::Count, lower_count},
 });
 
 }  // namespace
 
 Rules element_read_rules() { return kRules; }
 
-Condition is_packed(Lowering& l, Ref array) { return l.is(l.array_field(array, vm::array_at::kFlags), Cond::AnyBits, vm::array_at::kPacked); }
+Condition is_packed(Lowering& l, Ref array) {
+  return l.is(l.array_field(array, vm::array_at::kFlags), Cond::AnyBits, vm::array_at::kPacked);
+}
 
 Ref packed_element(Lowering& l, Ref array, Ref index) {
   const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
@@ -138,13 +153,16 @@ Ref find_element(Lowering& l, Ref array, const Value& key, bool may_be_missing) 
     if (const vm::String* name = constant_name(l, key)) return find_name(l, array, name, may_be_missing);
     return l.call(TJ_HELPER(vm::find_symbol), reads(alias::kArrays), array, key.payload);
   };
-  return l.choose(has_types(l.b, key, vm::kLong), [&] { return find_index(l, array, key.payload, may_be_missing); }, by_string);
+  return l.choose(
+      has_types(l.b, key, vm::kLong), [&] { return find_index(l, array, key.payload, may_be_missing); }, by_string);
 }
 
 Condition has_element(Lowering& l, Ref array, const Value& key, bool is_any_kind) {
   const auto by_helper = [&] {
-    return l.choose(has_types(l.b, key, vm::kLong), [&] { return l.call(TJ_HELPER(vm::find_index), reads(alias::kArrays), array, key.payload); },
-                    [&] { return l.call(TJ_HELPER(vm::find_symbol), reads(alias::kArrays), array, key.payload); });
+    return l.choose(
+        has_types(l.b, key, vm::kLong),
+        [&] { return l.call(TJ_HELPER(vm::find_index), reads(alias::kArrays), array, key.payload); },
+        [&] { return l.call(TJ_HELPER(vm::find_symbol), reads(alias::kArrays), array, key.payload); });
   };
   const Ref element = is_any_kind ? by_helper() : find_element(l, array, key, true);
   return l.is(l.b.load(Width::U32, element, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::Ne, 0);

@@ -25,11 +25,14 @@ Ref declinable(Lowering& l, Ref result) {
 Ref writable_array(Lowering& l, const vm::Instr& in, bool makes_one) {
   Place place = l.open(l.variable(in.op1), l.site().op1, Access::Modify);
   const Value& old = place.content;
-  const vm::TypeSet allowed = makes_one && place.memory != Memory::References ? vm::kArray | vm::kNull | vm::kUndef : vm::kArray;
+  const vm::TypeSet allowed =
+      makes_one && place.memory != Memory::References ? vm::kArray | vm::kNull | vm::kUndef : vm::kArray;
   if (!old.is(allowed)) return {};
   l.settle_for_change(place);
   // An immutable array's count is always 2.
-  const auto is_unshared = [&] { return l.is(l.b.load(Width::U32, old.payload, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1); };
+  const auto is_unshared = [&] {
+    return l.is(l.b.load(Width::U32, old.payload, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1);
+  };
   if (old.is(vm::kArray) && !l.site().has(Site::kSharedArray)) {
     l.guard(is_unshared());
     return old.payload;
@@ -38,10 +41,16 @@ Ref writable_array(Lowering& l, const vm::Instr& in, bool makes_one) {
     if (place.slot == 0) l.replace(place, l.counted(array, vm::kCountedArrayTag));
     return array;
   };
-  const auto separate = [&] { return install(declinable(l, l.call(TJ_HELPER(vm::separate_array), kAllocates, old.payload))); };
-  const Ref array = l.choose(has_types(l.b, old, vm::kArray),
-                             [&] { return l.choose(is_unshared(), [&] { return old.payload; }, separate, Rare::Else); },
-                             [&] { return install(l.call(TJ_HELPER(vm::new_array), kAllocates, l.b.integer(0))); }, Rare::Else);
+  const auto separate = [&] {
+    return install(declinable(l, l.call(TJ_HELPER(vm::separate_array), kAllocates, old.payload)));
+  };
+  const Ref array = l.choose(
+      has_types(l.b, old, vm::kArray),
+      [&] {
+        return l.choose(
+            is_unshared(), [&] { return old.payload; }, separate, Rare::Else);
+      },
+      [&] { return install(l.call(TJ_HELPER(vm::new_array), kAllocates, l.b.integer(0))); }, Rare::Else);
   if (place.slot != 0) l.replace(place, l.counted(array, vm::kCountedArrayTag));
   return array;
 }
@@ -58,7 +67,8 @@ Ref reserve(Lowering& l, Ref array, const Value& key) {
 // An element to write, and what it has been seen to hold once it exists.
 std::pair<Place, Seen> element_to_write(Lowering& l, Ref array, const Value& key) {
   Seen seen = l.site().target;
-  if (!seen.may_be_missing() && seen.direct != 0) return {{.base = find_element(l, array, key, false), .memory = Memory::Elements}, seen};
+  if (!seen.may_be_missing() && seen.direct != 0)
+    return {{.base = find_element(l, array, key, false), .memory = Memory::Elements}, seen};
   seen.direct = (seen.direct & ~vm::kUndef) | vm::kNull;
   return {{.base = reserve(l, array, key), .memory = Memory::Elements}, seen};
 }
@@ -77,12 +87,15 @@ Place append(Lowering& l, Ref array) {
   // The room is 0 unless the array is packed and its next index is its end.
   const Condition is_dense{Cond::Eq, l.array_field(array, vm::array_at::kNextIndex, Width::I64), used};
   const Ref capacity = l.b.select(is_packed(l, array), l.array_field(array, vm::array_at::kCapacity), l.b.integer(0));
-  const Ref element = l.choose({Cond::Below, used, l.b.select(is_dense, capacity, l.b.integer(0))}, [&] {
-    const Ref last = packed_element(l, array, used);
-    const Ref count = l.b.binary(Op::Add, l.array_field(array, vm::array_at::kCount), 1);
-    set_size(l, array, l.b.binary(Op::Add, used, 1), count);
-    return last;
-  }, by_engine, Rare::Else);
+  const Ref element = l.choose(
+      {Cond::Below, used, l.b.select(is_dense, capacity, l.b.integer(0))},
+      [&] {
+        const Ref last = packed_element(l, array, used);
+        const Ref count = l.b.binary(Op::Add, l.array_field(array, vm::array_at::kCount), 1);
+        set_size(l, array, l.b.binary(Op::Add, used, 1), count);
+        return last;
+      },
+      by_engine, Rare::Else);
   return {.base = element, .memory = Memory::Elements};
 }
 
@@ -123,7 +136,8 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
     element = append(l, array);
     l.store(element, l.null());
   } else {
-    element = creates ? element_to_write(l, array, key).first : Place{.base = find_element(l, array, key, false), .memory = Memory::Elements};
+    element = creates ? element_to_write(l, array, key).first
+                      : Place{.base = find_element(l, array, key, false), .memory = Memory::Elements};
     l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::Ne, 0));
   }
   return l.finish(indirect(l, element));
@@ -162,7 +176,8 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
     l.frames.environment().erase(literal + kLiteralCountOffset, literal + kLiteralCountOffset + 1);
     const Place element{.base = reserve(l, array, key), .memory = Memory::Elements};
     // A key may come twice.
-    l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::NoBits, ir::kCountedTagBits));
+    l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::NoBits,
+                 ir::kCountedTagBits));
     add_to_literal(l, in, element, value);
   } else if (count) {
     add_to_literal(l, in, {.base = packed_element(l, array, count), .memory = Memory::Elements}, value);
@@ -177,7 +192,8 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
 
 bool lower_literal(Lowering& l, const vm::Instr& in) {
   Value key;
-  if ((in.extended & vm::flag::kElementByReference) != 0 || !in.result.is_temporary() || !read_key(l, in, key)) return false;
+  if ((in.extended & vm::flag::kElementByReference) != 0 || !in.result.is_temporary() || !read_key(l, in, key))
+    return false;
   const Value value = in.op1.is_used() ? l.read(in.op1) : l.null();
   if (!value) return false;
   const Ref capacity = l.b.integer(in.op1.is_used() ? in.extended >> vm::flag::kArraySizeShift : 0);
@@ -187,9 +203,13 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
                     : is_hash ? l.call(TJ_HELPER(vm::new_hash_array), kAllocates, capacity)
                               : l.call(TJ_HELPER(vm::new_array), kAllocates, capacity);
   if (in.op1.is_used()) {
-    const auto by_index = [&] { return l.call(TJ_HELPER(vm::first_index), kChangesArray, array, key ? key.payload : l.b.integer(0)); };
+    const auto by_index = [&] {
+      return l.call(TJ_HELPER(vm::first_index), kChangesArray, array, key ? key.payload : l.b.integer(0));
+    };
     const auto by_string = [&] { return l.call(TJ_HELPER(vm::first_symbol), kChangesArray, array, key.payload); };
-    const Ref element = is_list ? packed_element(l, array, l.b.integer(0)) : key ? l.choose(has_types(l.b, key, vm::kLong), by_index, by_string) : by_index();
+    const Ref element = is_list ? packed_element(l, array, l.b.integer(0))
+                        : key   ? l.choose(has_types(l.b, key, vm::kLong), by_index, by_string)
+                                : by_index();
     add_to_literal(l, in, {.base = element, .memory = Memory::Elements}, value);
   }
   l.write(in.result, l.counted(array, vm::kCountedArrayTag));
@@ -200,10 +220,14 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::AssignDim, lower_assign}, {Opcode::AssignDimOp, lower_compound_assign},
-    {Opcode::FetchDimW, lower_fetch_for_writing}, {Opcode::FetchDimRw, lower_fetch_for_writing},
-    {Opcode::FetchDimUnset, lower_fetch_for_writing}, {Opcode::UnsetDim, lower_unset},
-    {Opcode::InitArray, lower_literal}, {Opcode::AddArrayElement, lower_literal_element},
+    {Opcode::AssignDim, lower_assign},
+    {Opcode::AssignDimOp, lower_compound_assign},
+    {Opcode::FetchDimW, lower_fetch_for_writing},
+    {Opcode::FetchDimRw, lower_fetch_for_writing},
+    {Opcode::FetchDimUnset, lower_fetch_for_writing},
+    {Opcode::UnsetDim, lower_unset},
+    {Opcode::InitArray, lower_literal},
+    {Opcode::AddArrayElement, lower_literal_element},
 });
 
 }  // namespace

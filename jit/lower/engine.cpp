@@ -43,7 +43,8 @@ bool fetches_part_for_writing(Opcode opcode) {
 
 void push_engine_call(Lowering& l) {
   Frames& frames = l.frames;
-  frames.push({.base = frames.word(frames.here(vm::frame_at::kCall)), .caller = static_cast<uint8_t>(frames.current_number())});
+  frames.push(
+      {.base = frames.word(frames.here(vm::frame_at::kCall)), .caller = static_cast<uint8_t>(frames.current_number())});
 }
 
 }  // namespace
@@ -54,8 +55,11 @@ Ref Lowering::call_handler() {
   count_opline(1 + static_cast<int32_t>(in.opcode));
   materialise();
   for (Cell& cell : frames.environment().cells) {
-    const auto is_operand = [&](const vm::Operand& operand) { return operand.is_temporary() && cell.key == frames.here(operand.number); };
-    const bool is_argument = frame_of(cell.key) == frames.top_number() && frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
+    const auto is_operand = [&](const vm::Operand& operand) {
+      return operand.is_temporary() && cell.key == frames.here(operand.number);
+    };
+    const bool is_argument =
+        frame_of(cell.key) == frames.top_number() && frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
     if (!cell.value.owes_root || cell.kind != Cell::Kind::Slot) continue;
     if (!is_operand(in.op1) && !is_operand(in.op2) && !is_operand(in.data) && !is_argument) continue;
     call(TJ_HELPER(vm::note_possible_cycle), writes(ir::kRefcounts), frames.address(cell.key));
@@ -65,8 +69,11 @@ Ref Lowering::call_handler() {
   const Ref opline = b.pointer(in.opline);
   const Ref next = may_enter_frame(in, frames.pending())
                        ? call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline)
-                       : b.emit({.op = Op::CallHandler, .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
-                                 .alias = ir::kAllMemory, .name = vm::opcode_name(in.opcode)}, {frame, opline});
+                       : b.emit({.op = Op::CallHandler,
+                                 .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
+                                 .alias = ir::kAllMemory,
+                                 .name = vm::opcode_name(in.opcode)},
+                                {frame, opline});
   frames.forget_after_call();
   forget_operands();
   return next;
@@ -104,7 +111,8 @@ void Lowering::forget_operands() {
 
 void Lowering::expect_opline(Ref next, uint32_t index) {
   frames.set_word(frames.here(vm::frame_at::kOpline), next);
-  b.guard({Cond::Eq, next, b.pointer(code().opline(index))}, frames.snapshot({&profile(), instr().index, index, ExitKind::Thrown}));
+  b.guard({Cond::Eq, next, b.pointer(code().opline(index))},
+          frames.snapshot({&profile(), instr().index, index, ExitKind::Thrown}));
   frames.forget(frames.here(vm::frame_at::kOpline));
 }
 
@@ -121,7 +129,8 @@ void Lowering::run_handler() {
 
   // Of many successors, only those that were recorded are told apart.
   std::vector<uint32_t> targets;
-  std::ranges::copy_if(successors, std::back_inserter(targets), [&](uint32_t target) { return successors.size() <= 2 || is_reachable(target); });
+  std::ranges::copy_if(successors, std::back_inserter(targets),
+                       [&](uint32_t target) { return successors.size() <= 2 || is_reachable(target); });
   if (targets.empty()) return leave(next);
   for (const uint32_t target : targets) {
     std::optional<Fork> other;

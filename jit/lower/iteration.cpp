@@ -43,7 +43,8 @@ Value key_of_element(Lowering& l, Ref array, Ref element, Ref position, Lender i
     return site.has(Site::kStringKey) ? string() : number();
   };
   if (!site.has(Site::kPackedArray)) return from_bucket();
-  return l.choose(is_packed(l, array), [&] { return l.integer(position); }, from_bucket);
+  return l.choose(
+      is_packed(l, array), [&] { return l.integer(position); }, from_bucket);
 }
 
 // The position is at an element.
@@ -68,7 +69,8 @@ bool lower_fetch(Lowering& l, const vm::Instr& in) {
   if (!in.op2.is_variable() && (site.target.direct & vm::kReference) != 0) return false;
   const Value iterated = l.read_typed(in.op1);
   if (!iterated.is(vm::kArray)) return false;
-  const Place variable = in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
+  const Place variable =
+      in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
   if (in.op2.is_variable() && !variable) return false;
 
   const Ref array = iterated.payload;
@@ -76,7 +78,8 @@ bool lower_fetch(Lowering& l, const vm::Instr& in) {
   const Ref used = l.array_field(array, vm::array_at::kUsed);
   if (site.target.may_be_missing()) {
     const auto skip = [&] { return l.call(TJ_HELPER(vm::skip_holes), reads(alias::kArrays), array, position); };
-    position = l.choose({Cond::Eq, l.array_field(array, vm::array_at::kCount), used}, [&] { return position; }, skip);
+    position = l.choose(
+        {Cond::Eq, l.array_field(array, vm::array_at::kCount), used}, [&] { return position; }, skip);
   }
   const Condition has_more{Cond::Below, position, used};
   if (!l.is_reachable(in.next) || site.target.direct == 0) {
@@ -98,7 +101,9 @@ bool lower_free(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FeResetR, lower_reset}, {Opcode::FeFetchR, lower_fetch}, {Opcode::FeFree, lower_free},
+    {Opcode::FeResetR, lower_reset},
+    {Opcode::FeFetchR, lower_fetch},
+    {Opcode::FeFree, lower_free},
 });
 
 }  // namespace

@@ -59,8 +59,8 @@ class Linker {
   // Holds the code that runs the function from the end of its RECV run.
   virtual const void* const* body_cell(Profile& profile) = 0;
   virtual const CallTarget* call_target(const Callee& callee, uint32_t argument_count) = 0;
-  // Keeps a closure's oplines until the request ends. Gives false if too many are kept already.
-  virtual bool pin(Profile& profile) = 0;
+  // Holds the address of a closure's oplines until they are freed, and from then on one that no oplines have.
+  virtual const void* const* identity_cell(Profile& profile) = 0;
   virtual const CachedQuery* cached(const Query& query) = 0;
   virtual const ClassCacheEntry* class_cache() = 0;
   // Room for a built-in's frame, which no PHP code ever sees.

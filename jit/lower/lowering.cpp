@@ -12,9 +12,10 @@ using RuleTable = std::array<Rule, 256>;
 
 RuleTable make_rule_table() {
   RuleTable table{};
-  for (const Rules family : {arithmetic_rules(), comparison_rules(), branch_rules(), variable_rules(), string_rules(),
-                             element_read_rules(), element_write_rules(), iteration_rules(), property_rules(),
-                             class_rules(), closure_rules(), call_setup_rules(), call_rules(), return_rules(), builtin_rules()}) {
+  for (const Rules family :
+       {arithmetic_rules(), comparison_rules(), branch_rules(), variable_rules(), string_rules(), element_read_rules(),
+        element_write_rules(), iteration_rules(), property_rules(), class_rules(), closure_rules(), call_setup_rules(),
+        call_rules(), return_rules(), builtin_rules()}) {
     for (const RuleEntry& entry : family) table[static_cast<size_t>(entry.opcode)] = entry.rule;
   }
   return table;
@@ -36,7 +37,8 @@ void Lowering::start() {
   for (uint32_t number = 0; number < code().variable_count; ++number) {
     vm::TypeSet types = vm::kUndef;
     if (number < code().parameter_count) {
-      types = code().parameter_is_reference(number) ? vm::kAnyValue | vm::kReference : code().parameter_type(number).possible;
+      types = code().parameter_is_reference(number) ? vm::kAnyValue | vm::kReference
+                                                    : code().parameter_type(number).possible;
     } else if (number == code().parameter_count && code().is_variadic) {
       types = vm::kArray;
     }

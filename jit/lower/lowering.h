@@ -65,7 +65,9 @@ class Lowering final : public Walk {
   Condition is_set(Ref flag) { return is(flag, Cond::Ne, 0); }
   Condition always(bool answer) { return is(b.integer(0), answer ? Cond::Eq : Cond::Ne, 0); }
   Ref length(Ref string) { return b.load(Width::I64, string, vm::string_at::kLength, ir::kNoMemory); }
-  Ref array_field(Ref array, int32_t offset, Width width = Width::U32) { return b.load(width, array, offset, alias::kArrayHeaders); }
+  Ref array_field(Ref array, int32_t offset, Width width = Width::U32) {
+    return b.load(width, array, offset, alias::kArrayHeaders);
+  }
 
   // Operands. Reading gives the value behind a reference, and exits where the interpreter would warn.
   enum class Reading : uint8_t {
@@ -128,6 +130,7 @@ class Lowering final : public Walk {
   Ref run_time_cache();
   // The profile of a callee that code can be specialised for.
   Profile* callable_profile(const Callee& callee);
+  Ref opcodes_of(Profile& closure);
   Value default_value(const vm::Instr& receive);
 
   // The VM stack.
@@ -142,12 +145,21 @@ class Lowering final : public Walk {
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();
   void discard_result(Condition is_unwanted);
-  bool has_destructible_drops() { return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); }); }
+  bool has_destructible_drops() {
+    return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); });
+  }
 
   template <typename Result, typename... Parameters>
-  Ref call(Result (*helper)(Parameters...), const char* name, Effects effects, std::conditional_t<true, Ref, Parameters>... arguments) {
-    constexpr ir::Type kType = std::is_void_v<Result> ? ir::Type::Void : std::is_same_v<Result, double> ? ir::Type::Float : ir::Type::Int;
-    return b.emit({.op = effects.op, .type = kType, .imm = reinterpret_cast<int64_t>(helper), .alias = effects.alias, .name = name},
+  Ref call(Result (*helper)(Parameters...), const char* name, Effects effects,
+           std::conditional_t<true, Ref, Parameters>... arguments) {
+    constexpr ir::Type kType = std::is_void_v<Result>           ? ir::Type::Void
+                               : std::is_same_v<Result, double> ? ir::Type::Float
+                                                                : ir::Type::Int;
+    return b.emit({.op = effects.op,
+                   .type = kType,
+                   .imm = reinterpret_cast<int64_t>(helper),
+                   .alias = effects.alias,
+                   .name = name},
                   {arguments...});
   }
 
@@ -167,7 +179,8 @@ class Lowering final : public Walk {
   }
   template <typename Work>
   void when(Condition test, Work work, Rare rare = Rare::Neither) {
-    choose(test, [&] { return work(), Ref{}; }, [] { return Ref{}; }, rare);
+    choose(
+        test, [&] { return work(), Ref{}; }, [] { return Ref{}; }, rare);
   }
 
  private:

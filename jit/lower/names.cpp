@@ -19,8 +19,14 @@ Profile* Lowering::callable_profile(const Callee& callee) {
   if (callee.opcodes == nullptr) return nullptr;
   if (callee.function != nullptr) return &request.profiles.of(callee.function);
   Profile* profile = request.profiles.find(callee.opcodes, callee.scope);
-  // A guard on a closure's oplines means something only while they live.
-  return profile != nullptr && request.linker.pin(*profile) ? profile : nullptr;
+  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr)
+             ? profile
+             : nullptr;
+}
+
+Ref Lowering::opcodes_of(Profile& closure) {
+  if (!closure.code.can_be_freed) return b.pointer(closure.code.opcodes);
+  return b.load(Width::I64, b.pointer(request.linker.identity_cell(closure)), 0, alias::kGlobals);
 }
 
 Value Lowering::default_value(const vm::Instr& receive) {

@@ -28,7 +28,8 @@ Condition Lowering::has_this() {
 Ref Lowering::called_class() {
   const Value object = this_value();
   if (object.exact_class != nullptr) return b.pointer(object.exact_class);
-  return choose(has_this(), [&] { return class_of(object); }, [&] { return object.payload; });
+  return choose(
+      has_this(), [&] { return class_of(object); }, [&] { return object.payload; });
 }
 
 const vm::Class* Lowering::only_class() {
@@ -59,7 +60,8 @@ const vm::Class* Lowering::named_class(const vm::Operand& operand) {
   } else {
     return (operand.number & vm::flag::kClassFetchMask) == vm::flag::kSelf ? code().scope : vm::parent_of(code().scope);
   }
-  if (const std::optional<int64_t> known = b.graph().int_constant(actual)) return reinterpret_cast<const vm::Class*>(*known);
+  if (const std::optional<int64_t> known = b.graph().int_constant(actual))
+    return reinterpret_cast<const vm::Class*>(*known);
   if (only_class() != nullptr) guard({Cond::Eq, actual, b.pointer(only_class())});
   return only_class();
 }
@@ -69,10 +71,14 @@ Ref Lowering::ask(const Query& query, Ref key, Ref function) {
   if (cached == nullptr) return {};
   const Ref place = b.binary(Op::And, b.binary(Op::Xor, key, cached->salt), ClassCacheEntry::kMask);
   const Ref entry = b.binary(Op::Add, place, b.pointer(request.linker.class_cache()));
-  return choose({Cond::Eq, b.load(Width::I64, entry, offsetof(ClassCacheEntry, key), alias::kClassCache), key},
-                [&] { return b.load(Width::I64, entry, offsetof(ClassCacheEntry, answer), alias::kClassCache); },
-                [&] { return call(TJ_HELPER(answer_query), writes(alias::kClassCache), b.pointer(cached), key, function ? function : b.integer(0)); },
-                Rare::Else);
+  return choose(
+      {Cond::Eq, b.load(Width::I64, entry, offsetof(ClassCacheEntry, key), alias::kClassCache), key},
+      [&] { return b.load(Width::I64, entry, offsetof(ClassCacheEntry, answer), alias::kClassCache); },
+      [&] {
+        return call(TJ_HELPER(answer_query), writes(alias::kClassCache), b.pointer(cached), key,
+                    function ? function : b.integer(0));
+      },
+      Rare::Else);
 }
 
 Value Lowering::check_type(Value value, const vm::TypeRule& rule, bool site_has_its_class) {
@@ -91,7 +97,8 @@ Value Lowering::check_type(Value value, const vm::TypeRule& rule, bool site_has_
   bool is_checked = true;
   when(has_types(b, value, vm::kObject), [&] {
     if (wanted) return guard({Cond::Eq, class_of(value), wanted});
-    const Ref answer = ask({.kind = Query::Kind::Accepts, .subject = rule.declaration, .scope = rule.scope}, class_of(value));
+    const Ref answer =
+        ask({.kind = Query::Kind::Accepts, .subject = rule.declaration, .scope = rule.scope}, class_of(value));
     if (answer) guard(is_set(answer));
     is_checked = static_cast<bool>(answer);
   });

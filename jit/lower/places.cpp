@@ -22,12 +22,14 @@ Value Lowering::load(const Place& place, const Seen& seen, bool may_be_missing, 
   const vm::TypeSet wanted = types_to_expect(seen.direct, may_be_missing);
   guard(has_types(b, value, wanted));
   value = narrowed(b, value, wanted);
-  if (value.has_payload()) value.payload = b.load(payload_width(value.types), place.base, place.offset, alias::payloads(place.memory));
+  if (value.has_payload())
+    value.payload = b.load(payload_width(value.types), place.base, place.offset, alias::payloads(place.memory));
   return dereference(value, seen);
 }
 
 void Lowering::store(const Place& place, const Value& value) {
-  if (value.has_payload()) b.store(payload_width(value.types), place.base, place.offset, value.payload, alias::payloads(place.memory));
+  if (value.has_payload())
+    b.store(payload_width(value.types), place.base, place.offset, value.payload, alias::payloads(place.memory));
   if (value.tag != place.content.tag) {
     b.store(Width::U32, place.base, place.offset + vm::zval_at::kTag, value.tag, alias::tags(place.memory));
   }
@@ -58,7 +60,8 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
   if (!is_reference && (wanted & (vm::kReference | vm::kIndirect)) != 0) return {};
   if (access == Access::Replace && !is_reference) {
     // What is replaced matters only for whether it has to be released.
-    const vm::TypeSet plain = raw.types & (vm::kAnyValue | (place.slot != 0 || (wanted & vm::kUndef) != 0 ? vm::kUndef : 0));
+    const vm::TypeSet plain =
+        raw.types & (vm::kAnyValue | (place.slot != 0 || (wanted & vm::kUndef) != 0 ? vm::kUndef : 0));
     if (plain == raw.types || !is_one_kind(wanted) || wanted == vm::kNull || wanted == vm::kUndef) {
       wanted = plain != raw.types && vm::is_subset(wanted, vm::kUncounted) ? plain & vm::kUncounted : plain;
     }
@@ -66,7 +69,8 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
 
   if (place.slot != 0) {
     if (wanted != raw.types) narrow(frames.peek(place.slot), wanted);
-    place.content = access == Access::Replace && !is_reference ? frames.slot(place.slot).value : frames.find_ssa_var(place.slot);
+    place.content =
+        access == Access::Replace && !is_reference ? frames.slot(place.slot).value : frames.find_ssa_var(place.slot);
   } else {
     guard(has_types(b, raw, wanted));
     place.content = narrowed(b, raw, wanted);
@@ -81,7 +85,8 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
   if (access != Access::Modify) {
     guard(is(b.load(Width::I64, reference, vm::reference_at::kTypeSources, alias::kGlobals), Cond::Eq, 0));
   }
-  return open({.base = reference, .offset = vm::reference_at::kValue, .memory = Memory::References}, {seen.referent}, access);
+  return open({.base = reference, .offset = vm::reference_at::kValue, .memory = Memory::References}, {seen.referent},
+              access);
 }
 
 Value Lowering::assign(const Place& place, Value value) {

@@ -15,19 +15,24 @@ struct Member {
 };
 
 Member member_at(const Value& object, const vm::Property& property) {
-  const Place place{.base = object.payload, .offset = static_cast<int32_t>(property.offset), .memory = property_memory(property.offset)};
+  const Place place{.base = object.payload,
+                    .offset = static_cast<int32_t>(property.offset),
+                    .memory = property_memory(property.offset)};
   return {place, property.type, property.is_readonly, property.is_writable};
 }
 
 // $this is an instance of the method's scope, so it usually needs no guard on its class.
-std::optional<vm::Property> property_of_any_this(Lowering& l, const Value& object, const vm::String* name, bool writes) {
+std::optional<vm::Property> property_of_any_this(Lowering& l, const Value& object, const vm::String* name,
+                                                 bool writes) {
   const vm::Class* scope = l.code().scope;
-  if (l.instr().op1.is_used() || l.code().is_closure || l.code().is_script || object.exact_class != nullptr) return std::nullopt;
+  if (l.instr().op1.is_used() || l.code().is_closure || l.code().is_script || object.exact_class != nullptr)
+    return std::nullopt;
   const std::optional<vm::Property> property = vm::find_property(scope, name, scope);
   if (!property || (writes && !property->holds_for_subclasses)) return std::nullopt;
   if (property->unless_hooked) {
     if (l.site().has(Site::kHookedClass)) return std::nullopt;
-    l.guard(l.is(l.b.load(Width::U32, l.class_of(object), vm::layout().class_hooked_properties, ir::kNoMemory), Cond::Eq, 0));
+    l.guard(l.is(l.b.load(Width::U32, l.class_of(object), vm::layout().class_hooked_properties, ir::kNoMemory),
+                 Cond::Eq, 0));
   }
   return property;
 }
@@ -58,7 +63,8 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
   const vm::Operand& operand = l.instr().op2;
   const vm::String* name = operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
   if (!object.is(vm::kObject) || name == nullptr || l.site().has(Site::kUnusualMember)) return {};
-  if (const std::optional<vm::Property> property = property_of_any_this(l, object, name, writes)) return member_at(object, *property);
+  if (const std::optional<vm::Property> property = property_of_any_this(l, object, name, writes))
+    return member_at(object, *property);
   const vm::Class* type = l.expect_class(object);
   if (type == nullptr) return member_of_many_classes(l, object, name, writes);
   const std::optional<vm::Property> property = vm::find_property(type, name, l.code().scope);
@@ -66,14 +72,17 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
 }
 
 bool is_static(Opcode opcode) {
-  return (opcode >= Opcode::FetchStaticPropR && opcode <= Opcode::IssetIsemptyStaticProp) || opcode == Opcode::AssignStaticProp ||
-         opcode == Opcode::AssignStaticPropOp || (opcode >= Opcode::PreIncStaticProp && opcode <= Opcode::PostDecStaticProp);
+  return (opcode >= Opcode::FetchStaticPropR && opcode <= Opcode::IssetIsemptyStaticProp) ||
+         opcode == Opcode::AssignStaticProp || opcode == Opcode::AssignStaticPropOp ||
+         (opcode >= Opcode::PreIncStaticProp && opcode <= Opcode::PostDecStaticProp);
 }
 
 Member find_static_member(Lowering& l, const vm::Instr& in) {
-  const vm::String* name = in.op1.is_constant() && !in.op2.is_slot() ? l.constant_string(l.constant(in.op1.constant)) : nullptr;
+  const vm::String* name =
+      in.op1.is_constant() && !in.op2.is_slot() ? l.constant_string(l.constant(in.op1.constant)) : nullptr;
   const vm::Class* type = name != nullptr ? l.named_class(in.op2) : nullptr;
-  const std::optional<vm::TypeRule> rule = type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
+  const std::optional<vm::TypeRule> rule =
+      type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
   const Ref address = rule ? l.address_of({vm::Binding::Kind::StaticProperty, name, type}) : Ref{};
   return address ? Member{{.base = address, .memory = Memory::Statics}, *rule, false, true} : Member{};
 }
@@ -106,7 +115,8 @@ bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(read_q
 
 bool lower_isset(Lowering& l, const vm::Instr& in) {
   Value value = read_quietly(l, in);
-  if ((in.extended & vm::flag::kIsEmpty) != 0 && value.may_be(l.site().target.values())) value = l.narrow(value, l.site().target.values());
+  if ((in.extended & vm::flag::kIsEmpty) != 0 && value.may_be(l.site().target.values()))
+    value = l.narrow(value, l.site().target.values());
   const std::optional<Condition> test = value ? isset_or_empty(l, in, value) : std::nullopt;
   return test && l.finish(*test);
 }
@@ -139,7 +149,9 @@ bool lower_assign(Lowering& l, const vm::Instr& in) {
 
 Place open_for_update(Lowering& l, const Member& member) {
   const Seen& seen = l.site().target;
-  return member.is_writable && !member.is_readonly && !seen.may_be_missing() ? l.open(member.place, seen, Access::Update) : Place{};
+  return member.is_writable && !member.is_readonly && !seen.may_be_missing()
+             ? l.open(member.place, seen, Access::Update)
+             : Place{};
 }
 
 bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
@@ -149,7 +161,8 @@ bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
 
 bool lower_step(Lowering& l, const vm::Instr& in) {
   // In each family the order is ++$x, --$x, $x++, $x--.
-  const int form = static_cast<int>(in.opcode) - static_cast<int>(is_static(in.opcode) ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
+  const int form = static_cast<int>(in.opcode) -
+                   static_cast<int>(is_static(in.opcode) ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
   const Member member = member_of(l, in, true);
   return step(l, open_for_update(l, member), form % 2 == 0, form >= 2, member.type);
 }
@@ -169,23 +182,38 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
     return l.site().target.direct == vm::kObject && l.finish(load(l, member));
   }
   // A type has a say in whether null or false becomes an array.
-  const Ref tag = l.b.load(Width::U32, member.place.base, member.place.offset + vm::zval_at::kTag, alias::tags(member.place.memory));
+  const Ref tag = l.b.load(Width::U32, member.place.base, member.place.offset + vm::zval_at::kTag,
+                           alias::tags(member.place.memory));
   l.guard(l.is(tag, Cond::Above, static_cast<int64_t>(is_typed ? vm::Type::False : vm::Type::Undef)));
   return l.finish(indirect(l, member.place));
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FetchObjR, lower_read}, {Opcode::FetchObjFuncArg, lower_read},
-    {Opcode::FetchStaticPropR, lower_read}, {Opcode::FetchStaticPropFuncArg, lower_read},
-    {Opcode::FetchObjIs, lower_quiet_read}, {Opcode::FetchStaticPropIs, lower_quiet_read},
-    {Opcode::IssetIsemptyPropObj, lower_isset}, {Opcode::IssetIsemptyStaticProp, lower_isset},
-    {Opcode::AssignObj, lower_assign}, {Opcode::AssignStaticProp, lower_assign},
-    {Opcode::AssignObjOp, lower_compound_assign}, {Opcode::AssignStaticPropOp, lower_compound_assign},
-    {Opcode::PreIncObj, lower_step}, {Opcode::PreDecObj, lower_step}, {Opcode::PostIncObj, lower_step}, {Opcode::PostDecObj, lower_step},
-    {Opcode::PreIncStaticProp, lower_step}, {Opcode::PreDecStaticProp, lower_step},
-    {Opcode::PostIncStaticProp, lower_step}, {Opcode::PostDecStaticProp, lower_step},
-    {Opcode::FetchObjW, lower_fetch_for_writing}, {Opcode::FetchObjRw, lower_fetch_for_writing}, {Opcode::FetchObjUnset, lower_fetch_for_writing},
-    {Opcode::FetchStaticPropW, lower_fetch_for_writing}, {Opcode::FetchStaticPropRw, lower_fetch_for_writing},
+    {Opcode::FetchObjR, lower_read},
+    {Opcode::FetchObjFuncArg, lower_read},
+    {Opcode::FetchStaticPropR, lower_read},
+    {Opcode::FetchStaticPropFuncArg, lower_read},
+    {Opcode::FetchObjIs, lower_quiet_read},
+    {Opcode::FetchStaticPropIs, lower_quiet_read},
+    {Opcode::IssetIsemptyPropObj, lower_isset},
+    {Opcode::IssetIsemptyStaticProp, lower_isset},
+    {Opcode::AssignObj, lower_assign},
+    {Opcode::AssignStaticProp, lower_assign},
+    {Opcode::AssignObjOp, lower_compound_assign},
+    {Opcode::AssignStaticPropOp, lower_compound_assign},
+    {Opcode::PreIncObj, lower_step},
+    {Opcode::PreDecObj, lower_step},
+    {Opcode::PostIncObj, lower_step},
+    {Opcode::PostDecObj, lower_step},
+    {Opcode::PreIncStaticProp, lower_step},
+    {Opcode::PreDecStaticProp, lower_step},
+    {Opcode::PostIncStaticProp, lower_step},
+    {Opcode::PostDecStaticProp, lower_step},
+    {Opcode::FetchObjW, lower_fetch_for_writing},
+    {Opcode::FetchObjRw, lower_fetch_for_writing},
+    {Opcode::FetchObjUnset, lower_fetch_for_writing},
+    {Opcode::FetchStaticPropW, lower_fetch_for_writing},
+    {Opcode::FetchStaticPropRw, lower_fetch_for_writing},
 });
 
 }  // namespace

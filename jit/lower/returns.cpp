@@ -16,7 +16,8 @@ void drop_variables(Lowering& l) {
   for (uint32_t number = 0; number < l.code().variable_count; ++number) {
     Value value = l.frames.vacate(l.frames.here(frame_at::slot(number)));
     // An earlier release may free its lender, and it must not go before its turn.
-    if (value.lender == kLentByHeap && value.may_be(~(vm::kUncounted | vm::kString)) && l.has_destructible_drops()) value = l.frames.own(value);
+    if (value.lender == kLentByHeap && value.may_be(~(vm::kUncounted | vm::kString)) && l.has_destructible_drops())
+      value = l.frames.own(value);
     l.drop(value, true);
   }
 }
@@ -50,9 +51,11 @@ void write_root_result(Lowering& l, const vm::Instr& in, const Value& value) {
   const Ref place = l.frames.word(l.frames.here(frame_at::kReturnValue));
   const Condition is_wanted = l.is_set(place);
   const SlotKey key = l.frames.here(in.op1.number);
-  const bool owns_it = in.op1.is_slot() && may_be_counted(l.b.graph(), value) && value.lender == (in.op1.is_variable() ? key : kOwned);
+  const bool owns_it =
+      in.op1.is_slot() && may_be_counted(l.b.graph(), value) && value.lender == (in.op1.is_variable() ? key : kOwned);
   l.commit();
-  l.when(is_wanted, [&] { l.store({.base = place, .memory = Memory::Unknown}, owns_it ? value : l.frames.own(value)); });
+  l.when(is_wanted,
+         [&] { l.store({.base = place, .memory = Memory::Unknown}, owns_it ? value : l.frames.own(value)); });
   if (!owns_it) {
     if (in.op1.is_temporary()) l.frames.vacate(key);
     return;
@@ -91,7 +94,9 @@ void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
   if (l.request.kind == RootKind::Prologue && l.request.argument_count > l.code().parameter_count) frames.materialise();
   frames.forget(info_key);
   const uint32_t extras = info::kHasSymbolTable | info::kFreeExtraArguments | info::kHasExtraNamed;
-  l.when(l.is(frames.word(info_key, Cell::Kind::Half), Cond::AnyBits, extras), [&] { l.call(TJ_HELPER(vm::release_extras), kRunsPhp, frame); }, Rare::Then);
+  l.when(
+      l.is(frames.word(info_key, Cell::Kind::Half), Cond::AnyBits, extras),
+      [&] { l.call(TJ_HELPER(vm::release_extras), kRunsPhp, frame); }, Rare::Then);
   l.end_with(Op::Return);
 }
 
@@ -127,14 +132,16 @@ bool lower_check_result(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({{Opcode::Return, lower_return}, {Opcode::VerifyReturnType, lower_check_result}});
+constexpr std::array kRules =
+    std::to_array<RuleEntry>({{Opcode::Return, lower_return}, {Opcode::VerifyReturnType, lower_check_result}});
 
 }  // namespace
 
 Rules return_rules() { return kRules; }
 
 void Lowering::release_drops_now() {
-  for (const Drop& drop : drops_) emit_release(may_run_destructor(drop.value) ? Op::ReleaseNow : Op::ReleaseQuiet, drop);
+  for (const Drop& drop : drops_)
+    emit_release(may_run_destructor(drop.value) ? Op::ReleaseNow : Op::ReleaseQuiet, drop);
   drops_.clear();
 }
 

@@ -49,7 +49,8 @@ std::optional<Condition> isset_or_empty(Lowering& l, const vm::Instr& in, const 
 void branch_on_types(Lowering& l, const Value& value, unsigned types, uint32_t if_so, uint32_t otherwise);
 
 // variables.cpp. These commit if they succeed, write the result and use up the operand.
-bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value, const vm::TypeRule& rule = {});
+bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value,
+                    const vm::TypeRule& rule = {});
 bool update(Lowering& l, Place place, const vm::Operand& source, const vm::TypeRule& rule = {});
 bool step(Lowering& l, const Place& place, bool increments, bool gives_old_value, const vm::TypeRule& rule = {});
 // A pointer to the place, for the opline that follows.

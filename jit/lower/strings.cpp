@@ -18,7 +18,8 @@ bool is_printable(const Value& value) { return value.is(kPrintable) && is_one_ki
 class Text {
  public:
   Text(Lowering& l, const Value& value)
-      : l_(l), is_made_(value.is(vm::kLong)),
+      : l_(l),
+        is_made_(value.is(vm::kLong)),
         pointer_(is_made_ ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload) : value.payload) {}
 
   Ref pointer() const { return pointer_; }
@@ -69,7 +70,8 @@ bool lower_rope(Lowering& l, const vm::Instr& in) {
   const uint32_t position = is_first ? 0 : in.extended;
   const SlotKey key = rope + position * sizeof(void*);
   const auto own_text = [&](const Value& value) {
-    return value.is(vm::kLong) ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload) : l.frames.own(value).payload;
+    return value.is(vm::kLong) ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload)
+                               : l.frames.own(value).payload;
   };
   if (in.opcode != Opcode::RopeEnd) {
     const Ref text = own_text(l.take(in.op2, part));
@@ -82,7 +84,8 @@ bool lower_rope(Lowering& l, const vm::Instr& in) {
     if (Cell* cell = l.frames.find(earlier)) l.frames.store(*cell);
   }
   const Text last(l, part);
-  const Ref joined = l.call(TJ_HELPER(vm::join_rope), kAllocates, l.frames.address(rope), l.b.integer(position), last.pointer());
+  const Ref joined =
+      l.call(TJ_HELPER(vm::join_rope), kAllocates, l.frames.address(rope), l.b.integer(position), last.pointer());
   last.release();
   l.exit_if(l.is(joined, Cond::Eq, 0));
   l.consume(in.op2);
@@ -103,15 +106,21 @@ Condition is_short_text(Lowering& l, Ref string, std::string_view text) {
   int64_t bytes = 0;
   std::memcpy(&bytes, text.data(), text.size());
   // The NUL after the text fills a narrow word up, if the length is right.
-  const Width width = text.size() == 1 ? Width::U8 : text.size() == 2 ? Width::U16 : text.size() <= 4 ? Width::U32 : Width::I64;
+  const Width width = text.size() == 1   ? Width::U8
+                      : text.size() == 2 ? Width::U16
+                      : text.size() <= 4 ? Width::U32
+                                         : Width::I64;
   Ref word = l.b.load(width, string, vm::string_at::kBytes, ir::kNoMemory);
   if (text.size() == 5 || text.size() == 6) word = l.b.binary(Op::And, word, (int64_t{1} << 48) - 1);
   return l.is(l.b.binary(Op::Or, wrong_length, l.b.binary(Op::Xor, word, bytes)), Cond::Eq, 0);
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::Concat, lower_concat}, {Opcode::FastConcat, lower_concat},
-    {Opcode::RopeInit, lower_rope}, {Opcode::RopeAdd, lower_rope}, {Opcode::RopeEnd, lower_rope},
+    {Opcode::Concat, lower_concat},
+    {Opcode::FastConcat, lower_concat},
+    {Opcode::RopeInit, lower_rope},
+    {Opcode::RopeAdd, lower_rope},
+    {Opcode::RopeEnd, lower_rope},
     {Opcode::Strlen, lower_length},
 });
 
@@ -137,10 +146,12 @@ Value read_string_offset(Lowering& l, const Value& string, const Value& offset, 
   if (!offset.is(vm::kLong)) return {};
   const Ref length = l.length(string.payload);
   Ref index = offset.payload;
-  if (l.site().has(Site::kOutOfRange)) index = l.b.select(l.is(index, Cond::Lt, 0), l.b.binary(Op::Add, index, length), index);
+  if (l.site().has(Site::kOutOfRange))
+    index = l.b.select(l.is(index, Cond::Lt, 0), l.b.binary(Op::Add, index, length), index);
   const Condition is_inside{Cond::Below, index, length};
   const auto read = [&] {
-    return l.one_byte_string(l.b.load(Width::U8, l.b.binary(Op::Add, string.payload, index), vm::string_at::kBytes, ir::kNoMemory));
+    return l.one_byte_string(
+        l.b.load(Width::U8, l.b.binary(Op::Add, string.payload, index), vm::string_at::kBytes, ir::kNoMemory));
   };
   if (quietly && l.site().has(Site::kOutOfRange)) return l.choose(is_inside, read, [&] { return l.null(); });
   l.guard(is_inside);
@@ -156,9 +167,10 @@ Condition strings_are_identical(Lowering& l, const Value& left, const Value& rig
   }
   const auto compare_bytes = [&] {
     const Ref length = l.length(left.payload);
-    return l.choose({Cond::Eq, length, l.length(right.payload)},
-                    [&] { return l.call(TJ_HELPER(vm::strings_are_identical), reads(ir::kNoMemory), left.payload, right.payload); },
-                    [&] { return l.b.integer(0); }, Rare::Then);
+    return l.choose(
+        {Cond::Eq, length, l.length(right.payload)},
+        [&] { return l.call(TJ_HELPER(vm::strings_are_identical), reads(ir::kNoMemory), left.payload, right.payload); },
+        [&] { return l.b.integer(0); }, Rare::Then);
   };
   return l.is_set(l.choose({Cond::Ne, left.payload, right.payload}, compare_bytes, [&] { return l.b.integer(1); }));
 }

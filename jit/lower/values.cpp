@@ -1,6 +1,6 @@
 // Making values, and reading and writing operands.
-#include "jit/lower/lowering.h"
 #include "vm/values.h"
+#include "jit/lower/lowering.h"
 
 namespace tj::jit {
 
@@ -20,7 +20,10 @@ Value Lowering::string(Ref pointer, Lender lender) {
   const Ref flags = b.load(Width::U8, pointer, vm::counted_at::kFlags, ir::kNoMemory);
   const Ref interned = b.binary(Op::Shl, b.binary(Op::And, flags, vm::counted_at::kImmutable), 2);
   static_assert((vm::counted_at::kImmutable << 2 ^ vm::kCountedStringTag) == static_cast<uint32_t>(vm::Type::String));
-  return {.tag = b.binary(Op::Xor, interned, vm::kCountedStringTag), .payload = pointer, .types = vm::kString, .lender = lender};
+  return {.tag = b.binary(Op::Xor, interned, vm::kCountedStringTag),
+          .payload = pointer,
+          .types = vm::kString,
+          .lender = lender};
 }
 
 Value Lowering::one_byte_string(Ref byte) {
@@ -78,7 +81,8 @@ Value Lowering::dereference(const Value& value, const Seen& seen) {
   };
   if (!value.may_be(vm::kReference)) return value;
   if (value.is(vm::kReference)) return referent();
-  Value either = choose(has_types(b, value, vm::kReference), referent, [&] { return narrowed(b, value, ~vm::kReference); });
+  Value either =
+      choose(has_types(b, value, vm::kReference), referent, [&] { return narrowed(b, value, ~vm::kReference); });
   either.lender = kLentBriefly;
   return either;
 }
@@ -89,9 +93,11 @@ Value Lowering::read(const vm::Operand& operand, Reading reading) {
   const Seen& recorded = seen(operand);
   const bool is_intermediate = operand.kind == vm::Operand::Kind::Intermediate;
   if (is_intermediate && &operand == &instr().op1 && site().has(Site::kIndirect)) return {};
-  const vm::TypeSet assumed = operand.is_variable() ? vm::kAnyVariable : vm::kAnyValue | (is_intermediate ? vm::kReference | vm::kIndirect : 0);
+  const vm::TypeSet assumed =
+      operand.is_variable() ? vm::kAnyVariable : vm::kAnyValue | (is_intermediate ? vm::kReference | vm::kIndirect : 0);
   const vm::TypeSet known = frames.slot(key, assumed).value.types;
-  const vm::TypeSet allowed = vm::kAnyValue | (reading == Reading::Quietly ? vm::kUndef : 0) | (operand.is_variable() ? vm::kReference : 0);
+  const vm::TypeSet allowed =
+      vm::kAnyValue | (reading == Reading::Quietly ? vm::kUndef : 0) | (operand.is_variable() ? vm::kReference : 0);
   const vm::TypeSet expected = (known & recorded.direct) != 0 ? known & recorded.direct : known;
   if (!vm::is_subset(expected, allowed)) return {};
 
@@ -115,7 +121,10 @@ Value Lowering::take(const vm::Operand& operand, const Value& value) {
 
 void Lowering::consume(const vm::Operand& operand) {
   commit();
-  if (operand.is_temporary()) drop(frames.vacate(frames.here(operand.number)), false);
+  // Opcache turns x * 2 into x + x, with one temporary as both operands.
+  const bool is_repeated =
+      &operand == &instr().op2 && instr().op1.is_temporary() && instr().op1.number == operand.number;
+  if (operand.is_temporary() && !is_repeated) drop(frames.vacate(frames.here(operand.number)), false);
 }
 
 void Lowering::write(const vm::Operand& result, const Value& value) {
@@ -130,8 +139,8 @@ void Lowering::write(const vm::Operand& result, const Value& value) {
 Lender Lowering::lender_of_parts(const vm::Operand& operand, const Value& array) {
   // The operand's own slot may become the result's.
   return operand.is_temporary() && array.lender == kOwned && may_be_counted(b.graph(), array) ? kLentBriefly
-         : array.lender == kOwned                                                              ? kLentForGood
-                                                                                               : array.lender;
+         : array.lender == kOwned                                                             ? kLentForGood
+                                                                                              : array.lender;
 }
 
 bool Lowering::finish(const Value& value) {

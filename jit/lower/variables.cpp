@@ -13,7 +13,8 @@ void give_result(Lowering& l, const Value& value) {
 
 bool lower_assign(Lowering& l, const vm::Instr& in) {
   const Value value = l.read(in.op2);
-  return value && in.op1.is_variable() && assign_operand(l, l.open(l.variable(in.op1), l.site().op1, Access::Replace), in.op2, value);
+  return value && in.op1.is_variable() &&
+         assign_operand(l, l.open(l.variable(in.op1), l.site().op1, Access::Replace), in.op2, value);
 }
 
 bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
@@ -56,10 +57,17 @@ bool lower_unset(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::Assign, lower_assign}, {Opcode::AssignOp, lower_compound_assign},
-    {Opcode::PreInc, lower_step}, {Opcode::PreDec, lower_step}, {Opcode::PostInc, lower_step}, {Opcode::PostDec, lower_step},
-    {Opcode::QmAssign, lower_move}, {Opcode::CopyTmp, lower_copy}, {Opcode::Free, lower_free},
-    {Opcode::CheckVar, lower_check_variable}, {Opcode::UnsetCv, lower_unset},
+    {Opcode::Assign, lower_assign},
+    {Opcode::AssignOp, lower_compound_assign},
+    {Opcode::PreInc, lower_step},
+    {Opcode::PreDec, lower_step},
+    {Opcode::PostInc, lower_step},
+    {Opcode::PostDec, lower_step},
+    {Opcode::QmAssign, lower_move},
+    {Opcode::CopyTmp, lower_copy},
+    {Opcode::Free, lower_free},
+    {Opcode::CheckVar, lower_check_variable},
+    {Opcode::UnsetCv, lower_unset},
 });
 
 // Whatever temporaries the opline has beside its source: a key, and the container or the pointer to it.
@@ -73,7 +81,8 @@ void consume_others(Lowering& l, const vm::Operand* source) {
 
 Rules variable_rules() { return kRules; }
 
-bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value, const vm::TypeRule& rule) {
+bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value,
+                    const vm::TypeRule& rule) {
   const Value checked = place ? l.check_type(value, rule) : Value{};
   if (!checked) return false;
   const Value taken = l.take(source, checked);

@@ -41,7 +41,8 @@ bool is_on_static_property(Opcode opcode) {
 
 template <typename Item>
 bool add_target(std::vector<Item>& items, const Item& item, Site& site) {
-  if (std::ranges::find(items, item) != items.end() || (items.size() == Targets::kMost && site.has(Site::kManyTargets))) {
+  if (std::ranges::find(items, item) != items.end() ||
+      (items.size() == Targets::kMost && site.has(Site::kManyTargets))) {
     return false;
   }
   if (items.size() < Targets::kMost) {
@@ -99,7 +100,8 @@ const vm::Class* Observer::class_operand(const vm::Operand& operand) const {
 
 void Observer::note_array(const vm::Zval* array) {
   constexpr std::array kFactOfKind = {Site::kEmptyArray, Site::kPackedArray, Site::kHashArray};
-  note(kFactOfKind[static_cast<size_t>(vm::array_kind(array))] | (vm::is_shared(array) ? Site::kSharedArray : Site::Fact{}));
+  note(kFactOfKind[static_cast<size_t>(vm::array_kind(array))] |
+       (vm::is_shared(array) ? Site::kSharedArray : Site::Fact{}));
 }
 
 void Observer::note_integers(Opcode operation, const vm::Zval* left, const vm::Zval* right) {
@@ -193,7 +195,9 @@ void Observer::before(const vm::Instr& instr) {
     case Sl:
     case Sr: return note_integers(opcode, op1, op2);
     case AssignOp: return note_integers(static_cast<Opcode>(instr.extended), op1, op2);
-    case FetchDimFuncArg: if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference); [[fallthrough]];
+    case FetchDimFuncArg:
+      if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference);
+      [[fallthrough]];
     case FetchDimR:
     case FetchDimIs:
     case FetchDimW:
@@ -205,7 +209,9 @@ void Observer::before(const vm::Instr& instr) {
     case AssignDim:
     case AssignDimOp: note_element(op1, op2); break;
     case ArrayKeyExists: return note_element(op2, op1);
-    case FetchObjFuncArg: if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference); [[fallthrough]];
+    case FetchObjFuncArg:
+      if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference);
+      [[fallthrough]];
     case FetchObjR:
     case FetchObjIs:
     case FetchObjW:
@@ -251,10 +257,12 @@ void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
   const vm::FunctionFacts facts = vm::describe(function);
   const bool is_closure = vm::is_closure_call(call);
   const bool names_closure = instr.opcode != Opcode::InitDynamicCall || is_closure;
-  if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr)) return note(Site::kUnusualMember);
+  if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr))
+    return note(Site::kUnusualMember);
 
   const bool is_static_method = facts.is_static && instr.opcode == Opcode::InitMethodCall;
-  if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method) note(Site::kSpecialCallee);
+  if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method)
+    note(Site::kSpecialCallee);
   Targets& targets = profile_.targets_for(*site_);
   if (add_target(targets.callees, {is_closure ? nullptr : function, facts.opcodes, facts.scope}, *site_)) learned();
   if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {

@@ -12,7 +12,9 @@ namespace {
 
 bool is_excluded(const vm::Code& code) {
   return std::ranges::any_of(settings().exclude, [&](const std::string& pattern) {
-    const auto matches = [&](const std::string& text) { return fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0; };
+    const auto matches = [&](const std::string& text) {
+      return fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+    };
     return matches(std::string(code.file())) || matches(code.name());
   });
 }

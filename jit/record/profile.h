@@ -41,7 +41,7 @@ struct Site {
     kByReference = 1 << 11,
     kSpecialCallee = 1 << 13,  // one that can only be called by code that knows which it is
     kUnusualMember = 1 << 12,  // the property or the callee was one that only the engine can handle
-    kManyTargets = 1 << 14,  // more classes or callees than Targets holds
+    kManyTargets = 1 << 14,    // more classes or callees than Targets holds
     kHookedClass = 1 << 15,
     kManyDeclarations = 1 << 16,  // the classes do not all inherit the property from one
   };
@@ -53,7 +53,7 @@ struct Site {
   uint32_t facts = 0;
   bool has_failed = false;  // its guards kept failing though recording taught nothing, so it goes to the engine
   bool runs_destructors = false;
-  uint32_t targets = 0;     // index into Profile's Targets, from 1
+  uint32_t targets = 0;  // index into Profile's Targets, from 1
 
   bool has(unsigned fact) const { return (facts & fact) != 0; }
 };

@@ -126,7 +126,8 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
     const vm::Instr instr = profile->code.decode(profile->code.index_of(opline));
     if (depth_ == 1 && !plan_.range.contains(instr.index)) break;
     Observer observer(profiles_, *profile, frame);
-    if (steps_ == 0 && instr.index <= profile->code.body_start && !profile->flow.is_loop_head(instr.index)) observer.arguments();
+    if (steps_ == 0 && instr.index <= profile->code.body_start && !profile->flow.is_loop_head(instr.index))
+      observer.arguments();
 
     if (profile->flow.is_loop_head(instr.index)) {
       observer.loop_header(instr.index);

@@ -6,11 +6,14 @@
 
 namespace tj::jit {
 
-ir::SnapshotId Walk::snapshot_at(uint32_t index, ExitKind kind) { return frames.snapshot({&profile(), index, index, kind}); }
+ir::SnapshotId Walk::snapshot_at(uint32_t index, ExitKind kind) {
+  return frames.snapshot({&profile(), index, index, kind});
+}
 
 ir::SnapshotId Walk::exit_before(ExitKind kind) {
   ir::require(!is_committed_, "an exit to before an opline comes before the opline's effects");
-  if (cached_exit_.snapshot == ir::kNoSnapshot || cached_exit_.version != frames.version() || cached_exit_.kind != kind) {
+  if (cached_exit_.snapshot == ir::kNoSnapshot || cached_exit_.version != frames.version() ||
+      cached_exit_.kind != kind) {
     cached_exit_ = {frames.version(), kind, snapshot_at(instr_.index, kind)};
   }
   return cached_exit_.snapshot;
@@ -45,14 +48,16 @@ void Walk::poll_interrupt() {
 }
 
 void Walk::exit_if_thrown(uint32_t next) {
-  const ir::Ref exception = b.load(ir::Width::I64, b.pointer(vm::layout().globals), vm::layout().exception, alias::kGlobals);
+  const ir::Ref exception =
+      b.load(ir::Width::I64, b.pointer(vm::layout().globals), vm::layout().exception, alias::kGlobals);
   const Resumption resumption{&profile(), instr_.index, next, ExitKind::Release};
   b.guard({ir::Cond::Eq, exception, b.integer(0)}, frames.snapshot(resumption, remaining_drops(0)));
 }
 
 void Walk::drop(const Value& value, bool may_leak) {
   commit();
-  if (value.lender == kOwned && may_be_counted(b.graph(), value)) drops_.push_back({value, may_leak || value.owes_root});
+  if (value.lender == kOwned && may_be_counted(b.graph(), value))
+    drops_.push_back({value, may_leak || value.owes_root});
 }
 
 void Walk::drop_from_heap(const Value& value) {
@@ -65,7 +70,8 @@ void Walk::drop_from_heap(const Value& value) {
 void Walk::emit_release(ir::Op op, const Drop& drop, ir::SnapshotId exit) {
   const Value& value = drop.value;
   int64_t flags = 0;
-  if (drop.may_leak && may_run_destructor(value)) flags = ir::kMayLeak | (value.may_be(vm::kReference) ? ir::kMayBeReference : 0);
+  if (drop.may_leak && may_run_destructor(value))
+    flags = ir::kMayLeak | (value.may_be(vm::kReference) ? ir::kMayBeReference : 0);
   const ir::AliasSet writes = op == ir::Op::ReleaseNow ? ir::kAllMemory : ir::kRefcounts;
   b.emit({.op = op, .snapshot = exit, .imm = flags, .alias = writes}, {value.tag, value.payload});
 }

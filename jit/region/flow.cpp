@@ -44,7 +44,8 @@ std::vector<uint32_t> Flow::successors(const vm::Instr& instr) const {
     for (const vm::JumpCase& jump : code_.jump_table(instr)) targets.push_back(jump.target);
   }
   // These handlers take in the oplines after them: a call with no constructor, and a run of their own kind.
-  if (instr.opcode == Opcode::New && code_.decode(instr.next).opcode == Opcode::DoFcall) targets.push_back(instr.next + 1);
+  if (instr.opcode == Opcode::New && code_.decode(instr.next).opcode == Opcode::DoFcall)
+    targets.push_back(instr.next + 1);
   if (instr.opcode == Opcode::RecvInit || instr.opcode == Opcode::BindGlobal) {
     while (code_.decode(targets[0]).opcode == instr.opcode) ++targets[0];
   }
@@ -83,7 +84,8 @@ VariableSet Flow::live_variables(uint32_t index) const {
 
 void Flow::find_live_ranges() const {
   const std::vector<vm::TryRange> tries = code_.try_ranges();
-  const bool has_finally = std::ranges::any_of(tries, [](const vm::TryRange& range) { return range.finally_start != 0; });
+  const bool has_finally =
+      std::ranges::any_of(tries, [](const vm::TryRange& range) { return range.finally_start != 0; });
   // Backtraces and func_get_args() read the parameters.
   const uint32_t parameters = code_.parameter_count + (code_.is_variadic ? 1 : 0);
   const bool all_live = has_finally || parameters >= kTrackedVariables;

@@ -14,9 +14,11 @@ constexpr float kMostEngineFrequency = 0.25F;
 
 // The outermost one that the opline is in, and that is not being lowered already.
 const LoopRange* Walk::unopened_loop_at(uint32_t index) {
-  const uint32_t first = activation_->loops.empty() ? activation_->range.head : activation_->loops.back()->range.head + 1;
+  const uint32_t first =
+      activation_->loops.empty() ? activation_->range.head : activation_->loops.back()->range.head + 1;
   const std::span<const LoopRange> loops = profile().flow.loops();
-  for (auto loop = std::ranges::lower_bound(loops, first, {}, &LoopRange::head); loop != loops.end() && loop->head <= index; ++loop) {
+  for (auto loop = std::ranges::lower_bound(loops, first, {}, &LoopRange::head);
+       loop != loops.end() && loop->head <= index; ++loop) {
     if (loop->contains(index)) return &*loop;
   }
   return nullptr;
@@ -38,7 +40,8 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
   const auto mention_variable = [&](const vm::Operand& operand, bool is_assigned) {
     if (!operand.is_variable()) return;
     const uint32_t number = vm::frame_at::slot_number(operand.number);
-    mention(operand.number, Cell::Kind::Slot, is_assigned, number < record.variable_types.size() ? record.variable_types[number] : 0);
+    mention(operand.number, Cell::Kind::Slot, is_assigned,
+            number < record.variable_types.size() ? record.variable_types[number] : 0);
   };
   ir::Vector<uint32_t> own_iterators;
   for (uint32_t index = loop.head; index < loop.end; ++index) {
@@ -52,7 +55,8 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
     mention_variable(instr.data, instr.may_write_data());
     mention_variable(instr.result, true);
     if (instr.opcode == vm::Opcode::FeResetR) own_iterators.push_back(instr.result.number);
-    if (instr.opcode == vm::Opcode::FeFetchR && std::ranges::find(own_iterators, instr.op1.number) == own_iterators.end()) {
+    if (instr.opcode == vm::Opcode::FeFetchR &&
+        std::ranges::find(own_iterators, instr.op1.number) == own_iterators.end()) {
       mention(instr.op1.number, Cell::Kind::Slot, false, profile().site(index).op1.direct);
       mention(instr.op1.number + vm::zval_at::kExtra, Cell::Kind::Half, true, 0);
     }
@@ -82,7 +86,8 @@ void Walk::lower_loop(const LoopRange& loop) {
   LoopHint& hint = found->second;
   LoopSurvey survey = this->survey(loop, hint);
   if (is_new) hint.makes_calls = survey.has_calls;
-  const bool peels = request.peels && !hint.makes_calls && !survey.has_inner_loop && survey.oplines <= kMostPeeledOplines;
+  const bool peels =
+      request.peels && !hint.makes_calls && !survey.has_inner_loop && survey.oplines <= kMostPeeledOplines;
   if (survey.has_calls) prepare_for_calls();
 
   const float outer_scale = activation_->scale;
@@ -97,7 +102,8 @@ void Walk::lower_loop(const LoopRange& loop) {
   if (!entries.empty()) {
     move_to(loop.head);
     engine_frequency_ = 0;
-    const LoopShape shape{std::move(survey.variables), hint.makes_calls, peels, hint.keeps_loans, profile().loop(loop.head).may_hoist};
+    const LoopShape shape{std::move(survey.variables), hint.makes_calls, peels, hint.keeps_loans,
+                          profile().loop(loop.head).may_hoist};
     LoopHeader header(frames, b, shape, [&](ExitKind kind) { return snapshot_at(loop.head, kind); });
     header.open();
     ir::Vector<Edge> back_edges = lower_body(loop, true, true);
@@ -108,7 +114,8 @@ void Walk::lower_loop(const LoopRange& loop) {
       hint.keeps_loans &= misfit.types != 0;
       result.must_repeat = true;
     }
-    if (const bool makes_calls = engine_frequency_ > kMostEngineFrequency; makes_calls != hint.makes_calls && !hint.calls_are_settled) {
+    if (const bool makes_calls = engine_frequency_ > kMostEngineFrequency;
+        makes_calls != hint.makes_calls && !hint.calls_are_settled) {
       hint.makes_calls = makes_calls;
       hint.calls_are_settled = result.must_repeat = true;
     }

@@ -44,7 +44,8 @@ struct RegionRequest {
   bool peels = true;
   bool inlines = true;
   bool lowers_builtins = true;
-  bool has_rounding = true;  // the processor can do floor() and ceil()
+  bool stresses_exits = false;
+  bool has_rounding = true;        // the processor can do floor() and ceil()
   const void* coverage = nullptr;  // if set, counters: of oplines, then of calls to each opcode's handler
 };
 
@@ -54,8 +55,8 @@ struct Origin {
 };
 
 struct LoweredRegion {
-  ir::Vector<Origin> origins{{}};      // by Instr::origin
-  ir::Vector<Profile*> profiles;       // all that the code refers to
+  ir::Vector<Origin> origins{{}};  // by Instr::origin
+  ir::Vector<Profile*> profiles;   // all that the code refers to
   uint32_t oplines = 0;
   bool must_repeat = false;  // a hint has changed, and the graph is of no use
 };

@@ -17,7 +17,8 @@ constexpr uint32_t kMostOplines = 6000;
 void Walk::run() {
   Profile& root = request.profile;
   const LoopRange whole{0, root.code.size};
-  Activation outermost{.profile = &root, .range = request.kind == RootKind::Loop ? *root.flow.loop_at(request.start) : whole};
+  Activation outermost{.profile = &root,
+                       .range = request.kind == RootKind::Loop ? *root.flow.loop_at(request.start) : whole};
   const uint32_t first = request.kind == RootKind::Prologue ? root.code.body_start : request.start;
   outermost.scale = 1.0F / static_cast<float>(std::max(root.site(first).count, 1U));
   activation_ = &outermost;
@@ -38,7 +39,8 @@ float Walk::frequency() { return static_cast<float>(site().count) * activation_-
 
 uint32_t Walk::times_inlined(const Profile& callee) const {
   uint32_t times = 0;
-  for (const Activation* outer = activation_; outer != nullptr; outer = outer->caller) times += outer->profile == &callee ? 1 : 0;
+  for (const Activation* outer = activation_; outer != nullptr; outer = outer->caller)
+    times += outer->profile == &callee ? 1 : 0;
   return times;
 }
 
@@ -95,7 +97,8 @@ void Walk::lower_at(uint32_t index) {
     const OpenLoop* loop = target <= index ? open_loop_at(target) : nullptr;
     return loop != nullptr && loop->has_header;
   };
-  if (instr_.has_jump_table() ? std::ranges::any_of(profile().flow.successors(instr_), closes_loop) : closes_loop(instr_.target)) {
+  if (instr_.has_jump_table() ? std::ranges::any_of(profile().flow.successors(instr_), closes_loop)
+                              : closes_loop(instr_.target)) {
     poll_interrupt();
   }
   lower_instr();
@@ -103,7 +106,8 @@ void Walk::lower_at(uint32_t index) {
 }
 
 Walk::OpenLoop* Walk::open_loop_at(uint32_t target) {
-  const auto found = std::ranges::find(activation_->loops, target, [](const OpenLoop* loop) { return loop->range.head; });
+  const auto found =
+      std::ranges::find(activation_->loops, target, [](const OpenLoop* loop) { return loop->range.head; });
   return found != activation_->loops.end() ? *found : nullptr;
 }
 
@@ -149,7 +153,8 @@ void Walk::branch(ir::Condition test, uint32_t if_true, uint32_t if_false) {
   }
   frames.current().live |= profile().flow.live_variables(if_true) | profile().flow.live_variables(if_false);
   release_strings();
-  if (drops_.empty() && !is_reachable(if_false)) {
+  // A guard that is made to fail for no reason must not lead down the wrong path.
+  if (drops_.empty() && !is_reachable(if_false) && !request.stresses_exits) {
     b.guard(test, snapshot_at(if_false, ExitKind::NewPath));
     return go_to(if_true);
   }

@@ -39,6 +39,7 @@ RegionRequest request_for(Root& root, const CpuFeatures& cpu) {
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
+          .stresses_exits = settings().stress_exits != 0,
           .has_rounding = cpu.sse41,
           .coverage = settings().count_oplines ? &state().cache.fixed().coverage : nullptr};
 }
@@ -71,8 +72,13 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
 
   ExitTable exits(graph, lowering.frames.exit_plans(), *code);
   const LoweredRegion& lowered = lowering.result;
-  root.region = &cache.add({&root, root.region, std::move(*code), std::move(exits), {lowered.profiles.begin(), lowered.profiles.end()},
-                            state().profiles.epoch(), lowered.oplines});
+  root.region = &cache.add({&root,
+                            root.region,
+                            std::move(*code),
+                            std::move(exits),
+                            {lowered.profiles.begin(), lowered.profiles.end()},
+                            state().profiles.epoch(),
+                            lowered.oplines});
   state().roots.unlink(root);
 }
 
@@ -95,7 +101,8 @@ void build(Root& root) {
 void compile(Root& root) {
   if (root.is_abandoned) return;
   if (root.profile->is_excluded) return abandon(root, "excluded");
-  if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces)) return abandon(root, "max_traces");
+  if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
+    return abandon(root, "max_traces");
   constexpr size_t kLeastRoom = 256;
   if (state().cache.buffer().room() < kLeastRoom) return abandon(root, "buffer_full");
 

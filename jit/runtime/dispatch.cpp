@@ -11,7 +11,9 @@ namespace {
 
 // Like vm::scope_of(), but inline: this runs for every callback and every resumed generator.
 const vm::Class* scope_of(const vm::Frame* frame) {
-  const auto field = [](const void* base, int32_t offset) { return *reinterpret_cast<const void* const*>(static_cast<const char*>(base) + offset); };
+  const auto field = [](const void* base, int32_t offset) {
+    return *reinterpret_cast<const void* const*>(static_cast<const char*>(base) + offset);
+  };
   return static_cast<const vm::Class*>(field(field(frame, vm::frame_at::kFunction), vm::function_at::kScope));
 }
 
@@ -45,12 +47,14 @@ const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
     compile(root);
     hook(root);
   }
-  return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame) : profile.code.opline(head);
+  return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame)
+                                                                               : profile.code.opline(head);
 }
 
 RecordingPlan plan_for(const Root& root, uint32_t patience) {
   const Profile& profile = *root.profile;
-  const LoopRange range = root.kind == RootKind::Loop ? *profile.flow.loop_at(root.start) : LoopRange{0, profile.code.size};
+  const LoopRange range =
+      root.kind == RootKind::Loop ? *profile.flow.loop_at(root.start) : LoopRange{0, profile.code.size};
   return {range, std::min(settings().hot_loop, 60U), patience, profile.code.opline(root.start)};
 }
 
@@ -59,10 +63,13 @@ const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline
   if (root.is_abandoned) return opline;
   root.is_hot = root.is_hot || ++root.arrivals >= policy::threshold(root);
   if (!root.is_hot) return opline;
-  const auto is_well_recorded = [&] { return root.profile->site(root.start).count >= policy::passes_before_compiling(root); };
+  const auto is_well_recorded = [&] {
+    return root.profile->site(root.start).count >= policy::passes_before_compiling(root);
+  };
   if (!is_well_recorded() && !root.profile->is_excluded) {
     const vm::Opline* next = record_from(root, frame, opline, policy::kRootPatience);
-    if (next != opline || vm::current_frame() != frame || !is_well_recorded() || root.kind != RootKind::Loop) return next;
+    if (next != opline || vm::current_frame() != frame || !is_well_recorded() || root.kind != RootKind::Loop)
+      return next;
   }
   if (root.region == nullptr) compile(root);
   if (root.is_abandoned) hook(root);
@@ -110,8 +117,12 @@ const void* call_uncompiled(void* callee) {
   auto* frame = static_cast<vm::Frame*>(callee);
   const vm::Opline* opline = vm::saved_opline(frame);
   if (opline == nullptr) {
-    Root* root = is_enabled() ? state().roots.find_prologue(vm::function_of(frame), vm::is_closure_call(frame), vm::argument_count(frame)) : nullptr;
-    if (root != nullptr && root->region == nullptr && !root->is_abandoned && ++root->arrivals > policy::threshold(*root)) compile(*root);
+    Root* root = is_enabled() ? state().roots.find_prologue(vm::function_of(frame), vm::is_closure_call(frame),
+                                                            vm::argument_count(frame))
+                              : nullptr;
+    if (root != nullptr && root->region == nullptr && !root->is_abandoned &&
+        ++root->arrivals > policy::threshold(*root))
+      compile(*root);
     if (root != nullptr && root->region != nullptr) return link(*root);
     opline = vm::activate(frame);
   }

@@ -29,11 +29,13 @@ const vm::Opline* pass_function_start(const Resumption& resumption, const vm::Op
   const vm::Code& code = resumption.profile->code;
   if (opline != code.opline(code.body_start)) return opline;
   const vm::Opcode opcode = code.decode(code.body_start).opcode;
-  return opcode == vm::Opcode::AssignDim || opcode == vm::Opcode::FetchDimW ? vm::step(vm::current_frame(), opline) : opline;
+  return opcode == vm::Opcode::AssignDim || opcode == vm::Opcode::FetchDimW ? vm::step(vm::current_frame(), opline)
+                                                                            : opline;
 }
 
 bool has_learned(const Region& region) {
-  return std::ranges::any_of(region.profiles, [&](const Profile* profile) { return profile->learned_at > region.epoch; });
+  return std::ranges::any_of(region.profiles,
+                             [&](const Profile* profile) { return profile->learned_at > region.epoch; });
 }
 
 void change(Profile& profile, bool& fact, bool value) {
@@ -52,7 +54,8 @@ void stop_assuming(const Region& region, const Resumption& resumption) {
   }
 }
 
-const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t taken, vm::Frame* root_frame, const vm::Opline* opline) {
+const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t taken, vm::Frame* root_frame,
+                        const vm::Opline* opline) {
   Profile& profile = *resumption.profile;
   const uint32_t times_hot = taken - settings().hot_side_exit + 1;
   if (resumption.kind == ExitKind::OddFrame) {
@@ -85,15 +88,18 @@ ExitOutcome take_exit(const MachineState* machine) {
 
   const bool is_forced = settings().stress_exits != 0 && state().cache.fixed().stress_countdown <= 0;
   if (is_forced) restart_stress_countdown();
-  bool can_teach = resumption.kind < ExitKind::Routine || (resumption.kind == ExitKind::Release && vm::queue_awaits_destructor());
+  bool can_teach =
+      resumption.kind < ExitKind::Routine || (resumption.kind == ExitKind::Release && vm::queue_awaits_destructor());
   const vm::Opline* opline = finish_opline(resumption);
   can_teach = can_teach && !is_forced && is_enabled() && region.root != nullptr && region.root->region == &region;
   if (can_teach) {
     ++region.exits_taken;
     if (++exit.taken >= settings().hot_side_exit) {
-      opline = learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
+      opline =
+          learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
     }
-    if (region.is_out_of_date && region.root->region == &region && policy::has_earned_recompilation(region)) compile(*region.root);
+    if (region.is_out_of_date && region.root->region == &region && policy::has_earned_recompilation(region))
+      compile(*region.root);
   }
   return {pass_function_start(resumption, opline), region.code.frame_bytes};
 }

@@ -5,9 +5,6 @@
 namespace tj::jit {
 namespace {
 
-// Pinned oplines count against the script's memory limit.
-constexpr uint32_t kMostPins = 2000;
-
 RootKind kind_at(const Profile& profile, uint32_t start) {
   const bool starts_body = start == profile.code.body_start && !profile.code.is_generator;
   if (!profile.flow.is_loop_head(start)) return starts_body ? RootKind::Function : RootKind::Resume;
@@ -24,7 +21,8 @@ Root* Roots::first_at(const vm::Opline* opline) {
 
 Root& Roots::at(Profile& profile, uint32_t start) {
   const vm::Opline* opline = profile.code.opline(start);
-  const auto [found, is_new] = roots_.try_emplace({opline, profile.code.scope}, Root{&profile, kind_at(profile, start), start});
+  const auto [found, is_new] =
+      roots_.try_emplace({opline, profile.code.scope}, Root{&profile, kind_at(profile, start), start});
   Root& root = found->second;
   if (!is_new) return root;
   // The roots at one opline form a ring, so that a hook can start from any of them.
@@ -47,10 +45,18 @@ const CallTarget* Roots::call_target(const Callee& callee, uint32_t argument_cou
   const PrologueKey key{callee.opcodes, callee.scope, callee.function, argument_count};
   auto found = prologues_.find(key);
   if (found == prologues_.end()) {
-    Profile* profile = callee.function != nullptr ? &profiles_.of(callee.function) : profiles_.find(callee.opcodes, callee.scope);
-    CallTarget* target = profile != nullptr ? cache_.make(CallTarget{cache_.routines().uncompiled, callee.function, callee.scope}) : nullptr;
+    Profile* profile =
+        callee.function != nullptr ? &profiles_.of(callee.function) : profiles_.find(callee.opcodes, callee.scope);
+    CallTarget* target = profile != nullptr
+                             ? cache_.make(CallTarget{cache_.routines().uncompiled, callee.function, callee.scope})
+                             : nullptr;
     if (target == nullptr) return nullptr;
-    const Root root{.profile = profile, .kind = RootKind::Prologue, .start = 0, .cell = &target->code, .callee = callee, .argument_count = argument_count};
+    const Root root{.profile = profile,
+                    .kind = RootKind::Prologue,
+                    .start = 0,
+                    .cell = &target->code,
+                    .callee = callee,
+                    .argument_count = argument_count};
     found = prologues_.emplace(key, root).first;
   }
   static_assert(offsetof(CallTarget, code) == 0);
@@ -58,16 +64,15 @@ const CallTarget* Roots::call_target(const Callee& callee, uint32_t argument_cou
 }
 
 Root* Roots::find_prologue(const vm::Function* function, bool is_closure, uint32_t argument_count) {
-  const auto found = prologues_.find({vm::opcodes_of(function), vm::scope_of(function), is_closure ? nullptr : function, argument_count});
+  const auto found = prologues_.find(
+      {vm::opcodes_of(function), vm::scope_of(function), is_closure ? nullptr : function, argument_count});
   return found != prologues_.end() ? &found->second : nullptr;
 }
 
-bool Roots::pin(Profile& profile) {
-  if (!profile.code.needs_pin()) return true;
-  if (pins_ == kMostPins) return false;
-  ++pins_;
-  profile.code.pin();
-  return true;
+const void* const* Roots::identity_cell(Profile& profile) {
+  const void**& cell = identities_[&profile];
+  if (cell == nullptr) cell = cache_.make<const void*>(profile.code.opcodes);
+  return cell;
 }
 
 const CachedQuery* Roots::cached(const Query& query) {
@@ -82,7 +87,8 @@ const CallTarget* Roots::target_if_plain(const vm::Function* function, bool is_c
   if (function == nullptr) return nullptr;
   const vm::FunctionFacts facts = vm::describe(function);
   if (facts.opcodes == nullptr || !facts.is_ordinary || facts.takes_references || facts.is_generator) return nullptr;
-  if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes) return nullptr;
+  if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
+    return nullptr;
   profiles_.of(function);
   // If the call exits before it is made, the interpreter expects a method's cache to be there.
   if (!is_closure) vm::Binding{vm::Binding::Kind::Cache, nullptr, function}.resolve();
@@ -93,8 +99,10 @@ uint64_t Roots::work_out(const Query& query, const void* key, const vm::Function
   const auto* type = static_cast<const vm::Class*>(key);
   switch (query.kind) {
     case Query::Kind::IsInstance: return vm::is_instance(type, static_cast<const vm::Class*>(query.subject)) ? 1 : 0;
-    case Query::Kind::Accepts: return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
-    case Query::Kind::Method: return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
+    case Query::Kind::Accepts:
+      return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
+    case Query::Kind::Method:
+      return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
     case Query::Kind::Closure: return reinterpret_cast<uint64_t>(target_if_plain(function, true, query));
     default: break;
   }
@@ -107,7 +115,8 @@ uint64_t Roots::answer(const CachedQuery& cached, const void* key, const vm::Fun
   const uint64_t answer = work_out(cached.query, key, function);
   // What is in the place of a built-in's oplines may be anything.
   if (cached.query.kind == Query::Kind::Closure && answer == 0) return 0;
-  const uint32_t index = ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
+  const uint32_t index =
+      ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
   ClassCacheEntry& entry = cache_.fixed().class_cache[index];
   if (entry.key == nullptr) filled_entries_.push_back(index);
   entry = {key, answer};
@@ -129,7 +138,8 @@ void Roots::unlink_all() {
 }
 
 // The profile's oplines have been freed, in every scope.
-void Roots::remove(const Profile& profile) {
+void Roots::remove(std::unique_ptr<Profile> freed) {
+  const Profile& profile = *freed;
   const vm::Opline* first = profile.code.opcodes;
   const auto orphan = [&](Root& root) {
     unlink(root);
@@ -139,15 +149,23 @@ void Roots::remove(const Profile& profile) {
     queries_.clear();
     for (Region* region = root.region; region != nullptr; region = region->previous) region->root = nullptr;
   };
-  for (auto entry = roots_.lower_bound({first, nullptr}); entry != roots_.end() && profile.code.contains(entry->first.first);) {
+  for (auto entry = roots_.lower_bound({first, nullptr});
+       entry != roots_.end() && profile.code.contains(entry->first.first);) {
     orphan(entry->second);
     entry = roots_.erase(entry);
   }
-  for (auto entry = prologues_.lower_bound({first, nullptr, nullptr, 0}); entry != prologues_.end() && std::get<0>(entry->first) == first;) {
+  for (auto entry = prologues_.lower_bound({first, nullptr, nullptr, 0});
+       entry != prologues_.end() && std::get<0>(entry->first) == first;) {
     orphan(entry->second);
     clear_class_cache();
     entry = prologues_.erase(entry);
   }
+  const auto identity = identities_.find(&profile);
+  if (identity == identities_.end()) return;
+  if (identity->second != nullptr) *identity->second = this;
+  identities_.erase(identity);
+  queries_.clear();
+  freed_profiles_.push_back(std::move(freed));
 }
 
 void Roots::clear() {
@@ -155,7 +173,9 @@ void Roots::clear() {
   prologues_.clear();
   queries_.clear();
   clear_class_cache();
-  salts_used_ = pins_ = 0;
+  identities_.clear();
+  freed_profiles_.clear();
+  salts_used_ = 0;
 }
 
 }  // namespace tj::jit

@@ -21,12 +21,12 @@ class Roots final : public Linker {
   // Makes calling regions go through C++ again.
   void unlink(Root& root);
   void unlink_all();
-  void remove(const Profile& profile);
+  void remove(std::unique_ptr<Profile> freed);
   void clear();
 
   const void* const* body_cell(Profile& profile) override;
   const CallTarget* call_target(const Callee& callee, uint32_t argument_count) override;
-  bool pin(Profile& profile) override;
+  const void* const* identity_cell(Profile& profile) override;
   const CachedQuery* cached(const Query& query) override;
   const ClassCacheEntry* class_cache() override { return cache_.fixed().class_cache.data(); }
   const void* scratch_frame() override { return cache_.fixed().scratch_frame.data(); }
@@ -44,8 +44,9 @@ class Roots final : public Linker {
   std::map<PrologueKey, Root> prologues_;
   std::map<Query, const CachedQuery*> queries_;
   uint32_t salts_used_ = 0;
-  uint32_t pins_ = 0;
-  std::vector<uint32_t> filled_entries_;  // of the class cache
+  std::map<const Profile*, const void**> identities_;
+  std::vector<std::unique_ptr<Profile>> freed_profiles_;  // that regions still name
+  std::vector<uint32_t> filled_entries_;                  // of the class cache
 };
 
 }  // namespace tj::jit

@@ -29,10 +29,10 @@ vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::SiteKind /*kin
   return on_hot_site(frame, opline);
 }
 
-// Only a closure's or a script's oplines go in mid-request. Other code refers to those only while they are pinned.
+// Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t /*count*/) {
   if (process_state == nullptr) return;
-  for (const std::unique_ptr<Profile>& profile : state().profiles.remove(first)) state().roots.remove(*profile);
+  for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) state().roots.remove(std::move(profile));
 }
 
 // Nothing outlives a request, and opcache restarts only between requests.
@@ -101,7 +101,8 @@ Statistics statistics() {
                                  {"invalidations", all.invalidations}},
                     .compile_seconds = all.compile_seconds,
                     .groups = {{"not_compiled", {all.not_compiled.begin(), all.not_compiled.end()}}, {"exits", {}}}};
-  for (size_t kind = 0; kind < kExitKinds; ++kind) result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
+  for (size_t kind = 0; kind < kExitKinds; ++kind)
+    result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
   if (!settings().count_oplines || process_state == nullptr) return result;
 
   const Coverage& coverage = state().cache.fixed().coverage;

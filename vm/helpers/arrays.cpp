@@ -39,7 +39,9 @@ const Zval* find_index(const Array* array, int64_t index) {
   return &kMissing;
 }
 
-const Zval* find_name(const Array* array, const String* name) { return value_or_missing(find_bucket(array, name, ZSTR_H(name))); }
+const Zval* find_name(const Array* array, const String* name) {
+  return value_or_missing(find_bucket(array, name, ZSTR_H(name)));
+}
 
 const Zval* find_string(const Array* array, const String* string) {
   return value_or_missing(find_bucket(array, string, zend_string_hash_val(const_cast<String*>(string))));
@@ -51,7 +53,9 @@ const Zval* find_symbol(const Array* array, const String* symbol) {
   return find_string(array, symbol);
 }
 
-Zval* reserve_index(Array* array, int64_t index) { return may_grow(array) ? zend_hash_index_lookup(array, index) : nullptr; }
+Zval* reserve_index(Array* array, int64_t index) {
+  return may_grow(array) ? zend_hash_index_lookup(array, index) : nullptr;
+}
 
 Zval* reserve_name(Array* array, String* name) { return may_grow(array) ? zend_hash_lookup(array, name) : nullptr; }
 
@@ -67,7 +71,9 @@ Zval* reserve_next(Array* array) {
 
 Zval* first_index(Array* array, int64_t index) { return zend_hash_index_lookup(array, index); }
 
-Zval* first_symbol(Array* array, String* symbol) { return zend_symtable_update(array, symbol, &EG(uninitialized_zval)); }
+Zval* first_symbol(Array* array, String* symbol) {
+  return zend_symtable_update(array, symbol, &EG(uninitialized_zval));
+}
 
 void remove_element(Array* array, Zval* element) {
   ZVAL_NULL(element);

@@ -9,7 +9,8 @@ Object* allocate_object(const Class* type, uint64_t bytes) {
   object->handlers = &std_object_handlers;
   zend_objects_store& store = EG(objects_store);
   const int handle = store.free_list_head;
-  if (handle == -1 || (EG(flags) & EG_FLAGS_OBJECT_STORE_NO_REUSE) != 0 || (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0) {
+  if (handle == -1 || (EG(flags) & EG_FLAGS_OBJECT_STORE_NO_REUSE) != 0 ||
+      (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0) {
     zend_object_std_init(object, const_cast<Class*>(type));
     return object;
   }

@@ -48,7 +48,8 @@ String* append(String* left, const String* right) {
   const size_t old_length = ZSTR_LEN(left);
   const size_t length = old_length + ZSTR_LEN(right);
   // A large block grows a page at a time.
-  const bool may_move = (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
+  const bool may_move =
+      (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
   if (may_move && !may_allocate(length)) return nullptr;
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
   // Blocks are multiples of 8 bytes.
