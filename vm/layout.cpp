@@ -10,7 +10,7 @@ namespace {
 static_assert(kNull == MAY_BE_NULL && kLong == MAY_BE_LONG && kReference == MAY_BE_REF && kAnyValue == MAY_BE_ANY);
 static_assert(static_cast<int>(Type::Indirect) == IS_INDIRECT);
 static_assert(kCountedStringTag == IS_STRING_EX && kCountedArrayTag == IS_ARRAY_EX);
-static_assert(kObjectTag == IS_OBJECT_EX && kReferenceTag == IS_REFERENCE_EX);
+static_assert(kObjectTag == IS_OBJECT_EX);
 
 #define TJ_AT(constant, type, field) static_assert((constant) == offsetof(type, field))
 #define TJ_IS(constant, value) static_assert((constant) == (value))
@@ -98,9 +98,10 @@ Layout measure() {
     .generator_send_target = offsetof(zend_generator, send_target),
     .generator_largest_key = offsetof(zend_generator, largest_used_integer_key),
     .generator_flags = offsetof(zend_generator, flags), .generator_forced_close = ZEND_GENERATOR_FORCED_CLOSE,
-    .generator_saves_next_opline = PHP_VERSION_ID < 80500, .checks_byte_arguments = PHP_VERSION_ID >= 80500,
-    .closure_class = zend_ce_closure, .empty_string = zend_empty_string, .empty_array = &zend_empty_array,
-    .one_byte_strings = zend_one_char_string, .undefined = &kUndefinedValue, .halt = zend_get_halt_op(),
+    .generator_saves_next_opline = PHP_VERSION_ID < 80500, .reference_tag = IS_REFERENCE_EX,
+    .checks_byte_arguments = PHP_VERSION_ID >= 80500, .closure_class = zend_ce_closure,
+    .empty_string = zend_empty_string, .empty_array = &zend_empty_array, .one_byte_strings = zend_one_char_string,
+    .undefined = &kUndefinedValue, .halt = zend_get_halt_op(),
   };
 }
 

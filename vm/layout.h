@@ -89,6 +89,7 @@ struct Layout {
   uint32_t generator_forced_close;
   bool generator_saves_next_opline;  // rather than the yield itself
 
+  uint32_t reference_tag;
   bool checks_byte_arguments;  // ord() and chr() warn of what is not one byte
 
   const Class* closure_class;

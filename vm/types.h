@@ -55,7 +55,6 @@ inline constexpr TypeSet kAnyVariable = kAnyValue | kUndef | kReference;
 inline constexpr uint32_t kCountedStringTag = 0x106;
 inline constexpr uint32_t kCountedArrayTag = 0x307;
 inline constexpr uint32_t kObjectTag = 0x308;
-inline constexpr uint32_t kReferenceTag = 0x10a;
 
 constexpr Type type_of_tag(uint64_t tag) { return static_cast<Type>(tag & 0xff); }
 

@@ -1,5 +1,7 @@
 #include "jit/frames/type_tests.h"
 
+#include "vm/layout.h"
+
 namespace tj::jit {
 
 using ir::Cond;
@@ -8,7 +10,7 @@ using ir::Op;
 ir::Ref fixed_tag(ir::Builder& b, vm::TypeSet types) {
   if (!std::has_single_bit(types)) return {};
   if (types == vm::kObject) return b.integer(vm::kObjectTag);
-  if (types == vm::kReference) return b.integer(vm::kReferenceTag);
+  if (types == vm::kReference) return b.integer(vm::layout().reference_tag);
   return (types & vm::kCountedTypes) == 0 ? b.integer(static_cast<int64_t>(vm::only_type(types))) : ir::Ref{};
 }
 

@@ -254,7 +254,7 @@ Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
   if (!place) return {};
   if (place.slot == 0) {
     const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
-    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::kReferenceTag);
+    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::layout().reference_tag);
   }
   if (seen.direct == vm::kReference) l.narrow(l.frames.peek(place.slot), vm::kReference);
   if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
@@ -262,7 +262,7 @@ Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
     l.frames.store(l.frames.slot(place.slot));
     const Value reference = l.counted(
         l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)),
-        vm::kReferenceTag);
+        vm::layout().reference_tag);
     l.frames.assume(place.slot, reference);
     return reference;
   }
