@@ -109,6 +109,7 @@ zend_extension describe_zend_extension() {
   extension.URL = "";
   extension.copyright = "a tracing JIT";
   extension.startup = start_as_zend_extension;
+  extension.deactivate = jit::use_idle_time;
   return extension;
 }
 

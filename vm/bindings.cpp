@@ -41,8 +41,7 @@ const zval* resolve_constant(const String* name) {
 const zval* resolve_class_constant(Class* type, const String* name) {
   const auto* constant = find<zend_class_constant>(CE_CONSTANTS_TABLE(type), name);
   if (constant == nullptr || Z_TYPE(constant->value) == IS_CONSTANT_AST) return nullptr;
-  if ((type->ce_flags & ZEND_ACC_TRAIT) != 0) return nullptr;
-  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) != 0 ? nullptr : if_shareable(&constant->value);
+  return if_shareable(&constant->value);
 }
 
 bool constants_are_updated(Class* type) {
@@ -85,9 +84,29 @@ const void* Binding::resolve() const {
   return nullptr;
 }
 
+const void* Binding::resolve_for_good() const {
+  if (kind == Kind::Class) {
+    // A user's alias of a built-in class goes with the request.
+    const auto* type = find<Class>(CG(class_table), name);
+    return type != nullptr && type->type == ZEND_INTERNAL_CLASS && zend_string_equals_ci(type->name, name) ? type : nullptr;
+  }
+  if (kind == Kind::Function) {
+    const auto* function = find<Function>(CG(function_table), name);
+    return function != nullptr && function->type == ZEND_INTERNAL_FUNCTION ? function : nullptr;
+  }
+  if (kind == Kind::Constant) {
+    const auto* constant = find<zend_constant>(EG(zend_constants), name);
+    return constant != nullptr && (ZEND_CONSTANT_FLAGS(constant) & CONST_PERSISTENT) != 0 ? resolve() : nullptr;
+  }
+  if (kind != Kind::ClassConstant) return nullptr;
+  const auto* constant = find<zend_class_constant>(&static_cast<const Class*>(owner)->constants_table, name);
+  return Z_TYPE(constant->value) != IS_CONSTANT_AST && !Z_REFCOUNTED(constant->value) ? &constant->value : nullptr;
+}
+
 bool may_read_constant(const Class* type, const String* name, const Class* scope) {
   const auto* constant = find<zend_class_constant>(&type->constants_table, name);
-  return constant != nullptr && is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
+  if (constant == nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return false;
+  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 && is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
 }
 
 std::optional<TypeRule> find_static_property(const Class* type, const String* name, const Class* scope) {

@@ -26,10 +26,12 @@ struct Binding {
   const String* name = nullptr;  // as the engine's table has it
   const void* owner = nullptr;   // the Class of a member; the Function of a cache
 
-  bool operator==(const Binding&) const = default;
+  auto operator<=>(const Binding&) const = default;
 
   // Null while the name is unbound, or while using it would make the engine do more than read it.
   const void* resolve() const;
+  // Likewise, but only if it is the same in every request. It may be asked between requests.
+  const void* resolve_for_good() const;
 };
 
 // Whether code in `scope` may read the constant.

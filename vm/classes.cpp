@@ -174,19 +174,15 @@ std::optional<Instantiation> find_instantiation(const Class* type, const Class* 
   if ((type->ce_flags & kNotInstantiable) != 0 || !has_standard_handlers(type)) return std::nullopt;
   if (type->constructor != nullptr && !may_call(type->constructor, scope)) return std::nullopt;
   auto* entry = const_cast<Class*>(type);
-  const bool defaults_last = (type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
-  if (!defaults_last) {
-    if (ZEND_MAP_PTR(entry->mutable_data) == nullptr) return std::nullopt;
-    const auto* data = static_cast<zend_class_mutable_data*>(ZEND_MAP_PTR_GET_IMM(entry->mutable_data));
-    if (data == nullptr || (data->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) == 0) return std::nullopt;
-  }
-  const zval* defaults = CE_DEFAULT_PROPERTIES_TABLE(entry);
+  const bool has_final_defaults = (type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
+  if (!has_final_defaults && type->type == ZEND_INTERNAL_CLASS) return std::nullopt;
+  const zval* defaults = type->default_properties_table;
   const auto count = static_cast<uint32_t>(type->default_properties_count);
   // A built-in class's defaults are outside the request's heap, and have to be duplicated.
   const auto is_counted = [](const zval& value) { return Z_REFCOUNTED(value); };
   if (type->type == ZEND_INTERNAL_CLASS && std::any_of(defaults, defaults + count, is_counted)) return std::nullopt;
   const auto bytes = static_cast<uint32_t>(sizeof(zend_object) + zend_object_properties_size(entry));
-  return Instantiation{bytes, type->constructor, count, defaults, defaults_last};
+  return Instantiation{bytes, type->constructor, count, defaults, has_final_defaults};
 }
 
 uint32_t property_flags(const Zval* value) { return Z_PROP_FLAG_P(value); }

@@ -49,7 +49,7 @@ struct Instantiation {
   const Function* constructor;  // may be null
   uint32_t property_count;
   const Zval* defaults;
-  bool defaults_last;  // they are the same in every request
+  bool has_final_defaults;  // else they have constant expressions, and Binding::Kind::Defaults gives them
 };
 std::optional<Instantiation> find_instantiation(const Class* type, const Class* scope);
 // The word beside a property's tag.

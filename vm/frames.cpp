@@ -1,32 +1,10 @@
 #include "vm/frames.h"
 
-#include <sys/resource.h>
-
-#include <algorithm>
-
 #include "vm/handlers.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
 namespace {
-
-// Compiled code may use this part of a stack. The rest is for what the interpreter would have used, and for the
-// native frames of one more page of the VM stack, at whose end compiled code always exits.
-constexpr size_t kStackShare = 4;
-
-const char* main_stack_limit = nullptr;
-
-// The start of the engine's zend_fiber_stack, which is private to zend_fibers.c.
-struct FiberStack {
-  const char* lowest;
-  size_t size;
-};
-
-void on_fiber_switch(zend_fiber_context* /*from*/, zend_fiber_context* to) {
-  const auto* stack = reinterpret_cast<const FiberStack*>(to->stack);
-  native_stack_limit =
-      to == EG(main_fiber_context) ? main_stack_limit : stack->lowest + stack->size - stack->size / kStackShare;
-}
 
 // execute_ex() serves interrupts before its first opline, and a signal handler may throw. The engine can unwind only
 // from between statements: not with a call half made, nor with a temporary that is about to be used.
@@ -66,8 +44,6 @@ const Opline* pop_included(Frame* frame) {
 }
 
 }  // namespace
-
-const char* native_stack_limit = nullptr;
 
 Frame* current_frame() { return EG(current_execute_data); }
 const Function* function_of(const Frame* frame) { return frame->func; }
@@ -160,18 +136,6 @@ void release_extras(Frame* frame) {
   if (is_top) zend_vm_stack_free_extra_args_ex(info, frame);
   if ((info & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS) != 0) zend_free_extra_named_params(frame->extra_named_params);
   if (!is_top) zend_vm_stack_free_extra_args_ex(info, frame);
-}
-
-void watch_fiber_stacks() { zend_observer_fiber_switch_register(on_fiber_switch); }
-
-void reset_native_stack_limit() {
-  static const size_t size = [] {
-    constexpr rlim_t kMostUsed = rlim_t{64} << 20;
-    rlimit limit{};
-    getrlimit(RLIMIT_STACK, &limit);
-    return std::min(limit.rlim_cur, kMostUsed);
-  }();
-  native_stack_limit = main_stack_limit = static_cast<const char*>(__builtin_frame_address(0)) - size / kStackShare;
 }
 
 }  // namespace tj::vm

@@ -49,13 +49,4 @@ void** run_time_cache(Function* function);
 void release_variables(Frame* frame);
 void release_extras(Frame* frame);
 
-// Native calls use the C stack, which the interpreter's calls do not. Past a share of it, nothing compiled may start.
-extern const char* native_stack_limit;
-inline bool has_native_stack_room() {
-  return static_cast<const char*>(__builtin_frame_address(0)) > native_stack_limit;
-}
-void watch_fiber_stacks();
-// For the start of a request, from near the base of the stack.
-void reset_native_stack_limit();
-
 }  // namespace tj::vm

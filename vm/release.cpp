@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "vm/closure.h"
-#include "vm/frames.h"
+#include "vm/stacks.h"
 #include "vm/zend.h"
 
 namespace tj::vm {

@@ -52,7 +52,7 @@ class ExitTable::Packer {
       shared_count_ = header_.size();
       table_.steps_.insert(table_.steps_.end(), header_.begin(), header_.end());
     }
-    return {plan.resumption, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
+    return {plan.resumption, 0, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
   }
 
  private:

@@ -19,13 +19,14 @@ enum class ExitKind : uint8_t {
   LoopHeader,  // what was assumed for a whole loop does not hold
   Hoisted,     // a guard that was moved out of a loop has failed
   OddFrame,    // the VM stack does not end where the root frame does
+  Unbound,     // a name is not bound yet in this request, or not as it was
   Routine,     // an interrupt, the end of a VM stack page, the memory limit: nothing to learn
   Release,     // the opline is done but for a release that runs PHP code
   Discard,     // likewise for a result that is returned to nobody; the RETURN is still to come
   Thrown,      // the engine has moved the frame on, usually to an exception
 };
 inline constexpr std::array kExitKindNames = {"guard",   "new_path", "loop_header", "hoisted", "odd_frame",
-                                              "routine", "release",  "discard",     "thrown"};
+                                              "unbound", "routine", "release",  "discard",     "thrown"};
 inline constexpr size_t kExitKinds = kExitKindNames.size();
 
 struct Resumption {
@@ -73,6 +74,7 @@ class ExitTable {
   struct Exit {
     Resumption resumption;
     uint32_t taken = 0;
+    uint32_t last_request;  // in which it was taken
     uint32_t first_step;
     uint16_t step_count;
     uint16_t shared_count;  // more steps, which other exits have too

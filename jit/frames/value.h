@@ -26,7 +26,7 @@ inline constexpr Lender kLentBriefly = 3;  // for this opline only
 constexpr bool is_slot_lender(Lender lender) { return lender > kLentBriefly; }
 
 // The kinds of memory that hold values. Each has one alias class for tags and one for payloads.
-enum class Memory : uint8_t { Unknown, Elements, References, Statics, Properties };
+enum class Memory : uint8_t { Unknown, Elements, References, Statics, Constants, Properties };
 
 namespace alias {
 inline constexpr ir::AliasSet kFrames = 1 << 1, kGlobals = 1 << 2, kArrayHeaders = 1 << 3, kClassCache = 1 << 4;

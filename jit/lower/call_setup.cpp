@@ -24,7 +24,7 @@ uint32_t room_for_any_callee(Lowering& l) {
 }
 
 bool takes_any_callee(Lowering& l) {
-  return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && !l.targets().callees.empty();
+  return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && l.targets().largest_frame != 0;
 }
 
 void push_known_call(Lowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
@@ -139,7 +139,7 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   const vm::Layout& layout = vm::layout();
   const Value closure = l.site().has(Site::kUnusualMember) ? Value{} : l.read_typed(in.op2);
   const std::vector<Callee>& callees = l.targets().callees;
-  if (!closure.is(vm::kObject) || callees.empty()) return false;
+  if (!closure.is(vm::kObject) || l.targets().largest_frame == 0) return false;
   l.guard({Cond::Eq, l.class_of(closure), l.b.pointer(layout.closure_class)});
   const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);
   const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) {

@@ -222,7 +222,7 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
   for (const Callee& candidate : candidates) {
     Profile* profile = candidates.size() <= kMostInlinedCandidates ? l.callable_profile(candidate) : nullptr;
     if (profile == nullptr || !should_inline(l, *profile, call.argument_count)) continue;
-    const CallTarget* target = l.request.linker.call_target(candidate, call.argument_count);
+    const CallTarget* target = l.request.linker.call_target(*profile, candidate, call.argument_count);
     if (target == nullptr) continue;
     Lowering::Fork other = l.fork({Cond::Eq, call.target, l.b.pointer(target)});
     if (!bind_callee(l, candidate, *profile) || !call_known(l, in, *profile)) l.run_handler();
@@ -230,8 +230,7 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
   }
   poll_once(l);
   link_call(l, in);
-  // No opline tells the stand-in for missing code that the frame is not ready.
-  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kOpline), l.b.integer(0));
+  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kOpline), l.b.binary(Op::Add, call.target, CallTarget::kInPlaceOfOpline));
   call_natively(l, l.b.load(Width::I64, call.target, offsetof(CallTarget, code), alias::kGlobals));
   finish_native_call(l, in, vm::kAnyValue | vm::kReference);
 }
@@ -288,8 +287,8 @@ void start_prologue(Lowering& l) {
   l.frames.current().argument_count = l.request.argument_count;
   Ref cache;
   if (callee.function != nullptr) {
-    cache = l.call(TJ_HELPER(vm::run_time_cache), reads(ir::kNoMemory), l.b.pointer(callee.function));
-    if (l.may_embed(false)) cache = l.address_of({vm::Binding::Kind::Cache, nullptr, callee.function});
+    cache = l.address_of({vm::Binding::Kind::Cache, nullptr, callee.function});
+    if (!cache) cache = l.call(TJ_HELPER(vm::run_time_cache), reads(ir::kNoMemory), l.b.pointer(callee.function));
   } else {
     cache = l.b.load(Width::I64, l.frames.word(l.frames.here(frame_at::kFunction)), vm::layout().function_cache,
                      ir::kNoMemory);

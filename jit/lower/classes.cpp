@@ -21,7 +21,7 @@ bool lower_isset_this(Lowering& l, const vm::Instr& in) {
 
 Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how) {
   constexpr Effects kMakesObject = writes(ir::kRefcounts);
-  if (how.property_count > kMostInlineDefaults || !l.may_embed(how.defaults_last)) {
+  if (how.property_count > kMostInlineDefaults || (how.property_count != 0 && how.defaults == nullptr)) {
     return l.call(TJ_HELPER(vm::instantiate), kMakesObject, l.b.pointer(type));
   }
   const Ref object = l.call(TJ_HELPER(vm::allocate_object), kMakesObject, l.b.pointer(type), l.b.integer(how.bytes));
@@ -38,9 +38,14 @@ Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how
 
 bool lower_new(Lowering& l, const vm::Instr& in) {
   const vm::Class* type = in.result.is_temporary() ? l.named_class(in.op1) : nullptr;
-  const std::optional<vm::Instantiation> how =
+  std::optional<vm::Instantiation> how =
       type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
-  if (!how || (!how->defaults_last && !l.address_of({vm::Binding::Kind::Defaults, nullptr, type}))) return false;
+  if (!how) return false;
+  if (!how->has_final_defaults) {
+    const Ref defaults = l.address_of({vm::Binding::Kind::Defaults, nullptr, type});
+    if (!defaults) return false;
+    how->defaults = reinterpret_cast<const vm::Zval*>(l.b.graph().int_constant(defaults).value_or(0));
+  }
   FrameState call{.self_class = type, .argument_count = in.extended};
   const bool skips_call = in.extended == 0 && l.code().decode(in.next).opcode == Opcode::DoFcall;
   if (how->constructor == nullptr ? !skips_call : !prepare_known_call(l, call, how->constructor)) return false;
@@ -126,30 +131,26 @@ bool lower_class_constant(Lowering& l, const vm::Instr& in) {
   const vm::String* name = in.op2.is_constant() ? l.constant_string(l.constant(in.op2.constant)) : nullptr;
   const vm::Class* type = name != nullptr && !in.op1.is_slot() ? l.named_class(in.op1) : nullptr;
   if (type == nullptr || !vm::may_read_constant(type, name, l.code().scope)) return false;
-  return l.finish(l.value_of({vm::Binding::Kind::ClassConstant, name, type}));
+  return l.finish(l.constant_at(l.address_of({vm::Binding::Kind::ClassConstant, name, type})));
 }
 
 bool lower_constant(Lowering& l, const vm::Instr& in) {
   const vm::Binding qualified{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant))};
-  if ((in.op1.number & vm::flag::kUnqualifiedConstant) == 0) return l.finish(l.value_of(qualified));
-  // Which of the two names it is depends on what was defined when the engine first looked, so its cache decides.
-  const Ref cached = l.b.load(Width::I64, l.run_time_cache(), static_cast<int32_t>(in.extended), alias::kGlobals);
+  if ((in.op1.number & vm::flag::kUnqualifiedConstant) == 0) return l.finish(l.constant_at(l.address_of(qualified)));
+  // Which of its two names it goes by depends on what was defined when it first ran, so the engine's cache decides.
+  const Ref cache = l.run_time_cache();
+  const Ref cached = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
+  const auto resolve = [&] { return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), cache); };
   const vm::Binding global{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant, 2))};
-  const vm::Binding& binding = qualified.resolve() != nullptr ? qualified : global;
-  const Value value = l.value_of(binding);
-  if (!value) return false;
-  const auto resolve = [&] {
-    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline),
-                  l.run_time_cache());
-  };
-  const Ref expected = l.address_of(binding);
-  l.when(
-      {Cond::Ne, cached, expected},
-      [&] {
-        l.guard({Cond::Eq, resolve(), expected});
-      },
-      Rare::Then);
-  return l.finish(value);
+  const void* likely = l.request.is_lasting ? global.resolve_for_good() : qualified.resolve();
+  if (likely == nullptr && !l.request.is_lasting) likely = global.resolve();
+  if (likely != nullptr) {
+    l.when({Cond::Ne, cached, l.b.pointer(likely)}, [&] { l.guard({Cond::Eq, resolve(), l.b.pointer(likely)}); }, Rare::Then);
+    return l.finish(l.constant_at(l.b.pointer(likely)));
+  }
+  const Ref address = resolve();
+  l.guard(l.is_set(address));
+  return l.finish(l.constant_at(address));
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({

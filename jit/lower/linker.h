@@ -8,11 +8,17 @@
 
 namespace tj::jit {
 
+struct Root;
+
 // A user function, to be called with a given number of arguments by code that does not know which it is.
 struct CallTarget {
   const void* code;  // takes a frame that has only its function, $this, arguments, caller and result's place
   const vm::Function* function;  // null for a closure
   const vm::Class* scope;
+  Root* root;
+
+  // The caller stores the target's address plus this as the frame's opline, for the stand-in for missing code.
+  static constexpr uintptr_t kInPlaceOfOpline = 1;
 };
 
 // A question about a class, whose answer compiled code finds in the class cache. 0 is no, or "ask the engine".
@@ -49,6 +55,7 @@ struct ClassCacheEntry {
 struct CachedQuery {
   Query query;
   uint32_t salt;
+  bool is_lasting;
 };
 
 // Each of these gives null if it has run out of room.
@@ -58,14 +65,19 @@ class Linker {
 
   // Holds the code that runs the function from the end of its RECV run.
   virtual const void* const* body_cell(Profile& profile) = 0;
-  virtual const CallTarget* call_target(const Callee& callee, uint32_t argument_count) = 0;
+  virtual const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count) = 0;
   // Holds the address of a closure's oplines until they are freed, and from then on one that no oplines have.
   virtual const void* const* identity_cell(Profile& profile) = 0;
+  // For lasting code; see resolve_binding().
+  virtual const void* const* binding_cell(const vm::Binding& binding, const void* expected) = 0;
   virtual const CachedQuery* cached(const Query& query) = 0;
   virtual const ClassCacheEntry* class_cache() = 0;
   // Room for a built-in's frame, which no PHP code ever sees.
   virtual const void* scratch_frame() = 0;
 };
+
+// Called by compiled code for a cell that is null. Fills it, unless the name is not bound as expected.
+const void* resolve_binding(const void** cell);
 
 // Called by compiled code on a miss. `function` is for a Closure query.
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function);

@@ -124,9 +124,9 @@ class Lowering final : public Walk {
   // Names. Each of these gives false or nothing if the name is not bound as needed.
   bool depend(const vm::Binding& binding, const void* expected);
   Ref address_of(const vm::Binding& binding);
-  Value value_of(const vm::Binding& binding);
+  Value constant_at(Ref address);
   // Whether the code may hold a pointer that is, or is not, good beyond this request.
-  bool may_embed(bool /*outlives_request*/) const { return true; }
+  bool may_embed(bool outlives_request) const { return outlives_request || !request.is_lasting; }
   Ref run_time_cache();
   // The profile of a callee that code can be specialised for.
   Profile* callable_profile(const Callee& callee);
@@ -193,8 +193,10 @@ class Lowering final : public Walk {
   Value meet(ir::BlockId join, ir::BlockId first_end, const Value& first, const Value& second);
   Value dereference(const Value& value, const Seen& seen);
   void forget_operands();
+  Ref read_binding(const vm::Binding& binding, const void* expected);
 
   ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;
+  ir::Vector<const void* const*> binding_cells_;  // by their bit in Environment::checked_bindings
   Ref first_top_{};  // where the root frame's callees begin
 };
 

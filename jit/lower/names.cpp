@@ -1,27 +1,54 @@
 // What names are bound to, as compiled code gets at it.
+//
+// A name stays bound for the rest of the request, so code that ends with the request simply holds what it means.
+// Lasting code reads a cell instead, which the first use in each request fills. It is compiled between requests too,
+// when nothing is bound.
 #include "jit/lower/lowering.h"
 
 namespace tj::jit {
 
-bool Lowering::depend(const vm::Binding& binding, const void* expected) { return binding.resolve() == expected; }
+Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
+  const void* const* cell = request.linker.binding_cell(binding, expected);
+  if (cell == nullptr) return {};
+  const auto load_cell = [&] { return b.load(Width::I64, b.pointer(cell), 0, alias::kBindings); };
+  auto known = std::ranges::find(binding_cells_, cell);
+  if (known == binding_cells_.end()) known = binding_cells_.insert(known, cell);
+  const size_t number = known - binding_cells_.begin();
+  const uint64_t bit = number < 64 ? uint64_t{1} << number : 0;
+  if ((frames.environment().checked_bindings & bit) != 0) return load_cell();
 
-Ref Lowering::address_of(const vm::Binding& binding) {
-  const void* address = binding.resolve();
-  return address != nullptr ? b.pointer(address) : Ref{};
+  const Ref found = load_cell();
+  const Ref value = choose(is_set(found), [&] { return found; }, [&] {
+    const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell));
+    if (binding.kind != vm::Binding::Kind::Cache) guard(is_set(resolved), ExitKind::Unbound);
+    return resolved;
+  }, Rare::Else);
+  frames.environment().checked_bindings |= bit;
+  return value;
 }
 
-Value Lowering::value_of(const vm::Binding& binding) {
-  const auto* value = static_cast<const vm::Zval*>(binding.resolve());
-  return value != nullptr ? constant(value) : Value{};
+bool Lowering::depend(const vm::Binding& binding, const void* expected) {
+  if (!request.is_lasting) return binding.resolve() == expected;
+  return binding.resolve_for_good() == expected || read_binding(binding, expected);
+}
+
+Ref Lowering::address_of(const vm::Binding& binding) {
+  const void* address = request.is_lasting ? binding.resolve_for_good() : binding.resolve();
+  if (address != nullptr) return b.pointer(address);
+  return request.is_lasting ? read_binding(binding, nullptr) : Ref{};
+}
+
+Value Lowering::constant_at(Ref address) {
+  if (!address) return {};
+  if (const std::optional<int64_t> known = b.graph().int_constant(address)) return constant(reinterpret_cast<const vm::Zval*>(*known));
+  return load({.base = address, .memory = Memory::Constants}, site().target, false, kLentForGood);
 }
 
 Profile* Lowering::callable_profile(const Callee& callee) {
   if (callee.opcodes == nullptr) return nullptr;
   if (callee.function != nullptr) return &request.profiles.of(callee.function);
   Profile* profile = request.profiles.find(callee.opcodes, callee.scope);
-  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr)
-             ? profile
-             : nullptr;
+  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr) ? profile : nullptr;
 }
 
 Ref Lowering::opcodes_of(Profile& closure) {
@@ -32,11 +59,9 @@ Ref Lowering::opcodes_of(Profile& closure) {
 Value Lowering::default_value(const vm::Instr& receive) {
   if (const Value literal = constant(receive.op2.constant)) return literal;
   // The engine keeps what a constant expression came to in the run-time cache, unless it is counted.
+  if (site().has_failed || request.is_lasting || code().is_closure) return {};
   const Place cached{.base = run_time_cache(), .offset = static_cast<int32_t>(vm::cache_slot_of(receive.op2.constant))};
-  const vm::TypeRule rule = code().parameter_type(receive.op1.number - 1);
-  if (site().has_failed || !may_embed(false)) return {};
-  const Value value = load(cached, {vm::kAnyValue}, false, kLentForGood);
-  return narrow(value, rule.accepted);
+  return narrow(load(cached, {vm::kAnyValue}, false, kLentForGood), code().parameter_type(receive.op1.number - 1).accepted);
 }
 
 Ref Lowering::run_time_cache() {

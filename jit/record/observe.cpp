@@ -69,6 +69,7 @@ void Observer::note(unsigned facts) {
 }
 
 void Observer::note(const vm::Class* type) {
+  if (type != nullptr && profile_.is_lasting && !vm::outlives_request(type)) return note(Site::kManyTargets);
   if (type != nullptr && add_target(profile_.targets_for(*site_).classes, type, *site_)) learned();
 }
 
@@ -141,8 +142,8 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) 
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
   if (!property) return note(Site::kUnusualMember);
   if (vm::has_hooks(type)) note(Site::kHookedClass);
-  if (const vm::Class* first = profile_.targets(*site_).classes[0]; first != type) {
-    const auto other = vm::find_property(first, vm::string_of(instr.op2.constant), profile_.code.scope);
+  if (const auto& classes = profile_.targets(*site_).classes; !classes.empty() && classes[0] != type) {
+    const auto other = vm::find_property(classes[0], vm::string_of(instr.op2.constant), profile_.code.scope);
     if (!other || other->declaration != property->declaration) note(Site::kManyDeclarations);
   }
   const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
@@ -250,9 +251,10 @@ void Observer::before(const vm::Instr& instr) {
 }
 
 void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
-  const vm::Frame* call = vm::pending_call(frame_);
-  if (call == nullptr || call == call_before) return;
   site_ = &profile_.site(instr.index);
+  if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant) note(site_->target, vm::slot_of(frame_, instr.result.number));
+  const vm::Frame* call = instr.begins_call() ? vm::pending_call(frame_) : nullptr;
+  if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);
   const vm::FunctionFacts facts = vm::describe(function);
   const bool is_closure = vm::is_closure_call(call);
@@ -264,7 +266,12 @@ void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
   if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method)
     note(Site::kSpecialCallee);
   Targets& targets = profile_.targets_for(*site_);
-  if (add_target(targets.callees, {is_closure ? nullptr : function, facts.opcodes, facts.scope}, *site_)) learned();
+  const bool is_lasting = is_closure ? profiles_.of(function).is_lasting : vm::outlives_request(function);
+  if (profile_.is_lasting && !is_lasting) {
+    note(Site::kManyTargets);
+  } else if (add_target(targets.callees, {is_closure ? nullptr : function, facts.opcodes, facts.scope}, *site_)) {
+    learned();
+  }
   if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {
     targets.largest_frame = bytes;
     learned();

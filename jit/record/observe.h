@@ -11,7 +11,7 @@ class Observer {
       : profiles_(profiles), profile_(profile), frame_(frame) {}
 
   void before(const vm::Instr& instr);
-  // For an opline that began a call, once the callee's frame is there.
+  // What only running it shows: a callee, or a constant's value.
   void after(const vm::Instr& instr, const vm::Frame* call_before);
   void loop_header(uint32_t head);
   // The RECV oplines that the engine skips or runs in one step.

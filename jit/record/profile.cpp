@@ -30,25 +30,28 @@ Targets& Profile::targets_for(Site& site) {
 }
 
 Profile* Profiles::find(const vm::Opline* opcodes, const vm::Class* scope) const {
-  const auto found = profiles_.find({opcodes, scope});
-  return found != profiles_.end() ? found->second.get() : nullptr;
+  for (const auto& of_lifetime : profiles_) {
+    if (const auto found = of_lifetime.find({opcodes, scope}); found != of_lifetime.end()) return found->second.get();
+  }
+  return nullptr;
 }
 
 Profile& Profiles::of(const vm::Function* function) {
-  std::unique_ptr<Profile>& profile = profiles_[{vm::opcodes_of(function), vm::scope_of(function)}];
-  if (profile == nullptr) {
-    profile = std::make_unique<Profile>(function);
-    profile->is_excluded = is_excluded(profile->code);
-  }
-  return *profile;
+  const Key key{vm::opcodes_of(function), vm::scope_of(function)};
+  if (Profile* known = find(key.first, key.second)) return *known;
+  auto profile = std::make_unique<Profile>(function);
+  profile->is_excluded = is_excluded(profile->code);
+  profile->is_lasting = serves_requests_ && profile->code.is_lasting;
+  auto& of_lifetime = profiles_[profile->is_lasting ? 1 : 0];
+  return *(of_lifetime[key] = std::move(profile));
 }
 
 std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes) {
   std::vector<std::unique_ptr<Profile>> removed;
-  auto entry = profiles_.lower_bound({opcodes, nullptr});
-  while (entry != profiles_.end() && entry->first.first == opcodes) {
+  auto entry = profiles_[0].lower_bound({opcodes, nullptr});
+  while (entry != profiles_[0].end() && entry->first.first == opcodes) {
     removed.push_back(std::move(entry->second));
-    entry = profiles_.erase(entry);
+    entry = profiles_[0].erase(entry);
   }
   return removed;
 }

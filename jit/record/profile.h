@@ -102,6 +102,7 @@ class Profile {
   bool has_recorded_loop = false;
   bool has_odd_frames = false;  // its frame was seen not to end where the VM stack does
   bool is_excluded = false;
+  bool is_lasting = false;  // it outlives the request, and so names only classes and callees that do
 
  private:
   std::vector<Site> sites_;
@@ -113,18 +114,21 @@ class Profiles {
  public:
   using Key = std::pair<const vm::Opline*, const vm::Class*>;  // traits and closures share oplines between scopes
 
+  explicit Profiles(bool serves_requests) : serves_requests_(serves_requests) {}
+
   Profile* find(const vm::Opline* opcodes, const vm::Class* scope) const;
   Profile& of(const vm::Function* function);
   // Those of these oplines, in any scope.
   std::vector<std::unique_ptr<Profile>> remove(const vm::Opline* opcodes);
-  void clear() { profiles_.clear(); }
+  void clear(bool is_lasting) { profiles_[is_lasting ? 1 : 0].clear(); }
 
   // Counts what has been learned, so that a region can tell whether it is out of date.
   uint32_t epoch() const { return epoch_; }
   uint32_t learn() { return ++epoch_; }
 
  private:
-  std::map<Key, std::unique_ptr<Profile>> profiles_;
+  bool serves_requests_;
+  std::array<std::map<Key, std::unique_ptr<Profile>>, 2> profiles_;  // by is_lasting
   uint32_t epoch_ = 0;
 };
 

@@ -151,7 +151,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
 
     const vm::Frame* call_before = vm::pending_call(frame);
     opline = vm::step(frame, opline);
-    if (instr.begins_call() && !vm::is_exception_op(opline)) observer.after(instr, call_before);
+    if (!vm::is_exception_op(opline)) observer.after(instr, call_before);
     opline = follow(opline);
     if (profiles_.epoch() != epoch) learned_at_step = steps_;
     epoch = profiles_.epoch();

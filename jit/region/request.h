@@ -41,6 +41,7 @@ struct RegionRequest {
   uint32_t start;
   Callee callee{};  // of a prologue
   uint32_t argument_count = 0;
+  bool is_lasting = false;  // the code will outlive the request
   bool peels = true;
   bool inlines = true;
   bool lowers_builtins = true;

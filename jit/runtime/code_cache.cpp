@@ -1,7 +1,5 @@
 #include "jit/runtime/code_cache.h"
 
-#include <algorithm>
-
 #include "vm/layout.h"
 
 namespace tj::jit {
@@ -12,21 +10,48 @@ constexpr size_t kDataBytes = size_t{16} << 20;
 
 }  // namespace
 
-CodeCache::CodeCache(size_t bytes, const RuntimeCalls& calls)
-    : buffer_(bytes, kDataBytes, vm::layout().globals),
-      routines_(emit_routines(buffer_, calls)),
-      routines_bytes_(buffer_.used()) {}
+CodeCache::CodeCache(size_t bytes) : buffer_(bytes, kDataBytes, vm::layout().globals) {}
 
-Region& CodeCache::region_at(const uint8_t* address) {
-  // An exit's return address may be the very end of its region.
-  return *std::prev(
-      std::ranges::lower_bound(regions_, address, {}, [](const Region& region) { return region.code.start; }));
+void CodeCache::keep_contents() {
+  kept_code_ = buffer_.used();
+  kept_data_ = data_used_;
+}
+
+Region& CodeCache::add(Region&& region) {
+  const uint8_t* start = region.code.start;
+  return regions_.emplace(start, std::move(region)).first->second;
+}
+
+// An exit's return address may be the very end of its region.
+Region* CodeCache::region_at(const void* address) {
+  const auto* byte = static_cast<const uint8_t*>(address);
+  const auto after = regions_.lower_bound(byte);
+  if (after == regions_.begin()) return nullptr;
+  Region& region = std::prev(after)->second;
+  return byte <= region.code.start + region.code.size ? &region : nullptr;
+}
+
+void CodeCache::sweep() {
+  std::erase_if(regions_, [](const auto& entry) { return !entry.second.is_running; });
+  std::pair<size_t, size_t> largest{0, 0};
+  size_t gap_start = kept_code_;
+  const auto end_gap = [&](size_t gap_end) {
+    if (gap_end - gap_start > largest.second - largest.first) largest = {gap_start, gap_end};
+  };
+  for (auto& [start, region] : regions_) {
+    end_gap(buffer_.offset_of(start));
+    gap_start = buffer_.offset_of(start) + region.code.size;
+    region.is_running = false;
+  }
+  end_gap(buffer_.capacity());
+  buffer_.reuse(largest.first, largest.second);
+  is_full = false;
 }
 
 void CodeCache::clear() {
   regions_.clear();
-  data_used_ = sizeof(FixedData);
-  buffer_.truncate(routines_bytes_);
+  data_used_ = kept_data_;
+  sweep();
 }
 
 }  // namespace tj::jit

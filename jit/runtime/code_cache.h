@@ -1,50 +1,53 @@
-// The code buffer, the regions in it, and the data that their code addresses.
+// A code buffer, the regions in it, and the data that their code addresses.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <new>
+#include <utility>
 
-#include "jit/runtime/counters.h"
 #include "jit/runtime/root.h"
 
 namespace tj::jit {
 
 class CodeCache {
  public:
-  // Throws std::system_error if there is no executable memory to be had.
-  CodeCache(size_t bytes, const RuntimeCalls& calls);
+  // Throws std::system_error if there is no memory to be had.
+  explicit CodeCache(size_t bytes);
 
-  // At the start of the data, for good.
-  struct FixedData {
-    std::array<ClassCacheEntry, ClassCacheEntry::kCount> class_cache;
-    std::array<uint64_t, 32> scratch_frame;
-    Coverage coverage;
-    int32_t stress_countdown;
-  };
-  FixedData& fixed() { return *reinterpret_cast<FixedData*>(buffer_.data().data()); }
-
-  // Gives null if the data is full.
-  template <typename Item>
-  Item* make(const Item& item) {
+  // Without fields, it is zero if nothing has been there before. Gives null if the data is full.
+  template <typename Item, typename... Fields>
+  Item* make(const Fields&... fields) {
     static_assert(sizeof(Item) % 8 == 0);
     if (buffer_.data().size() - data_used_ < sizeof(Item)) return nullptr;
-    return new (buffer_.data().data() + std::exchange(data_used_, data_used_ + sizeof(Item))) Item(item);
+    void* place = buffer_.data().data() + std::exchange(data_used_, data_used_ + sizeof(Item));
+    if constexpr (sizeof...(fields) == 0) {
+      return static_cast<Item*>(place);
+    } else {
+      return new (place) Item{fields...};
+    }
   }
+  // What is in the buffer by now stays for good.
+  void keep_contents();
 
   CodeBuffer& buffer() { return buffer_; }
-  const Routines& routines() const { return routines_; }
-  Region& add(Region&& region) { return regions_.emplace_back(std::move(region)); }
-  Region& region_at(const uint8_t* address);
-  std::deque<Region>& regions() { return regions_; }
-  // No region may be running or have a frame.
+  Region& add(Region&& region);
+  // Null if the address is in none.
+  Region* region_at(const void* address);
+  std::map<const uint8_t*, Region>& regions() { return regions_; }
+
+  // Drops all regions that are not marked as running, and goes on in the largest gap. None may be a root's.
+  void sweep();
+  // Drops the data too. No region may be running.
   void clear();
+
+  bool is_full = false;
 
  private:
   CodeBuffer buffer_;
-  Routines routines_;
-  size_t routines_bytes_;
-  size_t data_used_ = sizeof(FixedData);
-  std::deque<Region> regions_;  // by address
+  size_t kept_code_ = 0;
+  size_t kept_data_ = 0;
+  size_t data_used_ = 0;
+  std::map<const uint8_t*, Region> regions_;
 };
 
 }  // namespace tj::jit

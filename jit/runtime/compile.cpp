@@ -15,6 +15,26 @@ namespace {
 constexpr int kMostAttempts = 12;
 constexpr uint32_t kMostInstructions = 100'000;
 
+class RootLinker final : public Linker {
+ public:
+  explicit RootLinker(bool is_lasting) : is_lasting_(is_lasting) {}
+
+  const void* const* body_cell(Profile& profile) override { return state().roots(profile.is_lasting).body_cell(profile); }
+  const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count) override {
+    return state().call_target(profile, callee, argument_count);
+  }
+  const void* const* identity_cell(Profile& profile) override { return state().request_roots.identity_cell(profile); }
+  const void* const* binding_cell(const vm::Binding& binding, const void* expected) override {
+    return state().binding_cells.cell(binding, expected);
+  }
+  const CachedQuery* cached(const Query& query) override { return state().class_cache.cached(query, is_lasting_); }
+  const ClassCacheEntry* class_cache() override { return state().class_cache.entries(); }
+  const void* scratch_frame() override { return state().data.scratch_frame.data(); }
+
+ private:
+  bool is_lasting_;
+};
+
 bool is_on(std::string_view pass) {
   const auto names = pass_names();
   return (settings().disabled_passes >> (std::ranges::find(names, pass) - names.begin()) & 1) == 0;
@@ -23,29 +43,31 @@ bool is_on(std::string_view pass) {
 void abandon(Root& root, const std::string& reason) {
   ++counters().not_compiled[reason];
   root.is_abandoned = true;
+  state().sites.add(root);
   // What it already has goes on running.
   if (root.region != nullptr) root.region->is_out_of_date = false;
 }
 
-RegionRequest request_for(Root& root, const CpuFeatures& cpu) {
+RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
   return {.profiles = state().profiles,
-          .linker = state().roots,
+          .linker = linker,
           .hints = root.hints,
           .profile = *root.profile,
           .kind = root.kind,
           .start = root.start,
           .callee = root.callee,
           .argument_count = root.argument_count,
+          .is_lasting = root.is_lasting(),
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
           .stresses_exits = settings().stress_exits != 0,
           .has_rounding = cpu.sse41,
-          .coverage = settings().count_oplines ? &state().cache.fixed().coverage : nullptr};
+          .coverage = settings().count_oplines ? &state().data.coverage : nullptr};
 }
 
 BackendOptions backend_options(const CpuFeatures& cpu) {
-  int32_t& countdown = state().cache.fixed().stress_countdown;
+  int32_t& countdown = state().data.stress_countdown;
   if (settings().stress_exits != 0 && countdown <= 0) restart_stress_countdown();
   return {.cpu = cpu,
           .collector = {vm::counted_at::kMayNotLeak, vm::counted_at::kPlainReference},
@@ -60,9 +82,14 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
   dump.graph(graph, lowering.frames.exit_plans());
   BackendOptions options = backend_options(cpu);
   dump.attach(options);
-  CodeCache& cache = state().cache;
-  std::optional<MachineCode> code = generate_code(graph, cache.buffer(), cache.routines(), options);
-  if (!code) return abandon(root, "buffer_full");
+  CodeCache& cache = state().roots_of(root).cache;
+  std::optional<MachineCode> code = generate_code(graph, cache.buffer(), state().routines, options);
+  if (!code) {
+    if (cache.regions().empty()) return abandon(root, "larger_than_buffer");
+    ++counters().not_compiled["buffer_full"];
+    cache.is_full = true;
+    return;
+  }
   dump.code();
   ++counters().traces_compiled;
   ++root.compilations;
@@ -72,20 +99,23 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
 
   ExitTable exits(graph, lowering.frames.exit_plans(), *code);
   const LoweredRegion& lowered = lowering.result;
+  state().compiled_oplines += lowered.oplines;
+  if (root.region != nullptr) root.region->root = nullptr;
   root.region = &cache.add({&root,
-                            root.region,
                             std::move(*code),
                             std::move(exits),
                             {lowered.profiles.begin(), lowered.profiles.end()},
                             state().profiles.epoch(),
                             lowered.oplines});
-  state().roots.unlink(root);
+  Roots::unlink(root);
+  state().sites.add(root);
 }
 
 void build(Root& root) {
   static const CpuFeatures cpu = CpuFeatures::of_host();
   const ir::Arena arena;
-  const RegionRequest request = request_for(root, cpu);
+  RootLinker linker(root.is_lasting());
+  const RegionRequest request = request_for(root, linker, cpu);
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     ir::Graph graph;
     Lowering lowering(graph, request);
@@ -98,13 +128,24 @@ void build(Root& root) {
 
 }  // namespace
 
+std::span<const std::string_view> pass_names() {
+  static const std::vector<std::string_view> names = [] {
+    std::vector<std::string_view> all(ir::pass_names().begin(), ir::pass_names().end());
+    all.insert(all.end(), kLoweringPasses.begin(), kLoweringPasses.end());
+    return all;
+  }();
+  return names;
+}
+
 void compile(Root& root) {
-  if (root.is_abandoned) return;
+  root.is_waiting = false;
+  if (root.is_abandoned || state().is_stale) return;
   if (root.profile->is_excluded) return abandon(root, "excluded");
   if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
     return abandon(root, "max_traces");
-  constexpr size_t kLeastRoom = 256;
-  if (state().cache.buffer().room() < kLeastRoom) return abandon(root, "buffer_full");
+  Roots& roots = state().roots_of(root);
+  if (roots.cache.is_full) reclaim(roots);
+  if (roots.cache.is_full) return;
 
   const auto start = std::chrono::steady_clock::now();
   try {
@@ -119,6 +160,7 @@ void compile(Root& root) {
     root.is_abandoned = true;
     give_up(error.what());
   }
+  if (getenv("TJLOG") && root.region) fprintf(stderr, "TJ %.0f us %u ops %u B #%u k%d %s\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() * 1e6, root.region->oplines, root.region->code.size, root.compilations, (int)root.kind, describe(root).c_str());  // TEMP
   counters().compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 

@@ -16,6 +16,7 @@ struct Counters {
   uint64_t code_bytes = 0;
   uint64_t internal_errors = 0;
   uint64_t invalidations = 0;
+  uint64_t evictions = 0;
   double compile_seconds = 0;
   std::array<uint64_t, kExitKinds> exits{};
   std::map<std::string, uint64_t> not_compiled;  // roots, by reason

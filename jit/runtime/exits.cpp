@@ -7,6 +7,7 @@
 #include "vm/frames.h"
 #include "vm/handlers.h"
 #include "vm/release.h"
+#include "vm/stacks.h"
 
 namespace tj::jit {
 namespace {
@@ -60,6 +61,8 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t t
   const uint32_t times_hot = taken - settings().hot_side_exit + 1;
   if (resumption.kind == ExitKind::OddFrame) {
     change(*region.root->profile, region.root->profile->has_odd_frames, true);
+  } else if (resumption.kind == ExitKind::Unbound) {
+    change(profile, profile.site(resumption.index).has_failed, true);
   } else if (resumption.kind == ExitKind::Release) {
     change(profile, profile.site(resumption.index).runs_destructors, true);
   } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
@@ -75,31 +78,35 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t t
 void restart_stress_countdown() {
   static std::minstd_rand random(settings().stress_exits);
   // Short gaps reach the first exits of a region, and long ones those deep in its loops.
-  state().cache.fixed().stress_countdown = static_cast<int32_t>(1 + random() % (uint32_t{8} << random() % 7));
+  state().data.stress_countdown = static_cast<int32_t>(1 + random() % (uint32_t{8} << random() % 7));
 }
 
 ExitOutcome take_exit(const MachineState* machine) {
-  Region& region = state().cache.region_at(machine->return_address);
+  Region& region = *state().region_at(machine->return_address);
   const ExitSite& site = region.code.exit_at(machine->return_address);
   region.exits.replay(region.code, site, *machine);
   ExitTable::Exit& exit = region.exits[site];
   const Resumption resumption = exit.resumption;
   ++counters().exits[static_cast<size_t>(resumption.kind)];
 
-  const bool is_forced = settings().stress_exits != 0 && state().cache.fixed().stress_countdown <= 0;
+  const bool is_forced = settings().stress_exits != 0 && state().data.stress_countdown <= 0;
   if (is_forced) restart_stress_countdown();
   bool can_teach =
       resumption.kind < ExitKind::Routine || (resumption.kind == ExitKind::Release && vm::queue_awaits_destructor());
   const vm::Opline* opline = finish_opline(resumption);
-  can_teach = can_teach && !is_forced && is_enabled() && region.root != nullptr && region.root->region == &region;
-  if (can_teach) {
-    ++region.exits_taken;
-    if (++exit.taken >= settings().hot_side_exit) {
-      opline =
-          learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
+  if (can_teach && !is_forced && is_enabled() && region.root != nullptr) {
+    // A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
+    const auto request = static_cast<uint32_t>(state().requests);
+    const bool is_steady = state().binding_cells.surprises() == state().surprises_at_start;
+    if (resumption.kind == ExitKind::Unbound && is_steady && std::exchange(exit.last_request, request) != request) exit.taken = 0;
+    region.exits_taken += resumption.kind != ExitKind::Unbound || exit.taken != 0 ? 1 : 0;
+    if (++exit.taken >= settings().hot_side_exit + (resumption.kind == ExitKind::Unbound ? 1 : 0)) {
+      opline = learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
     }
-    if (region.is_out_of_date && region.root->region == &region && policy::has_earned_recompilation(region))
-      compile(*region.root);
+    if (region.is_out_of_date && region.root != nullptr && policy::has_earned_recompilation(region)) {
+      region.exits_taken /= 2;
+      schedule(*region.root);
+    }
   }
   return {pass_function_start(resumption, opline), region.code.frame_bytes};
 }

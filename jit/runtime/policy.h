@@ -1,36 +1,27 @@
-// When recording and compiling pay. Decisions count events rather than time, so that runs can be repeated and bisected.
+// When recording and compiling pay.
+//
+// Compiling an opline costs about as much as compiled code saves in two thousand runs of it, and recording it about a
+// hundredth of that. These decisions count events rather than time, so that a run can be repeated and bisected.
 #pragma once
 
-#include <algorithm>
-
 #include "jit/runtime/root.h"
-#include "jit/runtime/runtime.h"
 
 namespace tj::jit::policy {
 
-// Recording an opline costs about a hundredth of compiling it, so a root is watched for a while first.
-inline uint32_t passes_before_compiling(const Root& root) {
-  const bool is_loop = root.profile->flow.is_loop_head(root.start);
-  return is_loop ? std::min(settings().hot_loop, 60U) : std::min(settings().hot_func, 24U);
-}
+// The arrivals that each overflow of the site's counter stands for.
+uint32_t threshold(const Root& root);
+// The arrivals after which the root is recorded, and those after which it is then compiled.
+uint32_t arrivals_before_recording(const Root& root);
+uint32_t arrivals_before_compiling(const Root& root);
 
-inline uint32_t threshold(const Root& root) {
-  return root.profile->flow.is_loop_head(root.start) ? settings().hot_loop : settings().hot_func;
-}
-
-inline uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, 6U); }
-
-// How many oplines a recording from an exit goes on for without learning anything.
+uint32_t passes_to_record(const Root& root);
+uint32_t iterations_to_record();
+uint32_t recordings_per_exit();
+// How many oplines a recording goes on for without learning anything.
 inline constexpr uint32_t kExitPatience = 150;
 inline constexpr uint32_t kRootPatience = 20'000;
 
-// A region is compiled again once its exits, and the interpreting after them, have cost about what that would.
-inline bool has_earned_recompilation(const Region& region) {
-  constexpr uint32_t kFreeCompilations = 12;
-  const uint32_t compilations = region.root->compilations;
-  const uint64_t size = region.oplines + 10;
-  const uint64_t penalty = compilations > kFreeCompilations ? size * (compilations - kFreeCompilations) : 0;
-  return region.exits_taken >= penalty + (settings().hot_side_exit - 1) * size * (3 + compilations) / 12;
-}
+// Whether its exits, and the interpreting after them, have cost about what compiling it again would.
+bool has_earned_recompilation(const Region& region);
 
 }  // namespace tj::jit::policy

@@ -6,6 +6,7 @@
 
 #include "jit/region/request.h"
 #include "jit/x64/backend.h"
+#include "vm/classes.h"
 
 namespace tj::jit {
 
@@ -13,8 +14,7 @@ struct Root;
 
 // One compilation of a root. It is kept until its code is dropped, since it may still be running after the next.
 struct Region {
-  Root* root;  // null once that has gone
-  Region* previous;
+  Root* root;  // null once it is no longer the root's code
   MachineCode code;
   ExitTable exits;
   std::vector<Profile*> profiles;
@@ -22,6 +22,7 @@ struct Region {
   uint32_t oplines;
   uint32_t exits_taken = 0;
   bool has_run = false;
+  bool is_running = false;  // while the buffer is being swept
   bool is_out_of_date = false;  // one of its exits has been hot, and has taught something
 };
 
@@ -31,17 +32,22 @@ struct Root {
   uint32_t start;
   // What calling regions jump through. It leads to the code only once that has run from C++.
   const void** cell = nullptr;
-  Root* next_scope = nullptr;  // at the same opline
+  Root* next_scope = nullptr;  // see HookedSites
   Region* region = nullptr;
   uint32_t arrivals = 0;  // while it has no code
   uint32_t compilations = 0;
-  bool is_hot = false;
+  bool is_being_recorded = false;
+  bool is_waiting = false;  // to be compiled
+  uint64_t waits_since = 0;  // that request
   bool is_abandoned = false;  // left to the interpreter
   LoopHints hints{};
 
   // For a prologue.
   Callee callee{};
   uint32_t argument_count = 0;
+
+  bool is_lasting() const { return profile->is_lasting && (callee.function == nullptr || vm::outlives_request(callee.function)); }
+  LoopRange range() const { return kind == RootKind::Loop ? *profile->flow.loop_at(start) : LoopRange{0, profile->code.size}; }
 };
 
 }  // namespace tj::jit

@@ -1,47 +1,103 @@
 // The runtime's life: processes, requests, and code that goes away.
 #include "jit/runtime/runtime.h"
 
-#include <numeric>
 #include <system_error>
 
-#include "ir/pipeline.h"
 #include "jit/runtime/state.h"
 #include "vm/frames.h"
 #include "vm/release.h"
+#include "vm/server.h"
+#include "vm/stacks.h"
 
 namespace tj::jit {
 namespace {
 
+// Names that keep changing their meaning, as when one pool serves two applications, must not keep emptying the cache.
+constexpr uint64_t kLeastRequestsBetweenFlushes = 50;
+constexpr uint64_t kMostRequestsBetweenFlushes = 20'000;
+
 State* process_state = nullptr;  // never destroyed: exit() may come while compiled code is running
 bool enabled = false;
-bool has_work_to_drop = false;
+Clock::time_point start_time;
 void (*report_giving_up)(const std::string& reason) = nullptr;
 
 vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::SiteKind /*kind*/) {
   try {
-    constexpr RuntimeCalls kCalls{take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now};
-    if (process_state == nullptr) process_state = new State(settings().buffer_size, kCalls);
+    if (process_state == nullptr) process_state = new State(settings().buffer_size, vm::serves_many_requests());
   } catch (const std::system_error& error) {
     give_up(error.what());
     return {opline, true};
   }
-  has_work_to_drop = true;
   return on_hot_site(frame, opline);
 }
 
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t /*count*/) {
   if (process_state == nullptr) return;
-  for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) state().roots.remove(std::move(profile));
+  for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) {
+    if (state().request_roots.remove(std::move(profile))) state().class_cache.forget_freed_code();
+  }
 }
 
-// Nothing outlives a request, and opcache restarts only between requests.
-void on_shared_code_flushed() {}
+// The addresses in lasting code now mean something else. It may have frames, so it is only made unreachable.
+void on_shared_code_flushed() {
+  if (process_state == nullptr || !state().lasting_roots) return;
+  state().is_stale = true;
+  state().lasting_roots->for_each(Roots::detach);
+  state().request_roots.for_each(Roots::detach);
+  state().class_cache.clear(true);
+}
+
+void drop_lasting_code() {
+  counters().invalidations += state().lasting_roots->cache.regions().size();
+  state().waiting.clear();
+  state().lasting_roots->clear();
+  state().class_cache.clear(true);
+  state().binding_cells.clear();
+  state().profiles.clear(true);
+  state().surprises_at_start = state().binding_cells.surprises();
+  state().is_stale = false;
+}
+
+// After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
+bool is_time_to_start_afresh() {
+  static uint64_t last_request = 0;
+  static uint64_t interval = kLeastRequestsBetweenFlushes;
+  const uint64_t requests_since = state().requests - last_request;
+  if (state().binding_cells.surprises() == state().surprises_at_start || requests_since < interval) return false;
+  interval = requests_since < 2 * interval ? std::min(4 * interval, kMostRequestsBetweenFlushes) : kLeastRequestsBetweenFlushes;
+  last_request = state().requests;
+  return true;
+}
 
 }  // namespace
 
+State::State(size_t buffer_bytes, bool serves_requests)
+    : request_roots(buffer_bytes),
+      data(*request_roots.cache.make<SharedData>()),
+      routines(emit_routines(request_roots.cache.buffer(), {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
+      profiles(serves_requests),
+      sites(at_hooked_site),
+      class_cache(data.class_cache),
+      binding_cells(data.binding_cells) {
+  request_roots.cache.keep_contents();
+  if (serves_requests) lasting_roots.emplace(buffer_bytes);
+}
+
+Region* State::region_at(const void* address) {
+  Region* region = request_roots.cache.region_at(address);
+  return region != nullptr || !lasting_roots ? region : lasting_roots->cache.region_at(address);
+}
+
+const CallTarget* State::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
+  const Root like{.profile = &profile, .kind = RootKind::Prologue, .start = 0, .callee = callee};
+  return roots_of(like).call_target(profile, callee, argument_count);
+}
+
 State& state() { return *process_state; }
+bool has_state() { return process_state != nullptr; }
 bool is_enabled() { return enabled; }
+Clock::time_point request_start() { return start_time; }
 void give_up(const std::string& reason) { report_giving_up(reason); }
 
 Settings& settings() {
@@ -49,23 +105,7 @@ Settings& settings() {
   return current;
 }
 
-Counters& counters() {
-  static auto* const all = new Counters;
-  return *all;
-}
-
-uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function) {
-  return state().roots.answer(*query, key, function);
-}
-
-std::span<const std::string_view> pass_names() {
-  static const std::vector<std::string_view> names = [] {
-    std::vector<std::string_view> all(ir::pass_names().begin(), ir::pass_names().end());
-    all.insert(all.end(), kLoweringPasses.begin(), kLoweringPasses.end());
-    return all;
-  }();
-  return names;
-}
+const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
 
 void start_process(void (*give_up)(const std::string& reason)) {
   report_giving_up = give_up;
@@ -73,46 +113,34 @@ void start_process(void (*give_up)(const std::string& reason)) {
   vm::watch_fiber_stacks();
 }
 
-void start_request() { vm::reset_native_stack_limit(); }
+void start_request() {
+  start_time = Clock::now();
+  vm::start_main_stack();
+}
 
 void end_request() {
-  if (!std::exchange(has_work_to_drop, false)) return;
-  vm::count_all_sites();
+  // A process that ends with its request has nothing to put in order.
+  if (process_state == nullptr || !state().lasting_roots) return;
   vm::forget_releases();
-  state().roots.clear();
-  state().cache.clear();
-  state().profiles.clear();
+  state().request_roots.clear();
+  state().class_cache.clear(false);
+  state().binding_cells.end_request();
+  state().profiles.clear(false);
+  if (state().is_stale || is_time_to_start_afresh()) drop_lasting_code();
+}
+
+void use_idle_time() {
+  if (process_state == nullptr || !state().lasting_roots) return;
+  compile_waiting_roots();
+  ++state().requests;
 }
 
 void set_enabled(bool on) {
   enabled = on;
   if (on || process_state == nullptr) return;
-  state().roots.unlink_all();
+  state().request_roots.for_each(Roots::unlink);
+  if (state().lasting_roots) state().lasting_roots->for_each(Roots::unlink);
   vm::raise_interrupt();
-}
-
-Statistics statistics() {
-  const Counters& all = counters();
-  Statistics result{.counters = {{"traces_compiled", all.traces_compiled},
-                                 {"regions_entered", all.regions_entered},
-                                 {"exits_taken", std::accumulate(all.exits.begin(), all.exits.end(), uint64_t{0})},
-                                 {"code_bytes", all.code_bytes},
-                                 {"internal_errors", all.internal_errors},
-                                 {"invalidations", all.invalidations}},
-                    .compile_seconds = all.compile_seconds,
-                    .groups = {{"not_compiled", {all.not_compiled.begin(), all.not_compiled.end()}}, {"exits", {}}}};
-  for (size_t kind = 0; kind < kExitKinds; ++kind)
-    result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
-  if (!settings().count_oplines || process_state == nullptr) return result;
-
-  const Coverage& coverage = state().cache.fixed().coverage;
-  result.counters.emplace_back("compiled_oplines", coverage.oplines);
-  auto& engine_calls = result.groups.emplace_back("engine_calls", 0).second;
-  for (size_t opcode = 0; opcode < coverage.engine_calls.size(); ++opcode) {
-    const uint64_t count = coverage.engine_calls[opcode];
-    if (count != 0) engine_calls.emplace_back(vm::opcode_name(static_cast<vm::Opcode>(opcode)), count);
-  }
-  return result;
 }
 
 }  // namespace tj::jit

@@ -21,6 +21,8 @@ void start_process(void (*give_up)(const std::string& reason));
 void start_request();
 // For RSHUTDOWN: no compiled code runs from here to the next request.
 void end_request();
+// After that, once no more of the request's PHP code can run.
+void use_idle_time();
 // Turning it off also makes running regions leave, at their next loop edge.
 void set_enabled(bool enabled);
 

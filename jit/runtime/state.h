@@ -1,32 +1,79 @@
 // The JIT's state in this process, for the files of the runtime.
 #pragma once
 
+#include <chrono>
+#include <optional>
+
 #include "jit/record/recorder.h"
+#include "jit/runtime/binding_cells.h"
+#include "jit/runtime/class_cache.h"
+#include "jit/runtime/counters.h"
+#include "jit/runtime/hooked_sites.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"
-#include "vm/hooks.h"
 
 namespace tj::jit {
 
-// Made when the first opline gets hot.
-struct State {
-  State(size_t buffer_bytes, const RuntimeCalls& calls) : cache(buffer_bytes, calls), roots(profiles, cache) {}
+using Clock = std::chrono::steady_clock;
 
+// What all compiled code addresses.
+struct SharedData {
+  ClassCache::Entries class_cache;
+  BindingCells::Cells binding_cells;
+  std::array<uint64_t, 32> scratch_frame;
+  Coverage coverage;
+  int32_t stress_countdown;
+};
+
+// Made when the first opline gets hot.
+//
+// In a server, code in opcache's shared memory is *lasting*: its recordings, roots and regions outlive the request.
+// They never hold a pointer to anything that does not, though the reverse is fine.
+struct State {
+  // Throws std::system_error if there is no executable memory to be had.
+  State(size_t buffer_bytes, bool serves_requests);
+
+  Roots& roots(bool is_lasting) { return is_lasting ? *lasting_roots : request_roots; }
+  Roots& roots_of(const Root& root) { return roots(root.is_lasting()); }
+  Region* region_at(const void* address);
+  const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
+
+  Roots request_roots;
+  std::optional<Roots> lasting_roots;
+  SharedData& data;
+  Routines routines;
   Profiles profiles;
-  CodeCache cache;
-  Roots roots;
+  HookedSites sites;
+  ClassCache class_cache;
+  BindingCells binding_cells;
+
+  std::vector<Root*> waiting;  // lasting roots, to be compiled once the reply has gone out
+  uint64_t compiled_oplines = 0;
+  uint64_t requests = 0;
+  uint64_t surprises_at_start = 0;  // of the lasting code
+  bool is_stale = false;            // opcache has restarted, so the lasting code goes when the request ends
 };
 
 State& state();
+bool has_state();
 bool is_enabled();
+Clock::time_point request_start();
 // Turns the JIT off for good.
 void give_up(const std::string& reason);
 
-// compile.cpp. Gives the root a new region, or abandons it. It may also put that off, if compiling has cost too much.
+// compile.cpp. Gives the root a new region, or abandons it, or finds the buffer full.
 void compile(Root& root);
+
+// schedule.cpp
+// Compiles the root now, or later if that would hold a reply up.
+void schedule(Root& root);
+void compile_waiting_roots();
+// Makes room in a full buffer, unless that was done too recently to be worth it.
+void reclaim(Roots& roots);
 
 // dispatch.cpp
 vm::Resume on_hot_site(vm::Frame* frame, const vm::Opline* opline);
+vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* opline);
 void finish_call(void* frame, const void* opline);
 const void* call_uncompiled(void* frame);
 // Gives what record() does.

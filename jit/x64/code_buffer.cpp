@@ -43,7 +43,7 @@ void* reserve_near(size_t bytes, const void* neighbour) {
 }  // namespace
 
 CodeBuffer::CodeBuffer(size_t code_bytes, size_t data_bytes, const void* neighbour)
-    : capacity_(round_up(code_bytes, kPageBytes)) {
+    : capacity_(round_up(code_bytes, kPageBytes)), limit_(capacity_) {
   const size_t data_size = round_up(data_bytes, kPageBytes);
   if (code_bytes > kMaxBytes || data_bytes > kMaxBytes || capacity_ + data_size > kMaxBytes) {
     fail(EINVAL, "the buffer for machine code must be smaller than 2 GB");
@@ -69,14 +69,17 @@ const uint8_t* CodeBuffer::append(std::span<const uint8_t> code) {
   std::memcpy(start, code.data(), code.size());
   if (mprotect(pages, length, PROT_READ | PROT_EXEC) != 0) fail(errno, "cannot make memory executable");
   used_ = round_up(used_ + code.size(), kCodeAlignment);
+  touched_ = std::max(touched_, used_);
   return start;
 }
 
-void CodeBuffer::truncate(size_t used) {
-  if (used >= used_) return;
-  const size_t kept = round_up(used, kPageBytes);
-  madvise(code_ + kept, round_up(used_, kPageBytes) - kept, MADV_DONTNEED);
-  used_ = round_up(used, kCodeAlignment);
+void CodeBuffer::reuse(size_t begin, size_t end) {
+  used_ = round_up(begin, kCodeAlignment);
+  limit_ = std::max(round_down(end, kCodeAlignment), used_);
+  const size_t first_free = round_up(used_, kPageBytes);
+  const size_t last_free = std::min(round_down(limit_, kPageBytes), round_up(touched_, kPageBytes));
+  if (first_free < last_free) madvise(code_ + first_free, last_free - first_free, MADV_DONTNEED);
+  if (limit_ == capacity_) touched_ = used_;
 }
 
 }  // namespace tj::jit

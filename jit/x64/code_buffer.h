@@ -22,17 +22,21 @@ class CodeBuffer {
   // Where the next code will be. It is aligned to 32 bytes.
   const uint8_t* next() const { return code_ + used_; }
   size_t used() const { return used_; }
-  size_t room() const { return capacity_ - used_; }
+  size_t room() const { return limit_ - used_; }
+  size_t capacity() const { return capacity_; }
+  size_t offset_of(const uint8_t* address) const { return address - code_; }
   // Copies code that was assembled for next(). Throws std::system_error if it cannot be made executable.
   const uint8_t* append(std::span<const uint8_t> code);
-  // Drops the code after the first `used` bytes. None of it may be running or have a frame.
-  void truncate(size_t used);
+  // Drops the code between two offsets, and puts the next there. None of it may be running or have a frame.
+  void reuse(size_t begin, size_t end);
 
  private:
   std::span<std::byte> data_;
   uint8_t* code_ = nullptr;
   size_t capacity_ = 0;
   size_t used_ = 0;
+  size_t limit_ = 0;
+  size_t touched_ = 0;
 };
 
 }  // namespace tj::jit

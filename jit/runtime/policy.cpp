@@ -1,0 +1,64 @@
+#include "jit/runtime/policy.h"
+
+#include <algorithm>
+
+#include "jit/runtime/state.h"
+
+namespace tj::jit::policy {
+namespace {
+
+// A process's first compilations take a few milliseconds together, and are made on little evidence.
+constexpr uint64_t kOplinesOnCredit = 1000;
+constexpr uint32_t kEvidence = 5;
+// Lasting code has all later requests in which to pay.
+constexpr uint32_t kLastingEvidence = 2;
+constexpr uint32_t kMostPatience = 8;
+// What not being entered through the interpreter saves, in oplines.
+constexpr uint64_t kEntryOplines = 10;
+
+bool is_loop(const Root& root) { return root.kind != RootKind::Prologue && root.profile->flow.is_loop_head(root.start); }
+
+bool is_on_credit() { return settings().eager() || state().compiled_oplines < kOplinesOnCredit; }
+
+// The oplines to compile for each that an arrival runs. Inner loops have roots of their own, so they bring nothing.
+uint32_t dilution(const Root& root) {
+  const Profile& profile = *root.profile;
+  const LoopRange range = root.range();
+  uint64_t compiled = kEntryOplines;
+  uint64_t run = 0;
+  uint32_t inner_end = 0;
+  for (uint32_t index = range.head; index < range.end; ++index) {
+    if (index >= inner_end && index != root.start && profile.flow.is_loop_head(index)) inner_end = profile.flow.loop_at(index)->end;
+    compiled += profile.is_recorded(index) ? 1 : 0;
+    run += index >= inner_end ? profile.site(index).count : 0;
+  }
+  const uint64_t per_arrival = kEntryOplines + run / std::max(profile.site(root.start).count, 1U);
+  return std::clamp<uint64_t>((compiled + per_arrival / 2) / per_arrival, 1, kMostPatience);
+}
+
+}  // namespace
+
+uint32_t threshold(const Root& root) { return is_loop(root) ? settings().hot_loop : settings().hot_func; }
+
+uint32_t arrivals_before_recording(const Root& root) {
+  const uint64_t evidence = is_on_credit() ? 1 : root.is_lasting() ? kLastingEvidence : kEvidence;
+  return std::min<uint64_t>(threshold(root) * evidence, UINT32_MAX / 2 / kMostPatience);
+}
+
+uint32_t arrivals_before_compiling(const Root& root) { return arrivals_before_recording(root) * (is_on_credit() ? 1 : dilution(root)); }
+
+uint32_t iterations_to_record() { return std::min(settings().hot_loop, 60U); }
+
+uint32_t passes_to_record(const Root& root) { return is_loop(root) ? iterations_to_record() : std::min(settings().hot_func, 24U); }
+
+uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, 6U); }
+
+bool has_earned_recompilation(const Region& region) {
+  constexpr uint32_t kFreeCompilations = 12;
+  const uint32_t compilations = region.root->compilations;
+  const uint64_t size = region.oplines + 10;
+  const uint64_t penalty = compilations > kFreeCompilations ? size * (compilations - kFreeCompilations) : 0;
+  return region.exits_taken >= penalty + (settings().hot_side_exit - 1) * size * (3 + compilations) / 12;
+}
+
+}  // namespace tj::jit::policy

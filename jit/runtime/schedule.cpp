@@ -1,0 +1,79 @@
+// When, in a server's time, compiling happens; and what happens when the buffer is full.
+#include "jit/runtime/state.h"
+#include "vm/server.h"
+#include "vm/stacks.h"
+
+namespace tj::jit {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A request may spend this part of its time so far on compiling, and a little more.
+constexpr int kRequestShare = 16;
+constexpr auto kLeastAllowance = 1ms;
+// Code is thrown away only after running for this many times as long as it took to compile.
+constexpr int kReclaimPatience = 20;
+
+std::chrono::duration<double> compile_time() { return std::chrono::duration<double>(counters().compile_seconds); }
+
+class Allowance {
+ public:
+  bool is_left() {
+    if (std::exchange(request_, state().requests) != state().requests) compile_time_at_start_ = compile_time();
+    return compile_time() - compile_time_at_start_ < kLeastAllowance + (Clock::now() - request_start()) / kRequestShare;
+  }
+
+ private:
+  uint64_t request_ = UINT64_MAX;
+  std::chrono::duration<double> compile_time_at_start_{};
+};
+
+Allowance allowance;
+
+}  // namespace
+
+void schedule(Root& root) {
+  if (!state().lasting_roots || settings().eager()) return compile(root);
+  // A root that gets hot a second time while it waits is worth having in this request.
+  if (root.is_lasting() && !root.is_waiting) {
+    root.is_waiting = true;
+    root.waits_since = state().requests;
+    state().waiting.push_back(&root);
+  } else if ((!root.is_lasting() || root.waits_since == state().requests) && allowance.is_left()) {
+    compile(root);
+  }
+}
+
+void compile_waiting_roots() {
+  std::vector<Root*>& waiting = state().waiting;
+  if (waiting.empty() || !is_enabled()) return;
+  vm::send_reply();
+  // Those that have been hottest meanwhile come first.
+  std::ranges::sort(waiting, {}, &Root::arrivals);
+  while (!waiting.empty() && allowance.is_left()) {
+    Root& root = *waiting.back();
+    waiting.pop_back();
+    if (root.is_waiting) compile(root);
+  }
+}
+
+void reclaim(Roots& roots) {
+  static Clock::time_point last_time = request_start();
+  static std::chrono::duration<double> compile_time_then{};
+  if (Clock::now() - last_time < (compile_time() - compile_time_then) * kReclaimPatience) return;
+  last_time = Clock::now();
+  compile_time_then = compile_time();
+
+  // What is still hot will be compiled again, from the recordings that it has.
+  roots.for_each([](Root& root) {
+    counters().evictions += root.region != nullptr ? 1 : 0;
+    if (root.region != nullptr) Roots::detach(root);
+    root.compilations = std::min(root.compilations, 1U);
+  });
+  vm::scan_native_stacks([&](const void* word) {
+    if (Region* region = roots.cache.region_at(word)) region->is_running = true;
+  });
+  roots.cache.sweep();
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,12 @@
+// The server that PHP runs in.
+#pragma once
+
+namespace tj::vm {
+
+// False for the command line, whose process ends with its one request.
+bool serves_many_requests();
+
+// Ends the client's request now, where the server allows that. All of the script's code must have run.
+void send_reply();
+
+}  // namespace tj::vm
