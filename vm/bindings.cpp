@@ -88,7 +88,8 @@ const void* Binding::resolve_for_good() const {
   if (kind == Kind::Class) {
     // A user's alias of a built-in class goes with the request.
     const auto* type = find<Class>(CG(class_table), name);
-    return type != nullptr && type->type == ZEND_INTERNAL_CLASS && zend_string_equals_ci(type->name, name) ? type : nullptr;
+    return type != nullptr && type->type == ZEND_INTERNAL_CLASS && zend_string_equals_ci(type->name, name) ? type
+                                                                                                           : nullptr;
   }
   if (kind == Kind::Function) {
     const auto* function = find<Function>(CG(function_table), name);
@@ -106,7 +107,8 @@ const void* Binding::resolve_for_good() const {
 bool may_read_constant(const Class* type, const String* name, const Class* scope) {
   const auto* constant = find<zend_class_constant>(&type->constants_table, name);
   if (constant == nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return false;
-  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 && is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
+  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 &&
+         is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
 }
 
 std::optional<TypeRule> find_static_property(const Class* type, const String* name, const Class* scope) {

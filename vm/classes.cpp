@@ -1,6 +1,7 @@
 #include "vm/classes.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "vm/declared_types.h"
 #include "vm/zend.h"
@@ -27,9 +28,30 @@ bool has_standard_handlers(const Class* type) {
   return type->create_object == nullptr;
 }
 
-// Enums and exceptions have handlers of their own, but not for properties or methods.
-bool has_standard_members(const Class* type) {
-  return has_standard_handlers(type) || is_enum(type) || is_instance(type, zend_ce_throwable);
+auto& handlers_of_builtins = *new std::unordered_map<const Class*, const zend_object_handlers*>;
+
+const Class* builtin_ancestor(const Class* type) {
+  while (type != nullptr && type->type != ZEND_INTERNAL_CLASS) type = type->parent;
+  return type;
+}
+
+// An enum's differ only in how it is cloned and compared.
+const zend_object_handlers* handlers_of(const Class* type) {
+  if (has_standard_handlers(type) || is_enum(type)) return &std_object_handlers;
+  const auto found = handlers_of_builtins.find(builtin_ancestor(type));
+  return found != handlers_of_builtins.end() ? found->second : nullptr;
+}
+
+bool has_standard_properties(const Class* type) {
+  const zend_object_handlers* handlers = handlers_of(type);
+  return handlers != nullptr && handlers->read_property == zend_std_read_property &&
+         handlers->write_property == zend_std_write_property && handlers->has_property == zend_std_has_property &&
+         handlers->get_property_ptr_ptr == zend_std_get_property_ptr_ptr;
+}
+
+bool has_standard_methods(const Class* type) {
+  const zend_object_handlers* handlers = handlers_of(type);
+  return handlers != nullptr && handlers->get_method == zend_std_get_method;
 }
 
 bool are_related(const Class* owner, const Class* scope) {
@@ -123,8 +145,15 @@ bool accepts_class(const TypeRule& rule, const Class* type) {
   return satisfies(declared, type, rule.scope);
 }
 
+void learn_handlers(const Object* object) {
+  const Class* builtin = has_standard_handlers(object->ce) ? nullptr : builtin_ancestor(object->ce);
+  if (builtin == nullptr) return;
+  const zend_object_handlers*& known = handlers_of_builtins.try_emplace(builtin, object->handlers).first->second;
+  if (known != object->handlers) known = nullptr;
+}
+
 std::optional<Property> find_property(const Class* type, const String* name, const Class* scope) {
-  if (!has_standard_members(type)) return std::nullopt;
+  if (!has_standard_properties(type)) return std::nullopt;
   const auto* info = find_member<zend_property_info>(
       type, &Class::properties_info, name, scope,
       [](const zend_property_info* member) { return std::pair(member->flags, member->ce); });
@@ -151,7 +180,7 @@ bool has_hooks([[maybe_unused]] const Class* type) {
 }
 
 const Function* find_method(const Class* type, const String* lowercase_name, const Class* scope) {
-  if (!has_standard_members(type) && type != zend_ce_generator) return nullptr;
+  if (!has_standard_methods(type)) return nullptr;
   return find_member<Function>(type, &Class::function_table, lowercase_name, scope, [](const Function* member) {
     return std::pair(member->common.fn_flags, member->common.scope);
   });

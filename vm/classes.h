@@ -23,6 +23,10 @@ TypeRule rule_of_declaration(const void* declaration, const Class* scope);
 // False also where only the engine can tell.
 bool accepts_class(const TypeRule& rule, const Class* type);
 
+// Only an object shows which handlers a built-in class gives its instances. Until one has, the class's members are
+// left to the engine.
+void learn_handlers(const Object* object);
+
 // A declared property that code in some scope reads straight from the object.
 struct Property {
   const void* declaration;

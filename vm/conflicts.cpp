@@ -51,7 +51,6 @@ int try_making_memory_executable() {
 std::optional<std::string> find_engine_hook() {
   if (is_executor_replaced()) return "has replaced PHP's executor";
   if (has_user_opcode_handlers()) return "has installed user opcode handlers";
-  if (ZEND_OBSERVER_ENABLED) return "has registered a call observer";
   return std::nullopt;
 }
 

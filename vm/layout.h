@@ -65,12 +65,13 @@ inline constexpr int32_t kName = 8;
 
 // What differs between versions or processes.
 struct Layout {
-  const void* globals;  // the executor's; the next five are offsets into it
+  const void* globals;  // the executor's; the next six are offsets into it
   int32_t current_frame;
   int32_t stack_top;
   int32_t stack_end;
   int32_t exception;
   int32_t interrupt;
+  int32_t assertions;
 
   int32_t function_opcodes;
   int32_t function_cache;             // a plain pointer in a closure's function

@@ -25,7 +25,9 @@ struct FiberStack {
 const char* main_stack_limit = nullptr;
 auto& fibers = *new std::unordered_set<const zend_fiber_context*>;
 
-const FiberStack& stack_of(const zend_fiber_context* fiber) { return *reinterpret_cast<const FiberStack*>(fiber->stack); }
+const FiberStack& stack_of(const zend_fiber_context* fiber) {
+  return *reinterpret_cast<const FiberStack*>(fiber->stack);
+}
 
 const char* base_of(const zend_fiber_context* context) {
   if (context == EG(main_fiber_context)) return static_cast<const char*>(__libc_stack_end);
@@ -37,7 +39,8 @@ void on_fiber_switch(zend_fiber_context* /*from*/, zend_fiber_context* to) {
 }
 
 // A suspended context's handle is its stack pointer.
-[[gnu::no_sanitize_address]] void scan(const zend_fiber_context* context, const std::function<void(const void*)>& visit) {
+[[gnu::no_sanitize_address]] void scan(const zend_fiber_context* context,
+                                       const std::function<void(const void*)>& visit) {
   const void* top = context == EG(current_fiber_context) ? __builtin_frame_address(0) : context->handle;
   const void* base = base_of(context);
   for (const auto* word = static_cast<const void* const*>(top); word < base; ++word) visit(*word);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "vm/layout.h"
 #include "vm/release.h"
@@ -10,10 +11,10 @@ namespace tj::jit {
 
 ir::SnapshotId ExitPlans::add(ir::Graph& graph, const Resumption& resumption, uint32_t first) {
   const size_t start = values.size();
+  last_snapshot_of.resize(graph.instr_count(), ir::kNoSnapshot);
   const auto keep = [&](ir::Ref ref) {
-    if (ref && !graph.is_floating(ref) && std::find(values.begin() + start, values.end(), ref) == values.end()) {
+    if (ref && !graph.is_floating(ref) && std::exchange(last_snapshot_of[ref.id], plans.size()) != plans.size())
       values.push_back(ref);
-    }
   };
   for (const Deferred& entry : std::span(deferred).subspan(first)) {
     keep(entry.base);

@@ -26,7 +26,7 @@ enum class ExitKind : uint8_t {
   Thrown,      // the engine has moved the frame on, usually to an exception
 };
 inline constexpr std::array kExitKindNames = {"guard",   "new_path", "loop_header", "hoisted", "odd_frame",
-                                              "unbound", "routine", "release",  "discard",     "thrown"};
+                                              "unbound", "routine",  "release",     "discard", "thrown"};
 inline constexpr size_t kExitKinds = kExitKindNames.size();
 
 struct Resumption {
@@ -61,8 +61,9 @@ struct ExitPlan {
 struct ExitPlans {
   ir::Vector<ExitPlan> plans;  // by SnapshotId
   ir::Vector<Deferred> deferred;
-  ir::Vector<ir::Ref> values;           // each snapshot's, as they were before any pass
-  ir::Vector<uint32_t> first_value{0};  // by SnapshotId, and one more
+  ir::Vector<ir::Ref> values;                   // each snapshot's, as they were before any pass
+  ir::Vector<uint32_t> first_value{0};          // by SnapshotId, and one more
+  ir::Vector<ir::SnapshotId> last_snapshot_of;  // by Ref
 
   // Makes a snapshot of the entries of `deferred` from `first` on.
   ir::SnapshotId add(ir::Graph& graph, const Resumption& resumption, uint32_t first);

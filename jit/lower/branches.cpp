@@ -205,6 +205,17 @@ bool lower_switch(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
+bool lower_assertion(Lowering& l, const vm::Instr& in) {
+  const Ref mode = l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().assertions, alias::kGlobals);
+  split(
+      l, l.is(mode, Cond::Gt, 0), in.next, [&] { l.go_to(in.next); }, in.target,
+      [&] {
+        l.write(in.result, l.boolean(l.always(true)));
+        l.go_to(in.target);
+      });
+  return true;
+}
+
 // The slot holds the exception that is on its way (none here), and beside it where to come back to.
 bool lower_enter_finally(Lowering& l, const vm::Instr& in) {
   const SlotKey key = l.frames.here(in.result.number);
@@ -234,6 +245,7 @@ bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
 
 constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::Nop, lower_nothing},
+    {Opcode::AssertCheck, lower_assertion},
     {Opcode::ExtNop, lower_nothing},
     {Opcode::Jmp, lower_jump},
     {Opcode::Jmpz, lower_conditional_jump},

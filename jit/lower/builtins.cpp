@@ -6,6 +6,7 @@
 #include "jit/lower/rules.h"
 #include "vm/helpers/objects.h"
 #include "vm/helpers/strings.h"
+#include "vm/observers.h"
 
 namespace tj::jit {
 namespace {
@@ -328,7 +329,8 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
 
 bool lower_frameless_call(Lowering& l, const vm::Instr& in) {
   const vm::Function* function = vm::frameless_function(in);
-  if (!has_lowering(l, function)) return false;
+  if (!has_lowering(l, function) || (vm::calls_may_be_observed() && !expect_unobserved(l, l.b.pointer(function))))
+    return false;
   ir::Vector<Value> arguments;
   for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) {
     if (operand->is_used()) arguments.push_back(l.read_typed(*operand));

@@ -4,6 +4,7 @@
 
 #include "jit/lower/rules.h"
 #include "vm/frames.h"
+#include "vm/observers.h"
 
 namespace tj::jit {
 namespace {
@@ -230,7 +231,8 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
   }
   poll_once(l);
   link_call(l, in);
-  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kOpline), l.b.binary(Op::Add, call.target, CallTarget::kInPlaceOfOpline));
+  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kOpline),
+                    l.b.binary(Op::Add, call.target, CallTarget::kInPlaceOfOpline));
   call_natively(l, l.b.load(Width::I64, call.target, offsetof(CallTarget, code), alias::kGlobals));
   finish_native_call(l, in, vm::kAnyValue | vm::kReference);
 }
@@ -255,12 +257,20 @@ bool lower_call(Lowering& l, const vm::Instr& instr) {
   const vm::Instr in = instr;
   const FrameState* call = l.frames.pending();
   if (call == nullptr || !call->top_before) return false;
+  if (vm::calls_may_be_observed() &&
+      !expect_unobserved(l, l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction))))
+    return false;
   if (call->target) return call_unknown(l, in), true;
   if (call->profile != nullptr) return call_known(l, in, *call->profile);
   return !l.site().has_failed && has_lowering(l, call->function) && call_lowered_builtin(l, in, FrameState(*call));
 }
 
+bool lower_argument_count(Lowering& l, const vm::Instr& /*in*/) {
+  return l.finish(l.integer(l.frames.word(l.frames.here(frame_at::kArgumentCount), Cell::Kind::Half)));
+}
+
 constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::FuncNumArgs, lower_argument_count},
     {Opcode::DoFcall, lower_call},
     {Opcode::DoUcall, lower_call},
     {Opcode::DoIcall, lower_call},
@@ -270,6 +280,12 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 }  // namespace
 
 Rules call_rules() { return kRules; }
+
+bool expect_unobserved(Lowering& l, Ref function) {
+  if (l.site().has_failed) return false;
+  l.guard(l.is_set(l.call(TJ_HELPER(vm::is_unobserved), reads(alias::kGlobals), function)), ExitKind::Unbound);
+  return true;
+}
 
 void pop_call(Lowering& l) {
   Frames& frames = l.frames;

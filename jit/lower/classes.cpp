@@ -38,8 +38,7 @@ Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how
 
 bool lower_new(Lowering& l, const vm::Instr& in) {
   const vm::Class* type = in.result.is_temporary() ? l.named_class(in.op1) : nullptr;
-  std::optional<vm::Instantiation> how =
-      type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
+  std::optional<vm::Instantiation> how = type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
   if (!how) return false;
   if (!how->has_final_defaults) {
     const Ref defaults = l.address_of({vm::Binding::Kind::Defaults, nullptr, type});
@@ -140,12 +139,19 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   // Which of its two names it goes by depends on what was defined when it first ran, so the engine's cache decides.
   const Ref cache = l.run_time_cache();
   const Ref cached = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
-  const auto resolve = [&] { return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), cache); };
+  const auto resolve = [&] {
+    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
+  };
   const vm::Binding global{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant, 2))};
   const void* likely = l.request.is_lasting ? global.resolve_for_good() : qualified.resolve();
   if (likely == nullptr && !l.request.is_lasting) likely = global.resolve();
   if (likely != nullptr) {
-    l.when({Cond::Ne, cached, l.b.pointer(likely)}, [&] { l.guard({Cond::Eq, resolve(), l.b.pointer(likely)}); }, Rare::Then);
+    l.when(
+        {Cond::Ne, cached, l.b.pointer(likely)},
+        [&] {
+          l.guard({Cond::Eq, resolve(), l.b.pointer(likely)});
+        },
+        Rare::Then);
     return l.finish(l.constant_at(l.b.pointer(likely)));
   }
   const Ref address = resolve();

@@ -44,6 +44,11 @@ Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missin
 
 Value read_element(Lowering& l, const vm::Operand& source, const Value& container, const Value& key, bool quietly) {
   if (container.is(vm::kString)) return read_string_offset(l, container, key, quietly);
+  if (container.is(vm::kObject) && !quietly) {
+    const Place element = fixed_array_element(l, container, key);
+    const bool is_last_use = source.is_temporary() && container.lender == kOwned;
+    return element ? l.load(element, l.site().target, false, is_last_use ? kLentBriefly : kLentByHeap) : Value{};
+  }
   if (!container.is(vm::kArray) || !key.is(kKeys)) return {};
   const Seen& seen = l.site().target;
   if (seen.may_be_missing() && !quietly) return {};

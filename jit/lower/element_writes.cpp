@@ -108,6 +108,7 @@ bool read_key(Lowering& l, const vm::Instr& in, Value& key) {
 bool lower_assign(Lowering& l, const vm::Instr& in) {
   Value key;
   if (!read_key(l, in, key) || l.site().op1.values() == vm::kString) return false;
+  if (l.site().has(Site::kFixedArray)) return assign_fixed_array_element(l, in, key);
   const Ref array = writable_array(l, in, true);
   const Value value = array ? l.read(in.data) : Value{};
   if (!value) return false;
@@ -129,6 +130,12 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
   const bool creates = in.opcode == Opcode::FetchDimW;
   Value key;
   if (!read_key(l, in, key) || (!creates && (!key || l.site().target.may_be_missing()))) return false;
+  // An object's element can be written into only if it is an object, which is passed on as it is.
+  if (l.site().has(Site::kFixedArray)) {
+    const Place element =
+        l.site().target.direct == vm::kObject ? fixed_array_element(l, read_container(l, in), key) : Place{};
+    return element && l.finish(l.load(element, l.site().target, false));
+  }
   const Ref array = writable_array(l, in, creates);
   if (!array) return false;
   Place element;
@@ -219,6 +226,18 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
+bool lower_spread(Lowering& l, const vm::Instr& in) {
+  const Value source = l.read_typed(in.op1);
+  if (!source.is(vm::kArray)) return false;
+  const SlotKey literal = l.frames.here(in.result.number);
+  const Ref array = l.frames.find_ssa_var(literal, vm::kArray).payload;
+  const Ref spread = l.call(TJ_HELPER(vm::spread_array), kChangesArray, array, source.payload);
+  l.exit_if(l.is(spread, Cond::Eq, 0), ExitKind::Guard);
+  l.consume(in.op1);
+  l.write(in.result, l.counted(spread, vm::kCountedArrayTag));
+  return true;
+}
+
 constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::AssignDim, lower_assign},
     {Opcode::AssignDimOp, lower_compound_assign},
@@ -227,6 +246,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::FetchDimUnset, lower_fetch_for_writing},
     {Opcode::UnsetDim, lower_unset},
     {Opcode::InitArray, lower_literal},
+    {Opcode::AddArrayUnpack, lower_spread},
     {Opcode::AddArrayElement, lower_literal_element},
 });
 

@@ -197,7 +197,7 @@ class Lowering final : public Walk {
 
   ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;
   ir::Vector<const void* const*> binding_cells_;  // by their bit in Environment::checked_bindings
-  Ref first_top_{};  // where the root frame's callees begin
+  Ref first_top_{};                               // where the root frame's callees begin
 };
 
 }  // namespace tj::jit

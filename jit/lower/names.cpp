@@ -18,11 +18,14 @@ Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
   if ((frames.environment().checked_bindings & bit) != 0) return load_cell();
 
   const Ref found = load_cell();
-  const Ref value = choose(is_set(found), [&] { return found; }, [&] {
-    const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell));
-    if (binding.kind != vm::Binding::Kind::Cache) guard(is_set(resolved), ExitKind::Unbound);
-    return resolved;
-  }, Rare::Else);
+  const Ref value = choose(
+      is_set(found), [&] { return found; },
+      [&] {
+        const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell));
+        if (binding.kind != vm::Binding::Kind::Cache) guard(is_set(resolved), ExitKind::Unbound);
+        return resolved;
+      },
+      Rare::Else);
   frames.environment().checked_bindings |= bit;
   return value;
 }
@@ -40,7 +43,8 @@ Ref Lowering::address_of(const vm::Binding& binding) {
 
 Value Lowering::constant_at(Ref address) {
   if (!address) return {};
-  if (const std::optional<int64_t> known = b.graph().int_constant(address)) return constant(reinterpret_cast<const vm::Zval*>(*known));
+  if (const std::optional<int64_t> known = b.graph().int_constant(address))
+    return constant(reinterpret_cast<const vm::Zval*>(*known));
   return load({.base = address, .memory = Memory::Constants}, site().target, false, kLentForGood);
 }
 
@@ -48,7 +52,9 @@ Profile* Lowering::callable_profile(const Callee& callee) {
   if (callee.opcodes == nullptr) return nullptr;
   if (callee.function != nullptr) return &request.profiles.of(callee.function);
   Profile* profile = request.profiles.find(callee.opcodes, callee.scope);
-  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr) ? profile : nullptr;
+  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr)
+             ? profile
+             : nullptr;
 }
 
 Ref Lowering::opcodes_of(Profile& closure) {
@@ -61,7 +67,8 @@ Value Lowering::default_value(const vm::Instr& receive) {
   // The engine keeps what a constant expression came to in the run-time cache, unless it is counted.
   if (site().has_failed || request.is_lasting || code().is_closure) return {};
   const Place cached{.base = run_time_cache(), .offset = static_cast<int32_t>(vm::cache_slot_of(receive.op2.constant))};
-  return narrow(load(cached, {vm::kAnyValue}, false, kLentForGood), code().parameter_type(receive.op1.number - 1).accepted);
+  return narrow(load(cached, {vm::kAnyValue}, false, kLentForGood),
+                code().parameter_type(receive.op1.number - 1).accepted);
 }
 
 Ref Lowering::run_time_cache() {

@@ -52,12 +52,6 @@ Member member_of_many_classes(Lowering& l, const Value& object, const vm::String
   return {.place = {.base = l.b.binary(Op::Add, object.payload, offset)}, .type = {}};
 }
 
-Value read_container(Lowering& l, const vm::Instr& in) {
-  if (!in.op1.is_used()) return l.this_value();
-  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Access::Modify).content;
-  return l.read_typed(in.op1);
-}
-
 Member find_member(Lowering& l, const Value& object, bool writes) {
   const vm::Operand& operand = l.instr().op2;
   const vm::String* name = operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
@@ -218,5 +212,11 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 }  // namespace
 
 Rules property_rules() { return kRules; }
+
+Value read_container(Lowering& l, const vm::Instr& in) {
+  if (!in.op1.is_used()) return l.this_value();
+  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Access::Modify).content;
+  return l.read_typed(in.op1);
+}
 
 }  // namespace tj::jit

@@ -1,6 +1,7 @@
 // Returning, from an inlined frame or from the root.
 #include "jit/lower/rules.h"
 #include "vm/frames.h"
+#include "vm/observers.h"
 
 namespace tj::jit {
 namespace {
@@ -103,6 +104,8 @@ void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
 bool lower_return(Lowering& l, const vm::Instr& instr) {
   const vm::Instr in = instr;
   if (l.code().is_script || l.site().has_failed) return false;
+  if (vm::calls_may_be_observed() && l.inline_depth() == 0)
+    expect_unobserved(l, l.frames.word(l.frames.here(frame_at::kFunction)));
   const Value value = l.read(instr.op1);
   if (!value) return false;
   if (l.inline_depth() != 0) {

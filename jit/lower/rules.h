@@ -30,6 +30,7 @@ Rules call_setup_rules();
 Rules call_rules();
 Rules return_rules();
 Rules builtin_rules();
+Rules generator_rules();
 
 // None of these commits, unless it says so.
 
@@ -72,6 +73,14 @@ const vm::String* constant_name(Lowering& l, const Value& key);
 Ref packed_element(Lowering& l, Ref array, Ref index);
 Condition is_packed(Lowering& l, Ref array);
 
+// fixed_arrays.cpp
+Place fixed_array_element(Lowering& l, const Value& object, const Value& index);
+bool assign_fixed_array_element(Lowering& l, const vm::Instr& in, const Value& index);
+
+// properties.cpp
+// What op1 holds or points at, for an opline that works on a part of an object.
+Value read_container(Lowering& l, const vm::Instr& in);
+
 // call_setup.cpp
 struct CallHeader {
   Ref function{};
@@ -92,6 +101,8 @@ bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* funct
 // calls.cpp
 // Takes the top frame off the VM stack, and drops what it holds. Commits.
 void pop_call(Lowering& l);
+// Guards that no extension observes the function. Gives false if one has been seen to.
+bool expect_unobserved(Lowering& l, Ref function);
 void start_prologue(Lowering& l);
 
 // builtins.cpp

@@ -5,6 +5,7 @@
 #include "vm/bindings.h"
 #include "vm/classes.h"
 #include "vm/frames.h"
+#include "vm/helpers/fixed_arrays.h"
 #include "vm/layout.h"
 #include "vm/values.h"
 
@@ -131,12 +132,19 @@ void Observer::note_element(const vm::Zval* container, const vm::Zval* key) {
     if (static_cast<uint64_t>(vm::long_of(key)) >= vm::view(vm::string_of(container)).size()) note(Site::kOutOfRange);
   } else if (is(container, Type::Object)) {
     note(vm::class_of(container));
+    if (!is(key, Type::Long) || !vm::is_fixed_array(vm::class_of(container))) return;
+    if (const vm::Zval* element = vm::fixed_array_element(vm::object_of(container), vm::long_of(key))) {
+      note(Site::kFixedArray);
+      note(site_->target, element);
+    }
   }
 }
 
 void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) {
   if (instr.op1.is_used() ? !is(container, Type::Object) : vm::this_of(frame_) == nullptr) return;
   const vm::Class* type = instr.op1.is_used() ? vm::class_of(container) : vm::called_class(frame_);
+  const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
+  vm::learn_handlers(object);
   note(type);
   if (instr.opcode == Opcode::InitMethodCall || !is(instr.op2.constant, Type::String)) return;
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
@@ -146,7 +154,6 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) 
     const auto other = vm::find_property(classes[0], vm::string_of(instr.op2.constant), profile_.code.scope);
     if (!other || other->declaration != property->declaration) note(Site::kManyDeclarations);
   }
-  const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
   note(site_->target, vm::property_at(object, property->offset));
 }
 
@@ -252,7 +259,8 @@ void Observer::before(const vm::Instr& instr) {
 
 void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
   site_ = &profile_.site(instr.index);
-  if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant) note(site_->target, vm::slot_of(frame_, instr.result.number));
+  if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant)
+    note(site_->target, vm::slot_of(frame_, instr.result.number));
   const vm::Frame* call = instr.begins_call() ? vm::pending_call(frame_) : nullptr;
   if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);

@@ -42,6 +42,7 @@ struct Site {
     kSpecialCallee = 1 << 13,  // one that can only be called by code that knows which it is
     kUnusualMember = 1 << 12,  // the property or the callee was one that only the engine can handle
     kManyTargets = 1 << 14,    // more classes or callees than Targets holds
+    kFixedArray = 1 << 17,
     kHookedClass = 1 << 15,
     kManyDeclarations = 1 << 16,  // the classes do not all inherit the property from one
   };

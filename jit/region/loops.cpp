@@ -7,6 +7,8 @@ namespace tj::jit {
 namespace {
 
 constexpr uint32_t kMostPeeledOplines = 120;
+// Each level adds to the state of all those within it.
+constexpr uint32_t kMostLoopDepth = 12;
 // A loop that enters the engine in more of its iterations than this keeps its variables in memory.
 constexpr float kMostEngineFrequency = 0.25F;
 
@@ -74,10 +76,23 @@ ir::Vector<Edge> Walk::lower_body(const LoopRange& loop, bool from_head, bool ha
   return std::move(open.back_edges);
 }
 
+// The loop has a root of its own.
+void Walk::leave_at_loop(const LoopRange& loop) {
+  const uint32_t index = std::ranges::min_element(activation_->pending, {}, &Pending::target)->target;
+  ir::require(loop.contains(index), "a loop is lowered when its turn has come");
+  ir::Vector<Edge> edges = take_edges(index);
+  frames.merge(edges, profile().flow.live_variables(index));
+  frames.materialise();
+  leave(b.pointer(code().opline(index)));
+}
+
 void Walk::lower_loop(const LoopRange& loop) {
+  if (loop_depth_ == kMostLoopDepth) return leave_at_loop(loop);
   const VariableSet live = profile().flow.live_variables(loop.head);
   ir::Vector<Edge> entries = take_edges(loop.head);
+  ++loop_depth_;
   for (Edge& edge : lower_body(loop, false, false)) entries.push_back(std::move(edge));
+  --loop_depth_;
   if (entries.empty()) return;
   frames.merge(entries, live);
   move_to(loop.head);

@@ -140,6 +140,7 @@ class Walk {
   ir::Vector<Edge> take_edges(uint32_t target);
   void lower_at(uint32_t index);
   const LoopRange* unopened_loop_at(uint32_t index);
+  void leave_at_loop(const LoopRange& loop);
   void lower_loop(const LoopRange& loop);
   ir::Vector<Edge> lower_body(const LoopRange& loop, bool from_head, bool has_header);
   LoopSurvey survey(const LoopRange& loop, const LoopHint& hint);

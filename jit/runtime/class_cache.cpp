@@ -10,18 +10,22 @@ const CallTarget* target_if_plain(const vm::Function* function, bool is_closure,
   if (function == nullptr) return nullptr;
   const vm::FunctionFacts facts = vm::describe(function);
   if (facts.opcodes == nullptr || !facts.is_ordinary || facts.takes_references || facts.is_generator) return nullptr;
-  if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes) return nullptr;
+  if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
+    return nullptr;
   // If the region exits before it makes the call, the interpreter expects a method's cache to be there.
   if (!is_closure) vm::Binding{vm::Binding::Kind::Cache, nullptr, function}.resolve();
-  return state().call_target(state().profiles.of(function), {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.argument_count);
+  return state().call_target(state().profiles.of(function),
+                             {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.argument_count);
 }
 
 uint64_t work_out(const Query& query, const void* key, const vm::Function* function) {
   const auto* type = static_cast<const vm::Class*>(key);
   switch (query.kind) {
     case Query::Kind::IsInstance: return vm::is_instance(type, static_cast<const vm::Class*>(query.subject)) ? 1 : 0;
-    case Query::Kind::Accepts: return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
-    case Query::Kind::Method: return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
+    case Query::Kind::Accepts:
+      return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
+    case Query::Kind::Method:
+      return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
     case Query::Kind::Closure: return reinterpret_cast<uint64_t>(target_if_plain(function, true, query));
     default: break;
   }
@@ -47,10 +51,12 @@ uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm
   const uint64_t answer = work_out(cached.query, key, function);
   // What is in the place of a built-in's oplines may be anything.
   if (kind == Query::Kind::Closure && answer == 0) return 0;
-  const uint32_t index = ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
+  const uint32_t index =
+      ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
   entries_[index] = {key, answer};
   // A method's answer includes that it has a run-time cache, which is new in each request.
-  const bool lasts = cached.is_lasting && kind < Query::Kind::Method && vm::outlives_request(static_cast<const vm::Class*>(key));
+  const bool lasts =
+      cached.is_lasting && kind < Query::Kind::Method && vm::outlives_request(static_cast<const vm::Class*>(key));
   Lifetime& lifetime = lifetimes_[lasts ? 1 : 0];
   // Entries that keep displacing each other would make the list grow for ever.
   if (lifetime.filled.size() == ClassCacheEntry::kCount) empty(lifetime);

@@ -19,7 +19,9 @@ class RootLinker final : public Linker {
  public:
   explicit RootLinker(bool is_lasting) : is_lasting_(is_lasting) {}
 
-  const void* const* body_cell(Profile& profile) override { return state().roots(profile.is_lasting).body_cell(profile); }
+  const void* const* body_cell(Profile& profile) override {
+    return state().roots(profile.is_lasting).body_cell(profile);
+  }
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count) override {
     return state().call_target(profile, callee, argument_count);
   }
@@ -143,6 +145,10 @@ void compile(Root& root) {
   if (root.profile->is_excluded) return abandon(root, "excluded");
   if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
     return abandon(root, "max_traces");
+  // A frame this large has a page of the VM stack to itself, which leaves no room for calls.
+  constexpr uint32_t kMostFrameBytes = 128 << 10;
+  if (root.kind != RootKind::Loop && root.profile->code.frame_bytes(0) > kMostFrameBytes)
+    return abandon(root, "too_large");
   Roots& roots = state().roots_of(root);
   if (roots.cache.is_full) reclaim(roots);
   if (roots.cache.is_full) return;
@@ -160,7 +166,6 @@ void compile(Root& root) {
     root.is_abandoned = true;
     give_up(error.what());
   }
-  if (getenv("TJLOG") && root.region) fprintf(stderr, "TJ %.0f us %u ops %u B #%u k%d %s\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() * 1e6, root.region->oplines, root.region->code.size, root.compilations, (int)root.kind, describe(root).c_str());  // TEMP
   counters().compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 

@@ -10,7 +10,9 @@ namespace {
 
 // Inline, because this runs for every callback and every resumed generator.
 const vm::Class* scope_of(const vm::Frame* frame) {
-  const auto field = [](const void* base, int32_t offset) { return *reinterpret_cast<const void* const*>(static_cast<const char*>(base) + offset); };
+  const auto field = [](const void* base, int32_t offset) {
+    return *reinterpret_cast<const void* const*>(static_cast<const char*>(base) + offset);
+  };
   return static_cast<const vm::Class*>(field(field(frame, vm::frame_at::kFunction), vm::function_at::kScope));
 }
 
@@ -45,8 +47,10 @@ bool arrive(Root& root, uint32_t count) {
 
 const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
   Root& root = root_at(profile, head);
-  if (root.region == nullptr && arrive(root, 1) && root.arrivals >= policy::arrivals_before_compiling(root)) schedule(root);
-  return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame) : profile.code.opline(head);
+  if (root.region == nullptr && arrive(root, 1) && root.arrivals >= policy::arrivals_before_compiling(root))
+    schedule(root);
+  return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame)
+                                                                               : profile.code.opline(head);
 }
 
 bool is_well_recorded(const Root& root) {
@@ -61,7 +65,8 @@ const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline
     root.is_being_recorded = true;
     state().sites.add(root);
     const vm::Opline* next = record_from(root, frame, opline, policy::kRootPatience);
-    if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop) return next;
+    if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop)
+      return next;
   }
   root.is_being_recorded = false;
   if (root.region == nullptr && root.arrivals >= policy::arrivals_before_compiling(root)) schedule(root);
@@ -78,7 +83,8 @@ vm::Resume resume_at(const vm::Opline* next, vm::Frame* frame, const vm::Opline*
 }  // namespace
 
 const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
-  const RecordingPlan plan{root.range(), policy::iterations_to_record(), patience, root.profile->code.opline(root.start)};
+  const RecordingPlan plan{root.range(), policy::iterations_to_record(), patience,
+                           root.profile->code.opline(root.start)};
   return record(state().profiles, {run_loop}, frame, opline, plan);
 }
 
@@ -110,7 +116,8 @@ const void* call_uncompiled(void* callee) {
     Root& root = *reinterpret_cast<const CallTarget*>(word - CallTarget::kInPlaceOfOpline)->root;
     if (is_enabled() && !state().is_stale) {
       // By its second call, the first has been recorded.
-      if (root.region == nullptr && arrive(root, 1) && root.arrivals > policy::arrivals_before_recording(root)) schedule(root);
+      if (root.region == nullptr && arrive(root, 1) && root.arrivals > policy::arrivals_before_recording(root))
+        schedule(root);
       if (root.region != nullptr) return link(root);
     }
     opline = vm::activate(frame);

@@ -55,7 +55,7 @@ void stop_assuming(const Region& region, const Resumption& resumption) {
   }
 }
 
-const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t taken, vm::Frame* root_frame,
+const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& taken, vm::Frame* root_frame,
                         const vm::Opline* opline) {
   Profile& profile = *resumption.profile;
   const uint32_t times_hot = taken - settings().hot_side_exit + 1;
@@ -66,7 +66,10 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t t
   } else if (resumption.kind == ExitKind::Release) {
     change(profile, profile.site(resumption.index).runs_destructors, true);
   } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
+    const uint32_t epoch = state().profiles.epoch();
     opline = record_from(*region.root, root_frame, opline, policy::kExitPatience);
+    // One exit stands for all of a switch's other cases, so it is recorded for as long as that teaches.
+    if (state().profiles.epoch() != epoch && resumption.kind == ExitKind::NewPath) taken = settings().hot_side_exit - 1;
     if (times_hot == policy::recordings_per_exit()) stop_assuming(region, resumption);
   }
   if (times_hot <= policy::recordings_per_exit() || times_hot % 64 == 0) region.is_out_of_date |= has_learned(region);
@@ -98,10 +101,12 @@ ExitOutcome take_exit(const MachineState* machine) {
     // A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
     const auto request = static_cast<uint32_t>(state().requests);
     const bool is_steady = state().binding_cells.surprises() == state().surprises_at_start;
-    if (resumption.kind == ExitKind::Unbound && is_steady && std::exchange(exit.last_request, request) != request) exit.taken = 0;
+    if (resumption.kind == ExitKind::Unbound && is_steady && std::exchange(exit.last_request, request) != request)
+      exit.taken = 0;
     region.exits_taken += resumption.kind != ExitKind::Unbound || exit.taken != 0 ? 1 : 0;
     if (++exit.taken >= settings().hot_side_exit + (resumption.kind == ExitKind::Unbound ? 1 : 0)) {
-      opline = learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
+      opline =
+          learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
     }
     if (region.is_out_of_date && region.root != nullptr && policy::has_earned_recompilation(region)) {
       region.exits_taken /= 2;

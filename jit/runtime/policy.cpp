@@ -16,7 +16,9 @@ constexpr uint32_t kMostPatience = 8;
 // What not being entered through the interpreter saves, in oplines.
 constexpr uint64_t kEntryOplines = 10;
 
-bool is_loop(const Root& root) { return root.kind != RootKind::Prologue && root.profile->flow.is_loop_head(root.start); }
+bool is_loop(const Root& root) {
+  return root.kind != RootKind::Prologue && root.profile->flow.is_loop_head(root.start);
+}
 
 bool is_on_credit() { return settings().eager() || state().compiled_oplines < kOplinesOnCredit; }
 
@@ -28,7 +30,8 @@ uint32_t dilution(const Root& root) {
   uint64_t run = 0;
   uint32_t inner_end = 0;
   for (uint32_t index = range.head; index < range.end; ++index) {
-    if (index >= inner_end && index != root.start && profile.flow.is_loop_head(index)) inner_end = profile.flow.loop_at(index)->end;
+    if (index >= inner_end && index != root.start && profile.flow.is_loop_head(index))
+      inner_end = profile.flow.loop_at(index)->end;
     compiled += profile.is_recorded(index) ? 1 : 0;
     run += index >= inner_end ? profile.site(index).count : 0;
   }
@@ -45,11 +48,15 @@ uint32_t arrivals_before_recording(const Root& root) {
   return std::min<uint64_t>(threshold(root) * evidence, UINT32_MAX / 2 / kMostPatience);
 }
 
-uint32_t arrivals_before_compiling(const Root& root) { return arrivals_before_recording(root) * (is_on_credit() ? 1 : dilution(root)); }
+uint32_t arrivals_before_compiling(const Root& root) {
+  return arrivals_before_recording(root) * (is_on_credit() ? 1 : dilution(root));
+}
 
 uint32_t iterations_to_record() { return std::min(settings().hot_loop, 60U); }
 
-uint32_t passes_to_record(const Root& root) { return is_loop(root) ? iterations_to_record() : std::min(settings().hot_func, 24U); }
+uint32_t passes_to_record(const Root& root) {
+  return is_loop(root) ? iterations_to_record() : std::min(settings().hot_func, 24U);
+}
 
 uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, 6U); }
 

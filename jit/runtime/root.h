@@ -22,7 +22,7 @@ struct Region {
   uint32_t oplines;
   uint32_t exits_taken = 0;
   bool has_run = false;
-  bool is_running = false;  // while the buffer is being swept
+  bool is_running = false;      // while the buffer is being swept
   bool is_out_of_date = false;  // one of its exits has been hot, and has taught something
 };
 
@@ -37,8 +37,8 @@ struct Root {
   uint32_t arrivals = 0;  // while it has no code
   uint32_t compilations = 0;
   bool is_being_recorded = false;
-  bool is_waiting = false;  // to be compiled
-  uint64_t waits_since = 0;  // that request
+  bool is_waiting = false;    // to be compiled
+  uint64_t waits_since = 0;   // that request
   bool is_abandoned = false;  // left to the interpreter
   LoopHints hints{};
 
@@ -46,8 +46,12 @@ struct Root {
   Callee callee{};
   uint32_t argument_count = 0;
 
-  bool is_lasting() const { return profile->is_lasting && (callee.function == nullptr || vm::outlives_request(callee.function)); }
-  LoopRange range() const { return kind == RootKind::Loop ? *profile->flow.loop_at(start) : LoopRange{0, profile->code.size}; }
+  bool is_lasting() const {
+    return profile->is_lasting && (callee.function == nullptr || vm::outlives_request(callee.function));
+  }
+  LoopRange range() const {
+    return kind == RootKind::Loop ? *profile->flow.loop_at(start) : LoopRange{0, profile->code.size};
+  }
 };
 
 }  // namespace tj::jit

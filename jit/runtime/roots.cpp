@@ -31,7 +31,8 @@ const CallTarget* Roots::call_target(Profile& profile, const Callee& callee, uin
   Root& root = found->second;
   static_assert(offsetof(CallTarget, code) == 0);
   if (is_new) {
-    root.cell = reinterpret_cast<const void**>(cache.make<CallTarget>(state().routines.uncompiled, callee.function, callee.scope, &root));
+    root.cell = reinterpret_cast<const void**>(
+        cache.make<CallTarget>(state().routines.uncompiled, callee.function, callee.scope, &root));
     root.callee = callee;
     root.argument_count = argument_count;
   }
@@ -64,11 +65,13 @@ bool Roots::remove(std::unique_ptr<Profile> freed) {
     counters().invalidations += root.region != nullptr ? 1 : 0;
     detach(root);
   };
-  for (auto entry = roots_.lower_bound({code.opcodes, nullptr}); entry != roots_.end() && code.contains(entry->first.first);) {
+  for (auto entry = roots_.lower_bound({code.opcodes, nullptr});
+       entry != roots_.end() && code.contains(entry->first.first);) {
     orphan(entry->second);
     entry = roots_.erase(entry);
   }
-  for (auto entry = prologues_.lower_bound({code.opcodes, nullptr, nullptr, 0}); entry != prologues_.end() && std::get<0>(entry->first) == code.opcodes;) {
+  for (auto entry = prologues_.lower_bound({code.opcodes, nullptr, nullptr, 0});
+       entry != prologues_.end() && std::get<0>(entry->first) == code.opcodes;) {
     orphan(entry->second);
     entry = prologues_.erase(entry);
   }

@@ -65,7 +65,8 @@ bool is_time_to_start_afresh() {
   static uint64_t interval = kLeastRequestsBetweenFlushes;
   const uint64_t requests_since = state().requests - last_request;
   if (state().binding_cells.surprises() == state().surprises_at_start || requests_since < interval) return false;
-  interval = requests_since < 2 * interval ? std::min(4 * interval, kMostRequestsBetweenFlushes) : kLeastRequestsBetweenFlushes;
+  interval = requests_since < 2 * interval ? std::min(4 * interval, kMostRequestsBetweenFlushes)
+                                           : kLeastRequestsBetweenFlushes;
   last_request = state().requests;
   return true;
 }
@@ -75,7 +76,8 @@ bool is_time_to_start_afresh() {
 State::State(size_t buffer_bytes, bool serves_requests)
     : request_roots(buffer_bytes),
       data(*request_roots.cache.make<SharedData>()),
-      routines(emit_routines(request_roots.cache.buffer(), {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
+      routines(emit_routines(request_roots.cache.buffer(),
+                             {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
       profiles(serves_requests),
       sites(at_hooked_site),
       class_cache(data.class_cache),

@@ -22,7 +22,8 @@ Statistics statistics() {
                                  {"lasting_regions", lasting}},
                     .compile_seconds = all.compile_seconds,
                     .groups = {{"not_compiled", {all.not_compiled.begin(), all.not_compiled.end()}}, {"exits", {}}}};
-  for (size_t kind = 0; kind < kExitKinds; ++kind) result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
+  for (size_t kind = 0; kind < kExitKinds; ++kind)
+    result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
   if (!settings().count_oplines || !has_state()) return result;
 
   const Coverage& coverage = state().data.coverage;

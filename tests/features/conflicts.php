@@ -37,7 +37,6 @@ $hooks = [
     'an executor that is replaced in RINIT' => ['LATE_EXECUTOR', '/executor; unload/'],
     'a replaced executor of internal functions' => ['INTERNAL_EXECUTOR', '/executor; unload/'],
     'a user opcode handler' => ['OPCODE_HANDLER', '/opcode handlers; unload/'],
-    'a call observer' => ['OBSERVER', '/observer; unload/'],
 ];
 foreach ($hooks as $name => [$macro, $pattern]) {
     $tests["stays off beside $name"] = function (Context $t) use (

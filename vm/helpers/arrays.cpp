@@ -102,6 +102,35 @@ Array* new_hash_array(uint64_t capacity) {
   return array;
 }
 
+Array* spread_array(Array* literal, Array* source) {
+  const size_t count = size_t{literal->nNumOfElements} + source->nNumOfElements;
+  if (!may_allocate(2 * count * (sizeof(Bucket) + 2 * sizeof(uint32_t))) || literal->nNextFreeElement > INT32_MAX)
+    return nullptr;
+  String* name = nullptr;
+  zval* value = nullptr;
+  bool has_only_names = !HT_IS_PACKED(source) && HT_IS_INITIALIZED(source) && source->nNextFreeElement == ZEND_LONG_MIN;
+  if (has_only_names && !HT_IS_INITIALIZED(literal) && source->nInternalPointer == 0 && source->nNumOfElements != 0) {
+    // A copy keeps a reference to the source itself, which a spread would unwrap.
+    ZEND_HASH_FOREACH_VAL(source, value) { has_only_names = has_only_names && !Z_ISREF_P(value); }
+    ZEND_HASH_FOREACH_END();
+    if (has_only_names) {
+      zend_array_destroy(literal);
+      return zend_array_dup(source);
+    }
+  }
+  ZEND_HASH_FOREACH_STR_KEY(source, name) {
+    if (name != nullptr && Z_REFCOUNTED_P(find_string(literal, name))) return nullptr;
+  }
+  ZEND_HASH_FOREACH_END();
+  ZEND_HASH_FOREACH_STR_KEY_VAL(source, name, value) {
+    if (Z_ISREF_P(value) && Z_REFCOUNT_P(value) == 1) value = Z_REFVAL_P(value);
+    Z_TRY_ADDREF_P(value);
+    name != nullptr ? zend_hash_update(literal, name, value) : zend_hash_next_index_insert(literal, value);
+  }
+  ZEND_HASH_FOREACH_END();
+  return literal;
+}
+
 uint64_t skip_holes(const Array* array, uint64_t position) {
   while (position < array->nNumUsed && Z_ISUNDEF_P(ZEND_HASH_ELEMENT(array, position))) ++position;
   return position;

@@ -31,6 +31,9 @@ Array* new_array(uint64_t capacity);
 Array* new_packed_array(uint64_t capacity);
 Array* new_hash_array(uint64_t capacity);
 
+// `[..., ...$source]`. Gives the literal, which may have been replaced. Declines if a counted value would be replaced.
+Array* spread_array(Array* literal, Array* source);
+
 // The first position from this one on that is no hole.
 uint64_t skip_holes(const Array* array, uint64_t position);
 

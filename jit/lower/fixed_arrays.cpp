@@ -1,0 +1,37 @@
+// The elements of SplFixedArray.
+#include "vm/helpers/fixed_arrays.h"
+
+#include "jit/lower/rules.h"
+
+namespace tj::jit {
+
+Place fixed_array_element(Lowering& l, const Value& object, const Value& index) {
+  const vm::Class* type = object.is(vm::kObject) && index.is(vm::kLong) && l.site().has(Site::kFixedArray)
+                              ? l.expect_class(object)
+                              : nullptr;
+  if (type == nullptr || !vm::is_fixed_array(type)) return {};
+  const auto field = [&](int32_t offset) {
+    return l.array_field(object.payload, vm::fixed_array_offset() + offset, Width::I64);
+  };
+  l.guard({Cond::Below, index.payload, field(vm::fixed_array_at::kSize)});
+  const Ref elements = field(vm::fixed_array_at::kElements);
+  return {.base = l.b.binary(Op::Add, elements,
+                             l.b.binary(Op::Shl, index.payload, std::countr_zero<uint32_t>(vm::zval_at::kSize))),
+          .memory = Memory::Elements};
+}
+
+bool assign_fixed_array_element(Lowering& l, const vm::Instr& in, const Value& index) {
+  const Value object = read_container(l, in);
+  const Place element = fixed_array_element(l, object, index);
+  const Value value = element && !in.result.is_slot() ? l.read(in.data) : Value{};
+  if (!value || !vm::is_subset(l.site().target.direct, vm::kUncounted)) return false;
+  l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(element.memory)), Cond::NoBits,
+               ir::kCountedTagBits));
+  const Effects effects = writes(alias::tags(element.memory) | alias::payloads(element.memory) | ir::kRefcounts);
+  l.call(TJ_HELPER(vm::store_fixed_array_element), effects, object.payload, index.payload, value.tag,
+         payload_as(l.b, value, vm::kAnyValue));
+  for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) l.consume(*operand);
+  return true;
+}
+
+}  // namespace tj::jit
