@@ -16,6 +16,7 @@ struct Mimalloc {
   decltype(&mi_heap_destroy) heap_destroy = nullptr;
   decltype(&mi_heap_malloc) heap_malloc = nullptr;
   decltype(&mi_free) free = nullptr;
+  decltype(&mi_collect) collect = nullptr;
 };
 
 Mimalloc mimalloc;
@@ -34,6 +35,7 @@ void load_mimalloc() {
   resolve(library, "mi_heap_destroy", mimalloc.heap_destroy);
   resolve(library, "mi_heap_malloc", mimalloc.heap_malloc);
   resolve(library, "mi_free", mimalloc.free);
+  resolve(library, "mi_collect", mimalloc.collect);
 }
 
 }  // namespace
@@ -48,6 +50,10 @@ Arena::Arena() : outer_heap_(current_heap) {
 Arena::~Arena() {
   mimalloc.heap_destroy(static_cast<mi_heap_t*>(heap_));
   current_heap = outer_heap_;
+}
+
+void Arena::trim() {
+  if (mimalloc.collect != nullptr) mimalloc.collect(true);
 }
 
 #ifdef __SANITIZE_ADDRESS__

@@ -28,6 +28,9 @@ class Arena {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
+  // Gives the system back the memory that is kept for the next arena.
+  static void trim();
+
   static void* allocate(size_t bytes);
   static void deallocate(void* memory) noexcept;
 

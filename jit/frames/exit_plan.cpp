@@ -95,6 +95,7 @@ ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode
   for (ExitSite& site : code.exits) site.snapshot = exit_of[site.snapshot];
   exits_.shrink_to_fit();
   steps_.shrink_to_fit();
+  code.exit_locations.shrink_to_fit();
 }
 
 void ExitTable::replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const {

@@ -174,8 +174,14 @@ bool has_ordered_bounds(Lowering& l, Arguments arguments) {
 }
 
 bool replaces_little(Lowering& l, Arguments arguments) {
-  l.guard(l.is(l.length(arguments[1].payload), Cond::BelowEq, 64));
+  const Ref replacement = l.length(arguments[1].payload);
+  l.guard(l.is(l.b.binary(Op::Mul, replacement, l.length(arguments[2].payload)), Cond::BelowEq, kMostBytes));
   return true;
+}
+
+bool splits_little(Lowering& l, Arguments arguments) {
+  l.guard(l.is(l.length(arguments[1].payload), Cond::BelowEq, kMostElements));
+  return is_not_empty<0>(l, arguments);
 }
 
 // clang-format off
@@ -261,7 +267,7 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"strrpos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
     {"substr_count", 2, {kS, kS}, nullptr, kI, is_not_empty<1>},
     {"str_replace", 3, {kS, kS, kS}, nullptr, kS, replaces_little},
-    {"explode", 2, {kS, kS, kI}, nullptr, kA, is_not_empty<0>},
+    {"explode", 2, {kS, kS, kI}, nullptr, kA, splits_little},
     {"ctype_alnum", 1, {kS}, nullptr, vm::kBool},
     {"ctype_alpha", 1, {kS}, nullptr, vm::kBool},
     {"ctype_digit", 1, {kS}, nullptr, vm::kBool},

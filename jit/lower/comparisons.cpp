@@ -30,20 +30,20 @@ Condition is_true_of_one_kind(Lowering& l, const Value& value) {
   return has_types(l.b, value, vm::kTrue);
 }
 
+bool is_empty_array(Lowering& l, const Value& value) {
+  if (!value.is(vm::kArray)) return false;
+  const std::optional<int64_t> address = l.b.graph().int_constant(value.payload);
+  return address && vm::element_count(reinterpret_cast<const vm::Array*>(*address)) == 0;
+}
+
 // For two values of this type.
 Condition are_identical_as(Lowering& l, vm::TypeSet type, const Value& left, const Value& right) {
   const Value x = narrowed(l.b, left, type);
   const Value y = narrowed(l.b, right, type);
   if (type == vm::kString) return strings_are_identical(l, x, y);
   if (type != vm::kArray) return {Cond::Eq, x.payload, y.payload};
-  return l.is(l.array_field(l.b.graph().is_floating(y.payload) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq,
+  return l.is(l.array_field(is_empty_array(l, y) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq,
               0);
-}
-
-bool is_empty_array(Lowering& l, const Value& value) {
-  if (!value.is(vm::kArray)) return false;
-  const std::optional<int64_t> address = l.b.graph().int_constant(value.payload);
-  return address && vm::element_count(reinterpret_cast<const vm::Array*>(*address)) == 0;
 }
 
 // A string that starts like this is no number, so == compares its bytes.
@@ -77,6 +77,7 @@ std::optional<Condition> are_equal(Lowering& l, const Value& left, const Value& 
   }
   // Beside a bool anything counts as a bool, and so does all but a string beside null.
   const auto compares_truth = [](const Value& one, const Value& other) {
+    if (one.may_be(vm::kBool) && other.may_be(vm::kObject)) return false;  // its own handler compares it
     return one.is(vm::kBool) || (one.is(vm::kNull | vm::kBool) && !other.may_be(vm::kString));
   };
   if (compares_truth(left, right) || compares_truth(right, left)) {

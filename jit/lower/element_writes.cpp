@@ -154,6 +154,7 @@ bool lower_unset(Lowering& l, const vm::Instr& in) {
   Value key;
   const Ref array = read_key(l, in, key) ? writable_array(l, in, false) : Ref{};
   if (!array) return false;
+  l.frames.settle_lent_by(kLentByHeap, vm::kString);  // the key goes with the element
   const Ref element = find_element(l, array, key, true);
   const Value old{.tag = l.b.load(Width::U32, element, vm::zval_at::kTag, alias::tags(Memory::Elements)),
                   .payload = l.b.load(Width::I64, element, 0, alias::payloads(Memory::Elements)),

@@ -52,6 +52,7 @@ void push_engine_call(Lowering& l) {
 // The handler frees its temporaries and a built-in's arguments without telling the cycle collector.
 Ref Lowering::call_handler() {
   const vm::Instr& in = instr();
+  ++result.engine_calls;
   count_opline(1 + static_cast<int32_t>(in.opcode));
   materialise();
   for (Cell& cell : frames.environment().cells) {

@@ -145,9 +145,7 @@ class Lowering final : public Walk {
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();
   void discard_result(Condition is_unwanted);
-  bool has_destructible_drops() {
-    return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); });
-  }
+  
 
   template <typename Result, typename... Parameters>
   Ref call(Result (*helper)(Parameters...), const char* name, Effects effects,

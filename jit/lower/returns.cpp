@@ -15,11 +15,7 @@ constexpr uint32_t kMostUnknownVariables = 4;
 
 void drop_variables(Lowering& l) {
   for (uint32_t number = 0; number < l.code().variable_count; ++number) {
-    Value value = l.frames.vacate(l.frames.here(frame_at::slot(number)));
-    // An earlier release may free its lender, and it must not go before its turn.
-    if (value.lender == kLentByHeap && value.may_be(~(vm::kUncounted | vm::kString)) && l.has_destructible_drops())
-      value = l.frames.own(value);
-    l.drop(value, true);
+    l.drop(l.frames.vacate(l.frames.here(frame_at::slot(number))), true);
   }
 }
 

@@ -31,7 +31,9 @@ Targets& Profile::targets_for(Site& site) {
 
 Profile* Profiles::find(const vm::Opline* opcodes, const vm::Class* scope) const {
   for (const auto& of_lifetime : profiles_) {
-    if (const auto found = of_lifetime.find({opcodes, scope}); found != of_lifetime.end()) return found->second.get();
+    for (auto [entry, end] = of_lifetime.equal_range(opcodes); entry != end; ++entry) {
+      if (entry->second->code.scope == scope) return entry->second.get();
+    }
   }
   return nullptr;
 }
@@ -43,16 +45,13 @@ Profile& Profiles::of(const vm::Function* function) {
   profile->is_excluded = is_excluded(profile->code);
   profile->is_lasting = serves_requests_ && profile->code.is_lasting;
   auto& of_lifetime = profiles_[profile->is_lasting ? 1 : 0];
-  return *(of_lifetime[key] = std::move(profile));
+  return *of_lifetime.emplace(key.first, std::move(profile))->second;
 }
 
 std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes) {
   std::vector<std::unique_ptr<Profile>> removed;
-  auto entry = profiles_[0].lower_bound({opcodes, nullptr});
-  while (entry != profiles_[0].end() && entry->first.first == opcodes) {
-    removed.push_back(std::move(entry->second));
-    entry = profiles_[0].erase(entry);
-  }
+  for (auto [entry, end] = profiles_[0].equal_range(opcodes); entry != end; ++entry) removed.push_back(std::move(entry->second));
+  profiles_[0].erase(opcodes);
   return removed;
 }
 

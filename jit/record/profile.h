@@ -129,7 +129,8 @@ class Profiles {
 
  private:
   bool serves_requests_;
-  std::array<std::map<Key, std::unique_ptr<Profile>>, 2> profiles_;  // by is_lasting
+  // By is_lasting, then by oplines; one for each scope.
+  std::array<std::unordered_multimap<const vm::Opline*, std::unique_ptr<Profile>>, 2> profiles_;
   uint32_t epoch_ = 0;
 };
 

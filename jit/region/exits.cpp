@@ -54,8 +54,10 @@ void Walk::exit_if_thrown(uint32_t next) {
   b.guard({ir::Cond::Eq, exception, b.integer(0)}, frames.snapshot(resumption, remaining_drops(0)));
 }
 
-void Walk::drop(const Value& value, bool may_leak) {
+void Walk::drop(Value value, bool may_leak) {
   commit();
+  // An earlier release may free its lender, and it must not go before its turn.
+  if (value.lender == kLentByHeap && may_run_destructor(value) && has_destructible_drops()) value = frames.own(value);
   if (value.lender == kOwned && may_be_counted(b.graph(), value))
     drops_.push_back({value, may_leak || value.owes_root});
 }

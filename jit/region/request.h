@@ -59,6 +59,7 @@ struct LoweredRegion {
   ir::Vector<Origin> origins{{}};  // by Instr::origin
   ir::Vector<Profile*> profiles;   // all that the code refers to
   uint32_t oplines = 0;
+  uint32_t engine_calls = 0;
   bool must_repeat = false;  // a hint has changed, and the graph is of no use
 };
 

@@ -12,11 +12,12 @@ const CallTarget* target_if_plain(const vm::Function* function, bool is_closure,
   if (facts.opcodes == nullptr || !facts.is_ordinary || facts.takes_references || facts.is_generator) return nullptr;
   if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
     return nullptr;
-  // If the region exits before it makes the call, the interpreter expects a method's cache to be there.
-  if (!is_closure) vm::Binding{vm::Binding::Kind::Cache, nullptr, function}.resolve();
   return state().call_target(state().profiles.of(function),
                              {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.argument_count);
 }
+
+// The key of an answer that is still right, but has not been used in this request.
+const void* dormant(const void* key) { return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(key) | 1); }
 
 uint64_t work_out(const Query& query, const void* key, const vm::Function* function) {
   const auto* type = static_cast<const vm::Class*>(key);
@@ -47,36 +48,51 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
 }
 
 uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm::Function* function) {
+  const uint32_t index = ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
+  ClassCacheEntry& entry = entries_[index];
   const Query::Kind kind = cached.query.kind;
-  const uint64_t answer = work_out(cached.query, key, function);
+  const bool was_dormant = entry.key == dormant(key);
+  const uint64_t answer = was_dormant ? entry.answer : work_out(cached.query, key, function);
   // What is in the place of a built-in's oplines may be anything.
   if (kind == Query::Kind::Closure && answer == 0) return 0;
-  const uint32_t index =
-      ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
-  entries_[index] = {key, answer};
-  // A method's answer includes that it has a run-time cache, which is new in each request.
-  const bool lasts =
-      cached.is_lasting && kind < Query::Kind::Method && vm::outlives_request(static_cast<const vm::Class*>(key));
-  Lifetime& lifetime = lifetimes_[lasts ? 1 : 0];
-  // Entries that keep displacing each other would make the list grow for ever.
-  if (lifetime.filled.size() == ClassCacheEntry::kCount) empty(lifetime);
-  lifetime.filled.push_back(index);
+  const auto* target = kind >= Query::Kind::Method ? reinterpret_cast<const CallTarget*>(answer) : nullptr;
+  const bool lasts = was_dormant || (cached.is_lasting && (target == nullptr || target->root->is_lasting()) &&
+                                     (kind == Query::Kind::Closure || vm::outlives_request(static_cast<const vm::Class*>(key))));
+  if (!was_dormant) note(lifetimes_[lasts ? 1 : 0].filled, index);
+  // If the region exits before it makes the call, the interpreter expects a method's run-time cache to be there.
+  if (kind == Query::Kind::Method && target != nullptr) {
+    vm::Binding{vm::Binding::Kind::Cache, nullptr, target->function}.resolve();
+    if (lasts) note(awake_methods_, index);
+  }
+  entry = {key, answer};
   return answer;
 }
 
-void ClassCache::empty(Lifetime& lifetime) {
-  for (const uint32_t index : lifetime.filled) entries_[index] = {};
-  lifetime.filled.clear();
+// Entries that keep displacing each other would make a list grow for ever.
+void ClassCache::note(std::vector<uint32_t>& list, uint32_t index) {
+  if (list.size() == ClassCacheEntry::kCount) empty(list);
+  list.push_back(index);
+}
+
+void ClassCache::empty(std::vector<uint32_t>& list) {
+  for (const uint32_t index : list) entries_[index] = {};
+  list.clear();
+}
+
+void ClassCache::end_request() {
+  clear(false);
+  for (const uint32_t index : awake_methods_) entries_[index].key = dormant(entries_[index].key);
+  awake_methods_.clear();
 }
 
 void ClassCache::forget_freed_code() {
   lifetimes_[0].queries.clear();
-  empty(lifetimes_[0]);
+  empty(lifetimes_[0].filled);
 }
 
 void ClassCache::clear(bool is_lasting) {
   Lifetime& lifetime = lifetimes_[is_lasting ? 1 : 0];
-  empty(lifetime);
+  empty(lifetime.filled);
   lifetime.queries.clear();
   lifetime.salts_used = 0;
 }

@@ -21,6 +21,7 @@ class ClassCache {
 
   // Code has been freed, so the addresses in some keys and queries will be used again.
   void forget_freed_code();
+  void end_request();
   // With the code of that lifetime.
   void clear(bool is_lasting);
 
@@ -31,9 +32,11 @@ class ClassCache {
     std::vector<uint32_t> filled;  // entries to empty at its end
   };
 
-  void empty(Lifetime& lifetime);
+  void note(std::vector<uint32_t>& list, uint32_t index);
+  void empty(std::vector<uint32_t>& list);
 
   Entries& entries_;
+  std::vector<uint32_t> awake_methods_;
   std::array<Lifetime, 2> lifetimes_;  // by is_lasting
 };
 

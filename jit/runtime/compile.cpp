@@ -6,6 +6,7 @@
 #include "jit/inspect/dump.h"
 #include "jit/inspect/perf_map.h"
 #include "jit/lower/lowering.h"
+#include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 
 namespace tj::jit {
@@ -123,7 +124,8 @@ void build(Root& root) {
     Lowering lowering(graph, request);
     lowering.run();
     if (graph.instr_count() > kMostInstructions) return abandon(root, "too_large");
-    if (!lowering.result.must_repeat) return install(root, graph, lowering, cpu);
+    if (lowering.result.must_repeat) continue;
+    return policy::will_pay(root, lowering.result) ? install(root, graph, lowering, cpu) : abandon(root, "does_not_pay");
   }
   abandon(root, "unsettled_loops");
 }

@@ -18,21 +18,18 @@ const vm::Class* scope_of(const vm::Frame* frame) {
 
 const void* link(Root& root) {
   Region& region = *root.region;
-  if (!region.has_run) [[unlikely]] {
-    region.has_run = true;
-    ++counters().regions_entered;
-  }
+  if (!std::exchange(region.has_run, true)) ++counters().regions_entered;
   if (root.cell != nullptr) *root.cell = region.code.start;
-  return region.code.start;
+  return root.linked_code = region.code.start;
 }
 
-const vm::Opline* enter(Root& root, vm::Frame* frame) {
-  return static_cast<const vm::Opline*>(state().routines.enter(frame, link(root)));
+inline const vm::Opline* enter(Root& root, vm::Frame* frame) {
+  return static_cast<const vm::Opline*>(state().routines.enter(frame, root.linked_code != nullptr ? root.linked_code : link(root)));
 }
 
 Root& root_at(Profile& profile, uint32_t index) { return state().roots(profile.is_lasting).at(profile, index); }
 
-Root& root_at(const vm::Frame* frame, const vm::Opline* opline) {
+[[gnu::noinline]] Root& root_at(const vm::Frame* frame, const vm::Opline* opline) {
   Profile& profile = state().profiles.of(vm::function_of(frame));
   return root_at(profile, profile.code.index_of(opline));
 }
@@ -58,7 +55,7 @@ bool is_well_recorded(const Root& root) {
 }
 
 // For a root without code. Gives `opline` itself if it has done nothing.
-const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t arrivals) {
+[[gnu::noinline]] const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t arrivals) {
   const bool is_due = arrive(root, arrivals) || root.is_being_recorded;
   if (!is_due || state().is_stale || root.arrivals < policy::arrivals_before_recording(root)) return opline;
   if (!is_well_recorded(root)) {
@@ -91,7 +88,7 @@ const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opli
 vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* opline) {
   if (!vm::has_native_stack_room()) return {opline, true};
   auto* root = static_cast<Root*>(any_root);
-  for (const vm::Class* scope = scope_of(frame); root->profile->code.scope != scope;) {
+  for (const vm::Class* scope = scope_of(frame); root->scope != scope;) {
     root = root->next_scope != any_root ? root->next_scope : &root_at(frame, opline);
   }
   return resume_at(root->region != nullptr ? enter(*root, frame) : warm_up(*root, frame, opline, 1), frame, opline);

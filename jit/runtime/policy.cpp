@@ -60,6 +60,12 @@ uint32_t passes_to_record(const Root& root) {
 
 uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, 6U); }
 
+// A script can only be entered from the interpreter, and most do little but declare.
+bool will_pay(const Root& root, const LoweredRegion& lowered) {
+  const bool starts_script = root.profile->code.is_script && root.kind == RootKind::Function;
+  return settings().eager() || !starts_script || lowered.oplines > 2 * (lowered.engine_calls + kEntryOplines);
+}
+
 bool has_earned_recompilation(const Region& region) {
   constexpr uint32_t kFreeCompilations = 12;
   const uint32_t compilations = region.root->compilations;

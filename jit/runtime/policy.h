@@ -21,6 +21,9 @@ uint32_t recordings_per_exit();
 inline constexpr uint32_t kExitPatience = 150;
 inline constexpr uint32_t kRootPatience = 20'000;
 
+// Whether the code saves more than entering it costs.
+bool will_pay(const Root& root, const LoweredRegion& lowered);
+
 // Whether its exits, and the interpreting after them, have cost about what compiling it again would.
 bool has_earned_recompilation(const Region& region);
 

@@ -30,6 +30,9 @@ struct Root {
   Profile* profile;
   RootKind kind;
   uint32_t start;
+  // These two save the way in from the interpreter a few cache misses.
+  const vm::Class* scope = profile->code.scope;
+  const void* linked_code = nullptr;
   // What calling regions jump through. It leads to the code only once that has run from C++.
   const void** cell = nullptr;
   Root* next_scope = nullptr;  // see HookedSites

@@ -21,7 +21,7 @@ Root& Roots::at(Profile& profile, uint32_t start) {
 
 const void* const* Roots::body_cell(Profile& profile) {
   Root& root = at(profile, profile.code.body_start);
-  if (root.cell == nullptr) root.cell = cache.make<const void*>(state().routines.uncompiled);
+  if (root.cell == nullptr) root.cell = cache.make<const void*>(root.linked_code != nullptr ? root.linked_code : state().routines.uncompiled);
   return root.cell;
 }
 
@@ -46,6 +46,7 @@ const void* const* Roots::identity_cell(Profile& profile) {
 }
 
 void Roots::unlink(Root& root) {
+  root.linked_code = nullptr;
   if (root.cell != nullptr) *root.cell = state().routines.uncompiled;
 }
 

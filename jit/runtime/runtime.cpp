@@ -16,7 +16,6 @@ namespace {
 constexpr uint64_t kLeastRequestsBetweenFlushes = 50;
 constexpr uint64_t kMostRequestsBetweenFlushes = 20'000;
 
-State* process_state = nullptr;  // never destroyed: exit() may come while compiled code is running
 bool enabled = false;
 Clock::time_point start_time;
 void (*report_giving_up)(const std::string& reason) = nullptr;
@@ -96,8 +95,8 @@ const CallTarget* State::call_target(Profile& profile, const Callee& callee, uin
   return roots_of(like).call_target(profile, callee, argument_count);
 }
 
-State& state() { return *process_state; }
-bool has_state() { return process_state != nullptr; }
+State* process_state = nullptr;
+
 bool is_enabled() { return enabled; }
 Clock::time_point request_start() { return start_time; }
 void give_up(const std::string& reason) { report_giving_up(reason); }
@@ -125,7 +124,7 @@ void end_request() {
   if (process_state == nullptr || !state().lasting_roots) return;
   vm::forget_releases();
   state().request_roots.clear();
-  state().class_cache.clear(false);
+  state().class_cache.end_request();
   state().binding_cells.end_request();
   state().profiles.clear(false);
   if (state().is_stale || is_time_to_start_afresh()) drop_lasting_code();

@@ -55,6 +55,7 @@ void compile_waiting_roots() {
     waiting.pop_back();
     if (root.is_waiting) compile(root);
   }
+  if (waiting.empty()) ir::Arena::trim();
 }
 
 void reclaim(Roots& roots) {

@@ -54,8 +54,9 @@ struct State {
   bool is_stale = false;            // opcache has restarted, so the lasting code goes when the request ends
 };
 
-State& state();
-bool has_state();
+extern State* process_state;  // never destroyed: exit() may come while compiled code is running
+inline State& state() { return *process_state; }
+inline bool has_state() { return process_state != nullptr; }
 bool is_enabled();
 Clock::time_point request_start();
 // Turns the JIT off for good.

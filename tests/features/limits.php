@@ -11,7 +11,7 @@ require_once __DIR__ . '/support/LargePrograms.php';
 $limits = [
     'a function of %s lines' => [LargePrograms::longFunction(...), 20_000, 20_000],
     'a nest of %s ifs' => [LargePrograms::nestedIfs(...), 1000, 1000],
-    'a nest of %s loops' => [LargePrograms::nestedLoops(...), 100, 100],
+    'a nest of %s loops' => [LargePrograms::nestedLoops(...), 1000, 100],
     'a match with %s arms' => [LargePrograms::wideMatch(...), 5000, 5000],
     'a loop that evaluates %s functions' => [LargePrograms::evaluatedFunctions(...), 100_000, 3000],
     'a loop that evaluates and frees %s closures' => [LargePrograms::evaluatedClosures(...), 100_000, 3000],
