@@ -32,8 +32,8 @@ inline constexpr size_t kExitKinds = kExitKindNames.size();
 struct Resumption {
   Profile* profile;  // of the innermost running frame
   uint32_t index;
-  uint32_t next;  // for a Release: where to go on, if nothing throws
-  ExitKind kind;
+  uint32_t next : 24;  // for a Release: where to go on, if nothing throws
+  ExitKind kind : 8;
 };
 
 enum class Action : uint8_t {

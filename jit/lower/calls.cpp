@@ -13,26 +13,7 @@ using vm::Opcode;
 namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
-constexpr uint32_t kMostInlineDepth = 6;
-constexpr uint32_t kMostOplinesForInlining = 1500;
-constexpr uint32_t kAlwaysInlinedOplines = 12;
-constexpr uint32_t kMostInlinedOplines = 40;
-constexpr uint32_t kMostInlinedOplinesInLoop = 80;
-constexpr float kLeastInlinedFrequency = 0.1F;
 constexpr size_t kMostInlinedCandidates = 3;
-
-bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count) {
-  const vm::Code& code = callee.code;
-  if (!l.request.inlines || callee.is_excluded || !callee.is_recorded(code.body_start)) return false;
-  if (code.has_exposed_variables || code.is_variadic || code.returns_reference || argument_count > code.parameter_count)
-    return false;
-  if (l.inline_depth() >= kMostInlineDepth || l.result.oplines > kMostOplinesForInlining || l.times_inlined(callee) > 1)
-    return false;
-  const uint32_t size = callee.recorded_oplines;
-  if (size <= kAlwaysInlinedOplines && !callee.has_recorded_loop) return true;
-  if (l.frequency() < kLeastInlinedFrequency || (callee.has_recorded_loop && !l.is_in_loop())) return false;
-  return size <= (l.is_in_loop() ? kMostInlinedOplinesInLoop : kMostInlinedOplines);
-}
 
 // The engine keeps arguments that have no parameter after the temporaries.
 void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_count) {
@@ -311,9 +292,7 @@ void start_prologue(Lowering& l) {
   }
   activate(l, code, cache);
   receive_arguments(l);
-  const bool is_small = l.profile().is_recorded(code.body_start) && l.profile().recorded_oplines <= kMostInlinedOplines;
-  const bool is_plain = !code.has_exposed_variables && !l.profile().has_recorded_loop && !l.profile().is_excluded;
-  if (is_small && is_plain && l.request.inlines) return;
+  if (l.request.inlines && is_worth_copying(l.profile())) return;
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
   l.frames.materialise();
   const void* const* cell = l.request.linker.body_cell(l.profile());

@@ -42,8 +42,7 @@ Condition are_identical_as(Lowering& l, vm::TypeSet type, const Value& left, con
   const Value y = narrowed(l.b, right, type);
   if (type == vm::kString) return strings_are_identical(l, x, y);
   if (type != vm::kArray) return {Cond::Eq, x.payload, y.payload};
-  return l.is(l.array_field(is_empty_array(l, y) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq,
-              0);
+  return l.is(l.array_field(is_empty_array(l, y) ? x.payload : y.payload, vm::array_at::kCount), Cond::Eq, 0);
 }
 
 // A string that starts like this is no number, so == compares its bytes.

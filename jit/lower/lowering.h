@@ -145,7 +145,6 @@ class Lowering final : public Walk {
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();
   void discard_result(Condition is_unwanted);
-  
 
   template <typename Result, typename... Parameters>
   Ref call(Result (*helper)(Parameters...), const char* name, Effects effects,

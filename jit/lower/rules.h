@@ -105,6 +105,11 @@ void pop_call(Lowering& l);
 bool expect_unobserved(Lowering& l, Ref function);
 void start_prologue(Lowering& l);
 
+// inlining.cpp
+bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count);
+// Whether its body costs no more code than getting to it would.
+bool is_worth_copying(const Profile& callee);
+
 // builtins.cpp
 bool has_lowering(Lowering& l, const vm::Function* builtin);
 Value call_builtin(Lowering& l, const vm::Function* builtin, std::span<const Value> arguments);

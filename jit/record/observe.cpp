@@ -265,6 +265,7 @@ void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
   if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);
   const vm::FunctionFacts facts = vm::describe(function);
+  profile_.has_recorded_call |= facts.opcodes != nullptr;
   const bool is_closure = vm::is_closure_call(call);
   const bool names_closure = instr.opcode != Opcode::InitDynamicCall || is_closure;
   if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr))

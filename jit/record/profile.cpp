@@ -50,7 +50,8 @@ Profile& Profiles::of(const vm::Function* function) {
 
 std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes) {
   std::vector<std::unique_ptr<Profile>> removed;
-  for (auto [entry, end] = profiles_[0].equal_range(opcodes); entry != end; ++entry) removed.push_back(std::move(entry->second));
+  for (auto [entry, end] = profiles_[0].equal_range(opcodes); entry != end; ++entry)
+    removed.push_back(std::move(entry->second));
   profiles_[0].erase(opcodes);
   return removed;
 }

@@ -101,7 +101,8 @@ class Profile {
   uint32_t learned_at = 0;
   uint32_t recorded_oplines = 0;
   bool has_recorded_loop = false;
-  bool has_odd_frames = false;  // its frame was seen not to end where the VM stack does
+  bool has_recorded_call = false;  // to a user function
+  bool has_odd_frames = false;     // its frame was seen not to end where the VM stack does
   bool is_excluded = false;
   bool is_lasting = false;  // it outlives the request, and so names only classes and callees that do
 

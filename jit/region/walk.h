@@ -36,7 +36,9 @@ class Walk {
 
   // Releases a value when the opline ends, if it is owned.
   void drop(Value value, bool may_leak);
-  bool has_destructible_drops() { return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); }); }
+  bool has_destructible_drops() {
+    return std::ranges::any_of(drops_, [&](const Drop& drop) { return may_run_destructor(drop.value); });
+  }
   // For a value that the heap has just let go of.
   void drop_from_heap(const Value& value);
 

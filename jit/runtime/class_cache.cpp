@@ -48,7 +48,8 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
 }
 
 uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm::Function* function) {
-  const uint32_t index = ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
+  const uint32_t index =
+      ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
   ClassCacheEntry& entry = entries_[index];
   const Query::Kind kind = cached.query.kind;
   const bool was_dormant = entry.key == dormant(key);
@@ -56,8 +57,9 @@ uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm
   // What is in the place of a built-in's oplines may be anything.
   if (kind == Query::Kind::Closure && answer == 0) return 0;
   const auto* target = kind >= Query::Kind::Method ? reinterpret_cast<const CallTarget*>(answer) : nullptr;
-  const bool lasts = was_dormant || (cached.is_lasting && (target == nullptr || target->root->is_lasting()) &&
-                                     (kind == Query::Kind::Closure || vm::outlives_request(static_cast<const vm::Class*>(key))));
+  const bool lasts =
+      was_dormant || (cached.is_lasting && (target == nullptr || target->root->is_lasting()) &&
+                      (kind == Query::Kind::Closure || vm::outlives_request(static_cast<const vm::Class*>(key))));
   if (!was_dormant) note(lifetimes_[lasts ? 1 : 0].filled, index);
   // If the region exits before it makes the call, the interpreter expects a method's run-time cache to be there.
   if (kind == Query::Kind::Method && target != nullptr) {

@@ -31,7 +31,18 @@ Region* CodeCache::region_at(const void* address) {
   return byte <= region.code.start + region.code.size ? &region : nullptr;
 }
 
+void CodeCache::retire(Region& region) {
+  region.root = nullptr;
+  retired_.push_back(region.code.start);
+}
+
+void CodeCache::drop_retired() {
+  for (const uint8_t* start : retired_) regions_.erase(start);
+  retired_.clear();
+}
+
 void CodeCache::sweep() {
+  retired_.clear();
   std::erase_if(regions_, [](const auto& entry) { return !entry.second.is_running; });
   std::pair<size_t, size_t> largest{0, 0};
   size_t gap_start = kept_code_;

@@ -35,6 +35,9 @@ class CodeCache {
   Region* region_at(const void* address);
   std::map<const uint8_t*, Region>& regions() { return regions_; }
 
+  // For a region that has been replaced. Its exit table goes at the next drop_retired(), when none may be running.
+  void retire(Region& region);
+  void drop_retired();
   // Drops all regions that are not marked as running, and goes on in the largest gap. None may be a root's.
   void sweep();
   // Drops the data too. No region may be running.
@@ -48,6 +51,7 @@ class CodeCache {
   size_t kept_data_ = 0;
   size_t data_used_ = 0;
   std::map<const uint8_t*, Region> regions_;
+  std::vector<const uint8_t*> retired_;
 };
 
 }  // namespace tj::jit

@@ -103,7 +103,7 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
   ExitTable exits(graph, lowering.frames.exit_plans(), *code);
   const LoweredRegion& lowered = lowering.result;
   state().compiled_oplines += lowered.oplines;
-  if (root.region != nullptr) root.region->root = nullptr;
+  if (root.region != nullptr) cache.retire(*root.region);
   root.region = &cache.add({&root,
                             std::move(*code),
                             std::move(exits),
@@ -125,7 +125,8 @@ void build(Root& root) {
     lowering.run();
     if (graph.instr_count() > kMostInstructions) return abandon(root, "too_large");
     if (lowering.result.must_repeat) continue;
-    return policy::will_pay(root, lowering.result) ? install(root, graph, lowering, cpu) : abandon(root, "does_not_pay");
+    return policy::will_pay(root, lowering.result) ? install(root, graph, lowering, cpu)
+                                                   : abandon(root, "does_not_pay");
   }
   abandon(root, "unsettled_loops");
 }
@@ -149,6 +150,9 @@ void compile(Root& root) {
     return abandon(root, "max_traces");
   // A frame this large has a page of the VM stack to itself, which leaves no room for calls.
   constexpr uint32_t kMostFrameBytes = 128 << 10;
+  // Slots and oplines are numbered in 24 bits.
+  if (std::max(root.profile->code.size, root.profile->code.frame_bytes(0)) >= 1 << 23)
+    return abandon(root, "too_large");
   if (root.kind != RootKind::Loop && root.profile->code.frame_bytes(0) > kMostFrameBytes)
     return abandon(root, "too_large");
   Roots& roots = state().roots_of(root);

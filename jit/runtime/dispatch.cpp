@@ -24,7 +24,8 @@ const void* link(Root& root) {
 }
 
 inline const vm::Opline* enter(Root& root, vm::Frame* frame) {
-  return static_cast<const vm::Opline*>(state().routines.enter(frame, root.linked_code != nullptr ? root.linked_code : link(root)));
+  return static_cast<const vm::Opline*>(
+      state().routines.enter(frame, root.linked_code != nullptr ? root.linked_code : link(root)));
 }
 
 Root& root_at(Profile& profile, uint32_t index) { return state().roots(profile.is_lasting).at(profile, index); }

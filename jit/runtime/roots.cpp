@@ -21,7 +21,8 @@ Root& Roots::at(Profile& profile, uint32_t start) {
 
 const void* const* Roots::body_cell(Profile& profile) {
   Root& root = at(profile, profile.code.body_start);
-  if (root.cell == nullptr) root.cell = cache.make<const void*>(root.linked_code != nullptr ? root.linked_code : state().routines.uncompiled);
+  if (root.cell == nullptr)
+    root.cell = cache.make<const void*>(root.linked_code != nullptr ? root.linked_code : state().routines.uncompiled);
   return root.cell;
 }
 

@@ -124,6 +124,7 @@ void end_request() {
   if (process_state == nullptr || !state().lasting_roots) return;
   vm::forget_releases();
   state().request_roots.clear();
+  state().lasting_roots->cache.drop_retired();
   state().class_cache.end_request();
   state().binding_cells.end_request();
   state().profiles.clear(false);
