@@ -1,0 +1,73 @@
+<?php
+
+declare(strict_types=1);
+
+use Tracejit\Tests\Context;
+use Tracejit\Tests\Features\Site;
+
+require_once __DIR__ . '/support/Site.php';
+
+/** Functions job0() and up, of which a buffer of 64K holds a few dozen. */
+$jobs = static function (int $count): string {
+    $source = '';
+    for ($n = 0; $n < $count; $n++) {
+        $source .= "function job$n(\$rounds) {
+            for (\$i = \$sum = 0; \$i < \$rounds; \$i++) {
+                \$row = ['id' => \$i, 'name' => \"job\$i\", 'parts' => [\$i % 7, $n]];
+                \$sum += strlen(\$row['name']) + \$row['parts'][0] * \$row['parts'][1];
+            }
+            return \$sum;
+        }\n";
+    }
+    return $source;
+};
+$small = ['tracejit.buffer_size' => '64K'];
+
+return [
+    'a full buffer recovers between requests' => function (Context $t) use ($jobs, $small): void {
+        $files = ['index.php' => $jobs(80) . 'echo ("job" . $_GET["job"])(2500);'];
+        Site::compare($t, $files, function (Site $site): void {
+            for ($job = 0; $job < 79; $job++) {
+                $site->request("index.php?job=$job");
+            }
+            // Reclaiming waits for a multiple of the time that compiling took.
+            for ($waits = 0; $site->hasJit && $site->status()['evictions'] === 0 && $waits < 2000; $waits++) {
+                $site->request('index.php?job=78');
+                usleep(10_000);
+            }
+            $site->counted('evictions');
+            $site->warm('index.php?job=79');
+        }, ['tracejit.verify' => 0] + $small);
+    },
+
+    'a full buffer recovers in one request, under suspended fibers' => function (Context $t) use ($jobs, $small): void {
+        $source = $jobs(80) . '
+            // Suspending is common enough to be compiled, so each fiber rests in native frames.
+            function pause($i) { return $i % 4 === 3 ? Fiber::suspend($i) : 1; }
+            function descend($depth, $i) { return $depth === 0 ? pause($i) : descend($depth - 1, $i) + $depth; }
+            function counter($key) { return function_exists("tracejit_status") ? tracejit_status()[$key] : INF; }
+            for ($n = 0; $n < 3; $n++) {
+                $fibers[$n] = new Fiber(function () use ($n) {
+                    for ($i = $sum = 0; $i < 9000; $i++) $sum += descend($n + 2, $i) * 0.5;
+                    echo "fiber $n: $sum\n";
+                });
+                $fibers[$n]->start();
+                for ($turn = 0; $turn < 2000; $turn++) $fibers[$n]->resume($turn);
+            }
+            for ($job = 0; $job < 79; $job++) echo "job$job"(2500), "\n";
+            for ($waits = 0; counter("evictions") === 0 && $waits < 2000; $waits++) {
+                job78(2500);
+                usleep(10000);
+            }
+            $before = counter("compiled_oplines");
+            echo job79(20000), "\n";
+            echo counter("compiled_oplines") >= $before + 20000 ? "recovered\n" : "interpreted\n";
+            foreach ($fibers as $fiber) while (!$fiber->isTerminated()) $fiber->resume(3);';
+        foreach ([[], Context::EAGER] as $thresholds) {
+            $ini = ['tracejit.count_oplines' => 1, 'tracejit.verify' => 0] + $small + $thresholds;
+            $run = $t->matchesInterpreter($source, $ini);
+            $t->contains('fiber 2: ', $run->stdout);
+            $t->true($run->stats['evictions'] > 0, 'code was evicted');
+        }
+    },
+];
