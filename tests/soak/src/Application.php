@@ -88,6 +88,9 @@ final class Application
     private const STEP = 'static function step{K}(int $x): int {
         $row = ["id" => $x, "name" => "item" . $x % 10, "parts" => [$x % 7, {K}, {V}]];
         foreach ($row["parts"] as $part) $x += $part;
+        $row["parts"][] = $x;
+        $row["link"] = "/{$row["name"]}/{$row["id"]}";
+        $x += count($row["parts"]) + ord($row["link"][0]);
         return ($x * 3 + strlen($row["name"])) % 10007;
     }';
 
@@ -132,7 +135,7 @@ final class Application
             $sums['plugin'] += $v['Plugin'] * (1 + $i);
             $sums['functions'] += $i * $rate + strlen("v$i") + $v['functions'] + $i + ($v['functions'] % 2 ? 7 : $i);
             for ($step = 0; $step < self::STEPS; $step++) {
-                $x = (($x + $x % 7 + $step + $pageVersion) * 3 + 5) % 10007;
+                $x = (($x + $x % 7 + $step + $pageVersion + 4 + ord('/')) * 3 + 5) % 10007;
             }
             $sums['page'] += $x;
         }

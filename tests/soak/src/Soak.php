@@ -17,6 +17,7 @@ final class Soak
     /** @var array<string, int> the highest value that any worker reported */
     public array $peaks = [
         'traces_compiled' => 0, 'code_bytes' => 0, 'lasting_regions' => 0, 'invalidations' => 0, 'evictions' => 0,
+        'buffer_full' => 0,
     ];
     /** @var list<int> by quarter of the run, the most private memory that any worker had */
     public array $memoryKib = [0, 0, 0, 0];
@@ -117,8 +118,9 @@ final class Soak
         if ($reply['status']['internal_errors'] !== 0 || !$reply['status']['enabled']) {
             throw $this->failure('a worker reports ' . json_encode($reply['status']));
         }
+        $counters = $reply['status'] + $reply['status']['not_compiled'] + ['buffer_full' => 0];
         foreach ($this->peaks as $key => $peak) {
-            $this->peaks[$key] = max($peak, $reply['status'][$key]);
+            $this->peaks[$key] = max($peak, $counters[$key]);
         }
     }
 
