@@ -26,7 +26,7 @@ struct Binding {
   const String* name = nullptr;  // as the engine's table has it
   const void* owner = nullptr;   // the Class of a member; the Function of a cache
 
-  auto operator<=>(const Binding&) const = default;
+  auto operator<=>(const Binding&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 for a pointer
 
   // Null while the name is unbound, or while using it would make the engine do more than read it.
   const void* resolve() const;

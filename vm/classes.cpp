@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "vm/declared_types.h"
+#include "vm/shared_cache.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
@@ -119,7 +120,7 @@ bool outlives_request(const Class* type) {
 
 bool oplines_outlive_request(const Function* function) {
   const zend_op_array& code = function->op_array;
-  return code.refcount == nullptr && (GC_FLAGS(code.filename) & IS_STR_PERMANENT) != 0;
+  return shared_cache::holds(code);
 }
 
 bool outlives_request(const Function* function) {

@@ -101,6 +101,8 @@ bool has_preloaded_code() { return shared->preloaded_last != 0; }
 
 void start_request() { request_checked_restarts = false; }
 
+bool is_checked() { return request_checked_restarts; }
+
 bool holds(const zend_op_array& code) {
   return !code.refcount && (GC_FLAGS(code.filename) & IS_STR_PERMANENT) && !is_zend_ptr(code.opcodes);
 }

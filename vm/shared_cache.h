@@ -15,6 +15,9 @@ void finish_preloading();
 bool has_preloaded_code();
 void start_request();
 
+// Whether this request has found out if the cache has restarted. Until it has, older pointers into it may be stale.
+bool is_checked();
+
 // Whether the oplines outlive the request.
 bool holds(const _zend_op_array& code);
 

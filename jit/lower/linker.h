@@ -39,7 +39,7 @@ struct Query {
   uint32_t argument_count = 0;
   uint32_t frame_bytes = 0;  // the most that a target may need
 
-  auto operator<=>(const Query&) const = default;
+  auto operator<=>(const Query&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 for a pointer
 };
 
 // The answer for a key is in the entry at (key ^ salt) & kMask, if that has the key. Each query has its own salt, so

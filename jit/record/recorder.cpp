@@ -134,7 +134,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
       if (has_iterated_enough(opline)) {
         if (depth_ == 1 && opline == plan_.root) break;
         const vm::Opline* next = host_.run_loop(*profile, frame, instr.index);
-        if (next == nullptr && depth_ == 1) return nullptr;
+        if ((next == nullptr && depth_ == 1) || next == vm::layout().halt) return next;
         if (next != opline || vm::current_frame() != frame) {
           opline = next != nullptr ? next : vm::finish_returned(frame);
           find_levels(base);

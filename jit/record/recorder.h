@@ -21,8 +21,8 @@ struct RecordingHost {
   const vm::Opline* (*run_loop)(Profile& profile, vm::Frame* frame, uint32_t head);
 };
 
-// Gives the opline at which the then current frame goes on, or null if `frame` has returned.
-// It holds nothing that needs cleaning up, so a fatal error may jump across it and a fiber may suspend in it.
+// Gives the opline at which the then current frame goes on, null if `frame` has returned, or the halt op if it has
+// yielded. It holds nothing that needs cleaning up, so a fatal error may jump across it and a fiber may suspend in it.
 const vm::Opline* record(Profiles& profiles, const RecordingHost& host, vm::Frame* frame, const vm::Opline* opline,
                          const RecordingPlan& plan);
 

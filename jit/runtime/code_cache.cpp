@@ -19,6 +19,7 @@ void CodeCache::keep_contents() {
 
 Region& CodeCache::add(Region&& region) {
   const uint8_t* start = region.code.start;
+  code_bytes_ += region.code.size;
   return regions_.emplace(start, std::move(region)).first->second;
 }
 
@@ -46,17 +47,21 @@ void CodeCache::sweep() {
   std::erase_if(regions_, [](const auto& entry) { return !entry.second.is_running; });
   std::pair<size_t, size_t> largest{0, 0};
   size_t gap_start = kept_code_;
+  code_bytes_ = 0;
   const auto end_gap = [&](size_t gap_end) {
     if (gap_end - gap_start > largest.second - largest.first) largest = {gap_start, gap_end};
   };
   for (auto& [start, region] : regions_) {
     end_gap(buffer_.offset_of(start));
     gap_start = buffer_.offset_of(start) + region.code.size;
+    code_bytes_ += region.code.size;
     region.is_running = false;
   }
   end_gap(buffer_.capacity());
   buffer_.reuse(largest.first, largest.second);
   is_full = false;
+  emptied_at = std::chrono::steady_clock::now();
+  compile_time = {};
 }
 
 void CodeCache::clear() {

@@ -1,6 +1,7 @@
 // A code buffer, the regions in it, and the data that their code addresses.
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <new>
 #include <utility>
@@ -30,6 +31,7 @@ class CodeCache {
   void keep_contents();
 
   CodeBuffer& buffer() { return buffer_; }
+  size_t code_bytes() const { return code_bytes_; }
   Region& add(Region&& region);
   // Null if the address is in none.
   Region* region_at(const void* address);
@@ -44,9 +46,12 @@ class CodeCache {
   void clear();
 
   bool is_full = false;
+  std::chrono::steady_clock::time_point emptied_at = std::chrono::steady_clock::now();
+  std::chrono::duration<double> compile_time{};  // since then
 
  private:
   CodeBuffer buffer_;
+  size_t code_bytes_ = 0;
   size_t kept_code_ = 0;
   size_t kept_data_ = 0;
   size_t data_used_ = 0;

@@ -8,6 +8,7 @@
 #include "jit/lower/lowering.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/shared_cache.h"
 
 namespace tj::jit {
 namespace {
@@ -96,7 +97,6 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
   dump.code();
   ++counters().traces_compiled;
   ++root.compilations;
-  counters().code_bytes += code->size;
   if (settings().perf == PerfMode::Map) write_perf_map(root, *code);
   if (number <= settings().skip_traces) return abandon(root, "skip_traces");
 
@@ -110,6 +110,7 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
                             {lowered.profiles.begin(), lowered.profiles.end()},
                             state().profiles.epoch(),
                             lowered.oplines});
+  counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
   Roots::unlink(root);
   state().sites.add(root);
 }
@@ -144,6 +145,7 @@ std::span<const std::string_view> pass_names() {
 
 void compile(Root& root) {
   root.is_waiting = false;
+  if (root.is_lasting() && !vm::shared_cache::is_checked()) return;
   if (root.is_abandoned || state().is_stale) return;
   if (root.profile->is_excluded) return abandon(root, "excluded");
   if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
@@ -159,7 +161,7 @@ void compile(Root& root) {
   if (roots.cache.is_full) reclaim(roots);
   if (roots.cache.is_full) return;
 
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   try {
     build(root);
   } catch (const ir::InternalError& error) {
@@ -172,7 +174,9 @@ void compile(Root& root) {
     root.is_abandoned = true;
     give_up(error.what());
   }
-  counters().compile_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const std::chrono::duration<double> time = Clock::now() - start;
+  roots.cache.compile_time += time;
+  counters().compile_seconds += time.count();
 }
 
 }  // namespace tj::jit

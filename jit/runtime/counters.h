@@ -13,7 +13,7 @@ namespace tj::jit {
 struct Counters {
   uint64_t traces_compiled = 0;
   uint64_t regions_entered = 0;
-  uint64_t code_bytes = 0;
+  uint64_t code_bytes = 0;  // the most at any one time
   uint64_t internal_errors = 0;
   uint64_t invalidations = 0;
   uint64_t evictions = 0;

@@ -1,6 +1,7 @@
 // When, in a server's time, compiling happens; and what happens when the buffer is full.
 #include "jit/runtime/state.h"
 #include "vm/server.h"
+#include "vm/shared_cache.h"
 #include "vm/stacks.h"
 
 namespace tj::jit {
@@ -46,7 +47,7 @@ void schedule(Root& root) {
 
 void compile_waiting_roots() {
   std::vector<Root*>& waiting = state().waiting;
-  if (waiting.empty() || !is_enabled()) return;
+  if (waiting.empty() || !is_enabled() || !vm::shared_cache::is_checked()) return;
   vm::send_reply();
   // Those that have been hottest meanwhile come first.
   std::ranges::sort(waiting, {}, &Root::arrivals);
@@ -59,11 +60,7 @@ void compile_waiting_roots() {
 }
 
 void reclaim(Roots& roots) {
-  static Clock::time_point last_time = request_start();
-  static std::chrono::duration<double> compile_time_then{};
-  if (Clock::now() - last_time < (compile_time() - compile_time_then) * kReclaimPatience) return;
-  last_time = Clock::now();
-  compile_time_then = compile_time();
+  if (Clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kReclaimPatience) return;
 
   // What is still hot will be compiled again, from the recordings that it has.
   roots.for_each([](Root& root) {

@@ -35,6 +35,9 @@ struct State {
 
   Roots& roots(bool is_lasting) { return is_lasting ? *lasting_roots : request_roots; }
   Roots& roots_of(const Root& root) { return roots(root.is_lasting()); }
+  size_t code_bytes() const {
+    return request_roots.cache.code_bytes() + (lasting_roots ? lasting_roots->cache.code_bytes() : 0);
+  }
   Region* region_at(const void* address);
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
 

@@ -30,7 +30,7 @@ foreach (['default' => [], 'eager' => Context::EAGER] as $mode => $ini) {
     }
 
     $tests["a full code buffer leaves the rest to the interpreter [$mode]"] = function (Context $t) use ($ini): void {
-        $run = $t->matchesInterpreter(LargePrograms::manyHotFunctions(400), ['tracejit.buffer_size' => '64K'] + $ini);
+        $run = $t->matchesInterpreter(LargePrograms::manyHotFunctions(400), $ini + ['tracejit.buffer_size' => '64K', 'tracejit.hot_loop' => 20, 'tracejit.hot_func' => 20]);
         $t->same([0, true], [$run->status, $run->stats['enabled']]);
         $t->true($run->ranCompiledCode() && $run->stats['code_bytes'] <= 64 << 10, 'the code that fits ran');
         $t->true(($run->stats['not_compiled']['buffer_full'] ?? 0) > 0, 'the rest is counted under buffer_full');
