@@ -66,6 +66,7 @@ TJ_IS(call_info::kClosure, ZEND_CALL_CLOSURE);
 TJ_IS(call_info::kFakeClosure, ZEND_CALL_FAKE_CLOSURE);
 TJ_IS(call_info::kFakeClosure, ZEND_ACC_FAKE_CLOSURE);
 TJ_IS(call_info::kDynamic, ZEND_CALL_DYNAMIC);
+TJ_IS(call_info::kMayHaveSkipped, ZEND_CALL_MAY_HAVE_UNDEF);
 TJ_IS(call_info::kHasExtraNamed, ZEND_CALL_HAS_EXTRA_NAMED_PARAMS);
 TJ_IS(call_info::kSendByReference, ZEND_CALL_SEND_ARG_BY_REF);
 TJ_AT(function_at::kArgumentFlags, zend_function, quick_arg_flags);

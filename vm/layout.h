@@ -49,7 +49,7 @@ constexpr uint32_t slot_number(uint32_t offset) { return (offset - kFirstSlot) /
 namespace call_info {
 inline constexpr uint32_t kHasThis = 0x308, kFreeExtraArguments = 1 << 19, kHasSymbolTable = 1 << 20;
 inline constexpr uint32_t kReleaseThis = 1 << 21, kClosure = 1 << 22, kFakeClosure = 1 << 23, kDynamic = 1 << 25;
-inline constexpr uint32_t kHasExtraNamed = 1 << 27, kSendByReference = 1U << 31;
+inline constexpr uint32_t kMayHaveSkipped = 1 << 26, kHasExtraNamed = 1 << 27, kSendByReference = 1U << 31;
 }  // namespace call_info
 
 namespace function_at {

@@ -1,9 +1,8 @@
-// Beginning a call and sending its arguments. The callee's frame exists only in the environment until something can
+// Beginning a call. The callee's frame exists only in the environment until something can
 // see it.
 #include <algorithm>
 
 #include "jit/lower/rules.h"
-#include "vm/helpers/arrays.h"
 
 namespace tj::jit {
 namespace {
@@ -175,56 +174,6 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-// Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
-std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
-  const FrameState& call = *l.frames.pending();
-  if (call.target) return false;
-  if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
-  if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
-  if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
-  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
-  const Ref flags = l.b.load(Width::U32, function, vm::function_at::kArgumentFlags, alias::kGlobals);
-  l.guard(l.is(flags, Cond::NoBits, vm::function_at::by_reference_bits(argument)));
-  return false;
-}
-
-bool lower_send(Lowering& l, const vm::Instr& in) {
-  if (l.frames.pending() == nullptr || in.op2.is_constant()) return false;
-  std::optional<bool> by_reference = in.opcode == Opcode::SendRef;
-  if (in.opcode == Opcode::SendFuncArg) {
-    by_reference = fetches_argument_by_value(l) ? std::optional(false) : std::nullopt;
-  } else if (in.opcode != Opcode::SendRef && in.opcode != Opcode::SendVal && in.opcode != Opcode::SendVar) {
-    by_reference = goes_by_reference(l, in.op2.number);
-  }
-  const SlotKey argument = key_of(l.frames.top_number(), in.result.number);
-  if (by_reference == true && (in.opcode == Opcode::SendRef || in.opcode == Opcode::SendVarEx)) {
-    const Value reference = reference_to(l, l.variable(in.op1), l.site().op1);
-    if (!reference) return false;
-    l.consume(in.op1);
-    l.frames.put(argument, reference);
-    return true;
-  }
-  if (by_reference != false) return false;
-  const vm::Function* function = l.frames.pending()->function;
-  const Value value = function != nullptr && has_lowering(l, function) ? l.read_typed(in.op1) : l.read(in.op1);
-  if (!value) return false;
-  l.frames.put(argument, l.take(in.op1, value));
-  return true;
-}
-
-// The flag that this sets for the fetches of an argument starts out clear, and stays so while all go by value.
-bool lower_check_argument(Lowering& l, const vm::Instr& in) {
-  FrameState* call = l.frames.pending();
-  if (call == nullptr || in.op2.is_constant() || goes_by_reference(l, in.op2.number) != false) return false;
-  if (!call->top_before) {
-    const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
-    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference),
-                      Cell::Kind::Half);
-  }
-  call->sends_by_value = true;
-  return true;
-}
-
 constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::InitFcall, lower_init_function},
     {Opcode::InitFcallByName, lower_init_function},
@@ -232,44 +181,11 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::InitMethodCall, lower_init_method},
     {Opcode::InitStaticMethodCall, lower_init_static_method},
     {Opcode::InitDynamicCall, lower_init_closure},
-    {Opcode::SendVal, lower_send},
-    {Opcode::SendValEx, lower_send},
-    {Opcode::SendVar, lower_send},
-    {Opcode::SendVarEx, lower_send},
-    {Opcode::SendVarNoRefEx, lower_send},
-    {Opcode::SendFuncArg, lower_send},
-    {Opcode::SendRef, lower_send},
-    {Opcode::CheckFuncArg, lower_check_argument},
 });
 
 }  // namespace
 
 Rules call_setup_rules() { return kRules; }
-
-bool fetches_argument_by_value(Lowering& l) {
-  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value;
-}
-
-Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
-  if (!place) return {};
-  if (place.slot == 0) {
-    const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
-    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::layout().reference_tag);
-  }
-  if (seen.direct == vm::kReference) l.narrow(l.frames.peek(place.slot), vm::kReference);
-  if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
-    l.frames.settle_lent_by(place.slot);
-    l.frames.store(l.frames.slot(place.slot));
-    const Value reference = l.counted(
-        l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)),
-        vm::layout().reference_tag);
-    l.frames.assume(place.slot, reference);
-    return reference;
-  }
-  Value reference = l.frames.find_ssa_var(place.slot);
-  if (reference.lender == kOwned) reference.lender = place.slot;
-  return reference;
-}
 
 bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
   const vm::FunctionFacts facts = vm::describe(function);

@@ -15,7 +15,7 @@ RuleTable make_rule_table() {
   for (const Rules family :
        {arithmetic_rules(), comparison_rules(), branch_rules(), variable_rules(), string_rules(), element_read_rules(),
         element_write_rules(), iteration_rules(), property_rules(), class_rules(), closure_rules(), call_setup_rules(),
-        call_rules(), return_rules(), builtin_rules(), generator_rules()}) {
+        argument_rules(), call_rules(), return_rules(), builtin_rules(), generator_rules()}) {
     for (const RuleEntry& entry : family) table[static_cast<size_t>(entry.opcode)] = entry.rule;
   }
   return table;

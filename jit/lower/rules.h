@@ -27,6 +27,7 @@ Rules property_rules();
 Rules class_rules();
 Rules closure_rules();
 Rules call_setup_rules();
+Rules argument_rules();
 Rules call_rules();
 Rules return_rules();
 Rules builtin_rules();
@@ -92,11 +93,13 @@ struct CallHeader {
 // Finds the call's place on the VM stack. push_call() then commits.
 void reserve_call(Lowering& l, FrameState& call, uint32_t frame_bytes);
 void push_call(Lowering& l, FrameState call, const CallHeader& header);
+// For a user function that is known. Fills in its profile and cache; false if it has to be called the engine's way.
+bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function);
+
+// arguments.cpp
 bool fetches_argument_by_value(Lowering& l);
 // Makes the place a reference, which cannot be undone. Gives the reference.
 Value reference_to(Lowering& l, const Place& place, const Seen& seen);
-// For a user function that is known. Fills in its profile and cache; false if it has to be called the engine's way.
-bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function);
 
 // calls.cpp
 // Takes the top frame off the VM stack, and drops what it holds. Commits.

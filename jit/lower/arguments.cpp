@@ -1,0 +1,161 @@
+// Sending arguments: by value, by reference and by name.
+#include <algorithm>
+
+#include "jit/lower/rules.h"
+#include "vm/helpers/arrays.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+namespace info = vm::call_info;
+namespace frame_at = vm::frame_at;
+
+// Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
+std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
+  const FrameState& call = *l.frames.pending();
+  if (call.target) return false;
+  if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
+  if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
+  if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
+  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
+  const Ref flags = l.b.load(Width::U32, function, vm::function_at::kArgumentFlags, alias::kGlobals);
+  l.guard(l.is(flags, Cond::NoBits, vm::function_at::by_reference_bits(argument)));
+  return false;
+}
+
+SlotKey argument_key(Lowering& l, uint32_t argument) {
+  return key_of(l.frames.top_number(), frame_at::slot(argument - 1));
+}
+
+bool is_skipped(Lowering& l, uint32_t argument) {
+  const Cell* cell = l.frames.find(argument_key(l, argument));
+  return cell != nullptr && cell->value.is(vm::kUndef);
+}
+
+// The argument that the opline is about, counted from 1; 0 if only the engine can place it.
+uint32_t argument_number(Lowering& l, const vm::Instr& in) {
+  const FrameState* call = l.frames.pending();
+  if (call == nullptr || !in.op2.is_constant()) return call != nullptr ? in.op2.number : 0;
+  const std::string_view name = vm::view(vm::string_of(in.op2.constant));
+  for (uint32_t number = 1; call->profile != nullptr && number <= call->profile->code.parameter_count; ++number) {
+    if (call->profile->code.variable_name(number - 1) == name)
+      return number > call->argument_count || is_skipped(l, number) ? number : 0;
+  }
+  return 0;
+}
+
+// A named argument may add to the call's arguments, and leaves those that it skips undefined.
+void put_argument(Lowering& l, uint32_t argument, const Value& value) {
+  Frames& frames = l.frames;
+  const uint32_t count = frames.pending()->argument_count;
+  if (l.instr().op2.is_constant() && argument > count) {
+    for (uint32_t skipped = count + 1; skipped < argument; ++skipped) {
+      frames.put(argument_key(l, skipped), {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef});
+    }
+    const SlotKey flags = key_of(frames.top_number(), frame_at::kCallInfo);
+    if (argument > count + 1) {
+      frames.set_word(flags, l.b.binary(Op::Or, frames.word(flags, Cell::Kind::Half), info::kMayHaveSkipped),
+                      Cell::Kind::Half);
+    }
+    frames.set_word(key_of(frames.top_number(), frame_at::kArgumentCount), l.b.integer(argument), Cell::Kind::Half);
+    frames.pending()->argument_count = argument;
+  }
+  frames.put(argument_key(l, argument), value);
+}
+
+bool lower_fill_skipped(Lowering& l, const vm::Instr& /*in*/) {
+  const FrameState* call = l.frames.pending();
+  if (call == nullptr || call->profile == nullptr) return false;
+  const vm::Code& code = call->profile->code;
+  for (uint32_t argument = 1; argument <= std::min(call->argument_count, code.body_start); ++argument) {
+    if (!is_skipped(l, argument)) continue;
+    const vm::Instr receive = code.decode(argument - 1);
+    const Value initial = receive.opcode == Opcode::RecvInit ? l.constant(receive.op2.constant) : Value{};
+    if (!initial || code.parameter_is_reference(argument - 1)) return false;
+    l.frames.put(argument_key(l, argument), initial);
+  }
+  return true;
+}
+
+bool lower_send(Lowering& l, const vm::Instr& in) {
+  const uint32_t argument = argument_number(l, in);
+  if (argument == 0) return false;
+  std::optional<bool> by_reference = in.opcode == Opcode::SendRef;
+  if (in.opcode == Opcode::SendFuncArg) {
+    by_reference = fetches_argument_by_value(l) ? std::optional(false) : std::nullopt;
+  } else if (in.opcode != Opcode::SendRef && in.opcode != Opcode::SendVal && in.opcode != Opcode::SendVar) {
+    by_reference = goes_by_reference(l, argument);
+  }
+  if (by_reference == true && (in.opcode == Opcode::SendRef || in.opcode == Opcode::SendVarEx)) {
+    const Value reference = reference_to(l, l.variable(in.op1), l.site().op1);
+    if (!reference) return false;
+    l.consume(in.op1);
+    put_argument(l, argument, reference);
+    return true;
+  }
+  if (by_reference != false) return false;
+  const vm::Function* function = l.frames.pending()->function;
+  const Value value = function != nullptr && has_lowering(l, function) ? l.read_typed(in.op1) : l.read(in.op1);
+  if (!value) return false;
+  put_argument(l, argument, l.take(in.op1, value));
+  return true;
+}
+
+// The flag that this sets for the fetches of an argument starts out clear, and stays so while all go by value.
+bool lower_check_argument(Lowering& l, const vm::Instr& in) {
+  FrameState* call = l.frames.pending();
+  const uint32_t argument = argument_number(l, in);
+  if (call != nullptr) call->sends_by_value = false;
+  if (argument == 0 || goes_by_reference(l, argument) != false) return false;
+  if (!call->top_before) {
+    const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
+    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference),
+                      Cell::Kind::Half);
+  }
+  call->sends_by_value = true;
+  return true;
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::SendVal, lower_send},
+    {Opcode::SendValEx, lower_send},
+    {Opcode::SendVar, lower_send},
+    {Opcode::SendVarEx, lower_send},
+    {Opcode::SendVarNoRefEx, lower_send},
+    {Opcode::SendFuncArg, lower_send},
+    {Opcode::SendRef, lower_send},
+    {Opcode::CheckFuncArg, lower_check_argument},
+    {Opcode::CheckUndefArgs, lower_fill_skipped},
+});
+
+}  // namespace
+
+Rules argument_rules() { return kRules; }
+
+bool fetches_argument_by_value(Lowering& l) {
+  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value;
+}
+
+Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
+  if (!place) return {};
+  if (place.slot == 0) {
+    const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
+    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::layout().reference_tag);
+  }
+  if (seen.direct == vm::kReference) l.narrow(l.frames.peek(place.slot), vm::kReference);
+  if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
+    l.frames.settle_lent_by(place.slot);
+    l.frames.store(l.frames.slot(place.slot));
+    const Value reference = l.counted(
+        l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)),
+        vm::layout().reference_tag);
+    l.frames.assume(place.slot, reference);
+    return reference;
+  }
+  Value reference = l.frames.find_ssa_var(place.slot);
+  if (reference.lender == kOwned) reference.lender = place.slot;
+  return reference;
+}
+
+}  // namespace tj::jit
