@@ -68,7 +68,7 @@ void optimise(Graph& graph, const PipelineOptions& options) {
 
   // From here on an access may owe its safety to any test before it, so hoist must not run again.
   run(Ranges);
-  run(Divide);
+  if ((options.disabled >> static_cast<size_t>(Ranges) & 1) == 0) run(Divide);  // it reasons about ranges too
   run(Dce);
   run(Select);
   run(SimplifyCfg);

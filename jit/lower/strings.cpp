@@ -99,7 +99,7 @@ bool lower_length(Lowering& l, const vm::Instr& in) {
   return string.is(vm::kString) && l.finish(l.integer(l.length(string.payload)));
 }
 
-// A string's block ends on a multiple of 8 bytes, so its first word can be read whatever its length.
+// A string's bytes start on a multiple of 8, so their first word can be read whatever the length.
 Condition is_short_text(Lowering& l, Ref string, std::string_view text) {
   const Ref wrong_length = l.b.binary(Op::Xor, l.length(string), static_cast<int64_t>(text.size()));
   if (text.empty()) return l.is(l.length(string), Cond::Eq, 0);

@@ -1,6 +1,7 @@
 #include "jit/record/observe.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "vm/bindings.h"
 #include "vm/classes.h"
@@ -299,6 +300,9 @@ void Observer::loop_header(uint32_t head) {
 }
 
 void Observer::arguments() {
+  if (vm::argument_count(frame_) > profile_.code.parameter_count && !std::exchange(profile_.has_odd_frames, true)) {
+    profile_.learned_at = profiles_.learn();
+  }
   const uint32_t count = std::min(vm::argument_count(frame_), profile_.code.parameter_count);
   for (uint32_t index = 0; index < profile_.code.body_start; ++index) {
     const vm::Instr receive = profile_.code.decode(index);

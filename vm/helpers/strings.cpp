@@ -52,12 +52,7 @@ String* append(String* left, const String* right) {
       (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
   if (may_move && !may_allocate(length)) return nullptr;
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
-  // Blocks are multiples of 8 bytes.
-  if (ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length)) != ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(old_length))) {
-    left = static_cast<String*>(erealloc(left, ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length))));
-  }
-  ZSTR_LEN(left) = length;
-  zend_string_forget_hash_val(left);
+  left = zend_string_extend(left, length, false);
   GC_ADD_FLAGS(left, flags);
   copy_bytes(ZSTR_VAL(left) + old_length, right);
   ZSTR_VAL(left)[length] = '\0';
