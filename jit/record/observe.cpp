@@ -259,9 +259,10 @@ void Observer::before(const vm::Instr& instr) {
 }
 
 void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
-  site_ = &profile_.site(instr.index);
-  if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant)
+  // A return may have freed the frame's code, and its profile with it, so no other opline may touch either.
+  if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant) {
     note(site_->target, vm::slot_of(frame_, instr.result.number));
+  }
   const vm::Frame* call = instr.begins_call() ? vm::pending_call(frame_) : nullptr;
   if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);
