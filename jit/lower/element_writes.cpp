@@ -69,8 +69,17 @@ std::pair<Place, Seen> element_to_write(Lowering& l, Ref array, const Value& key
   Seen seen = l.site().target;
   if (!seen.may_be_missing() && seen.direct != 0)
     return {{.base = find_element(l, array, key, false), .memory = Memory::Elements}, seen};
+  const bool is_often_there = (seen.direct & ~vm::kUndef) != 0 && key.is(vm::kString);
   seen.direct = (seen.direct & ~vm::kUndef) | vm::kNull;
-  return {{.base = reserve(l, array, key), .memory = Memory::Elements}, seen};
+  if (!is_often_there) return {{.base = reserve(l, array, key), .memory = Memory::Elements}, seen};
+  // This look-up is usually one that an isset() or a ?? has just made.
+  const Ref found = find_element(l, array, key, true);
+  const Condition is_there =
+      l.is(l.b.load(Width::U32, found, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::Ne, 0);
+  return {{.base = l.choose(
+               is_there, [&] { return found; }, [&] { return reserve(l, array, key); }),
+           .memory = Memory::Elements},
+          seen};
 }
 
 void set_size(Lowering& l, Ref array, Ref used, Ref count) {
@@ -205,7 +214,7 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
   const Value value = in.op1.is_used() ? l.read(in.op1) : l.null();
   if (!value) return false;
   const Ref capacity = l.b.integer(in.op1.is_used() ? in.extended >> vm::flag::kArraySizeShift : 0);
-  const bool is_hash = (in.extended & vm::flag::kArrayNotPacked) != 0;
+  const bool is_hash = in.op1.is_used() && (in.extended & vm::flag::kArrayNotPacked) != 0;
   const bool is_list = in.op1.is_used() && !key && !is_hash;
   const Ref array = is_list   ? l.call(TJ_HELPER(vm::new_packed_array), kAllocates, capacity)
                     : is_hash ? l.call(TJ_HELPER(vm::new_hash_array), kAllocates, capacity)

@@ -13,12 +13,24 @@ bool may_grow(const Array* array) {
   return has_room || may_allocate(size_t{array->nTableSize} * 2 * (sizeof(Bucket) + 2 * sizeof(uint32_t)));
 }
 
+// Keys are mostly short, and a call would cost more than comparing them.
+inline bool have_same_bytes(const String* left, const String* right) {
+  const size_t length = ZSTR_LEN(left);
+  if (length != ZSTR_LEN(right)) return false;
+  const auto same = [&](size_t at, size_t bytes) {
+    return memcmp(ZSTR_VAL(left) + at, ZSTR_VAL(right) + at, bytes) == 0;
+  };
+  if (length >= 4 && length <= 8) return same(0, 4) && same(length - 4, 4);
+  if (length > 8 && length <= 16) return same(0, 8) && same(length - 8, 8);
+  return zend_string_equal_val(left, right);
+}
+
 inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
   uint32_t index = HT_HASH(array, hash | array->nTableMask);
   while (index != HT_INVALID_IDX) {
     Bucket* bucket = HT_HASH_TO_BUCKET(array, index);
     if (bucket->key == name) return bucket;
-    if (bucket->h == hash && bucket->key != nullptr && zend_string_equal_content(bucket->key, name)) return bucket;
+    if (bucket->h == hash && bucket->key != nullptr && have_same_bytes(bucket->key, name)) return bucket;
     index = Z_NEXT(bucket->val);
   }
   return nullptr;
