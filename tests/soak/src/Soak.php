@@ -23,7 +23,10 @@ final class Soak
     public array $memoryKib = [0, 0, 0, 0];
 
     private readonly Application $application;
-    /** @var array<int, array{Connection, int, array<string, int>}> by number: its page, and the versions on disk */
+    /**
+     * @var array<int, array{Connection, int, array<string, int>, array<string, int>}> by number: its page, the oldest
+     *     versions that it may run, and those on disk when it was sent
+     */
     private array $inFlight = [];
 
     public function __construct(private readonly Server $server, private readonly int $requests)
@@ -38,7 +41,11 @@ final class Soak
             // Half of the traffic goes to a few pages.
             $page = mt_rand(0, mt_rand(0, 1) ? 3 : Application::PAGES - 1);
             $connection = $this->server->connect()->send($this->application->index, "n=$number&page=$page");
-            $this->inFlight[$number] = [$connection, $page, $this->application->versions];
+            // Opcache prefers what another worker stores while this one compiles the same file, so a request may run
+            // the versions of any that it overlaps.
+            $versions = $this->application->versions;
+            $oldest = $this->inFlight === [] ? $versions : reset($this->inFlight)[3];
+            $this->inFlight[$number] = [$connection, $page, $oldest, $versions];
             $this->disturb($number);
             $this->collect(leave: self::WORKERS);
         }
@@ -102,7 +109,7 @@ final class Soak
         }
     }
 
-    /** @param array<string, int> $onDisk the versions when the request was sent */
+    /** @param array<string, int> $onDisk the oldest versions that the request may run */
     private function check(int $number, int $page, array $onDisk, string $text): void
     {
         $reply = json_decode($text, true) ?? throw $this->failure("request $number got: $text");
