@@ -1,23 +1,18 @@
 # Sets PHP_INCLUDE_DIRS from PHP_CONFIG, and refuses a PHP that tracejit cannot run in.
 find_program(PHP_CONFIG php-config DOC "php-config of the PHP to build for")
-execute_process(COMMAND ${PHP_CONFIG} --include-dir
-  OUTPUT_VARIABLE PHP_INCLUDE_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE php_config_status)
-if(NOT php_config_status EQUAL 0)
-  message(FATAL_ERROR "Cannot run php-config (${PHP_CONFIG}). Install PHP's development package, or pass -DPHP_CONFIG=path.")
+if(NOT PHP_CONFIG)
+  message(FATAL_ERROR "Cannot find php-config. Install PHP's development package, or pass -DPHP_CONFIG=path.")
 endif()
+execute_process(COMMAND ${PROJECT_SOURCE_DIR}/packaging/check-php ${PHP_CONFIG}
+  ERROR_VARIABLE php_obstacle RESULT_VARIABLE php_check_status)
+if(NOT php_check_status EQUAL 0)
+  message(FATAL_ERROR "${php_obstacle}")
+endif()
+
+function(ask_php_config variable option)
+  execute_process(COMMAND ${PHP_CONFIG} ${option} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${variable} "${answer}" PARENT_SCOPE)
+endfunction()
+
+ask_php_config(PHP_INCLUDE_ROOT --include-dir)
 set(PHP_INCLUDE_DIRS ${PHP_INCLUDE_ROOT} ${PHP_INCLUDE_ROOT}/main ${PHP_INCLUDE_ROOT}/Zend ${PHP_INCLUDE_ROOT}/TSRM)
-
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$"
-   OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "tracejit needs x86-64 Linux, not ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_SYSTEM_NAME}.")
-endif()
-
-file(STRINGS ${PHP_INCLUDE_ROOT}/main/php_config.h php_thread_safety REGEX "^#define ZTS 1")
-if(php_thread_safety)
-  message(FATAL_ERROR "tracejit needs a PHP without thread safety (NTS), but ${PHP_CONFIG} is a ZTS build.")
-endif()
-
-execute_process(COMMAND ${PHP_CONFIG} --version OUTPUT_VARIABLE PHP_VERSION OUTPUT_STRIP_TRAILING_WHITESPACE)
-if(NOT PHP_VERSION MATCHES "^8\\.[25]\\.")
-  message(FATAL_ERROR "tracejit supports PHP 8.2 and 8.5, but ${PHP_CONFIG} is ${PHP_VERSION}.")
-endif()

@@ -1,0 +1,34 @@
+<?php
+
+// Declarations for IDEs and static analysers. The extension defines the functions, so never include this file.
+
+/**
+ * Whether the JIT is on, and what it has done in this process since that began.
+ *
+ * `compiled_oplines` and `engine_calls` need `tracejit.count_oplines`, and appear once some code has got hot.
+ * `profile` needs `tracejit.stats_file`.
+ *
+ * @phpstan-impure
+ * @return array{
+ *     enabled: bool,
+ *     disabled_reason: ?string,
+ *     traces_compiled: int,
+ *     regions_entered: int,
+ *     exits_taken: int,
+ *     code_bytes: int,
+ *     internal_errors: int,
+ *     invalidations: int,
+ *     evictions: int,
+ *     lasting_regions: int,
+ *     compiled_oplines?: int,
+ *     compile_seconds: float,
+ *     not_compiled: array<string, int>,
+ *     exits: array<string, int>,
+ *     engine_calls?: array<string, int>,
+ *     passes: list<string>,
+ *     profile?: array<string, array>,
+ * }
+ */
+function tracejit_status(): array
+{
+}
