@@ -54,14 +54,24 @@ bool set_buffer_size(std::string_view text) {
 }
 
 bool set_perf(std::string_view text) {
-  if (!means_off(text) && !equals_ignoring_case(trim(text), "map")) return false;
-  settings().perf = means_off(text) ? jit::PerfMode::Off : jit::PerfMode::Map;
-  return true;
+  constexpr std::string_view kModes[] = {"map", "jitdump"};
+  return store(settings().perf, parse_mode(text, kModes));
 }
+
+bool set_profile(std::string_view text) {
+  constexpr std::string_view kModes[] = {"lines", "full"};
+  return store(settings().profile, parse_mode(text, kModes));
+}
+
+bool set_gdb(std::string_view text) { return store(settings().gdb, parse_switch(text)); }
 
 bool set_dump(std::string_view text) { return store(settings().dump, parse_word_set(text, kDumpWords)); }
 
-bool set_stats_file(std::string_view text) { return set_stats_path(means_off(text) ? "" : trim(text)); }
+bool set_stats_file(std::string_view text) {
+  if (!set_stats_path(means_off(text) ? "" : trim(text))) return false;
+  settings().has_stats_file = !means_off(text);
+  return true;
+}
 
 bool set_verify(std::string_view text) { return store(settings().verify, parse_switch(text)); }
 
@@ -114,10 +124,12 @@ std::vector<Option> describe_options() {
        set_threshold<&Settings::hot_side_exit>, threshold},
       {"tracejit.buffer_size", ZEND_INI_SYSTEM, format_size(defaults.buffer_size), set_buffer_size,
        "a size from 64K to 1G"},
-      {"tracejit.perf", ZEND_INI_SYSTEM, defaults.perf == jit::PerfMode::Map ? "map" : "", set_perf, "map or off"},
+      {"tracejit.perf", ZEND_INI_SYSTEM, "", set_perf, "jitdump, map or off"},
+      {"tracejit.gdb", ZEND_INI_SYSTEM, "0", set_gdb, "on or off"},
       {"tracejit.dump", ZEND_INI_SYSTEM, "", set_dump, describe_list(kDumpWords)},
       {"tracejit.stats_file", ZEND_INI_SYSTEM, "", set_stats_file,
        "a path, in which % is followed by p (the process id) or %"},
+      {"tracejit.profile", ZEND_INI_SYSTEM, "lines", set_profile, "lines, full or off"},
       {"tracejit.verify", ZEND_INI_ALL, defaults.verify ? "1" : "0", set_verify, "on or off"},
       {"tracejit.count_oplines", ZEND_INI_SYSTEM, "0", set_count_oplines, "on or off"},
       {"tracejit.stress_exits", ZEND_INI_ALL, to_string(defaults.stress_exits),

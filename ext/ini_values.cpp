@@ -63,6 +63,12 @@ std::optional<int64_t> parse_size(std::string_view text, int64_t least, int64_t 
   return *units << shift;
 }
 
+std::optional<size_t> parse_mode(std::string_view text, std::span<const std::string_view> modes) {
+  if (means_off(text)) return 0;
+  const std::optional<size_t> index = find_word(trim(text), modes);
+  return index ? std::optional(*index + 1) : std::nullopt;
+}
+
 std::vector<std::string_view> split_list(std::string_view text) {
   std::vector<std::string_view> items;
   for (size_t start = 0; start < text.size();) {

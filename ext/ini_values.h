@@ -18,6 +18,8 @@ std::optional<bool> parse_switch(std::string_view text);
 std::optional<int64_t> parse_integer(std::string_view text, int64_t least, int64_t most);
 // Bytes, with an optional K, M or G.
 std::optional<int64_t> parse_size(std::string_view text, int64_t least, int64_t most);
+// 0 for off, and i + 1 for modes[i].
+std::optional<size_t> parse_mode(std::string_view text, std::span<const std::string_view> modes);
 // Comma-separated, without the empty items.
 std::vector<std::string_view> split_list(std::string_view text);
 // Bit i is set if the list has words[i].

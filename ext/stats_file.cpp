@@ -9,7 +9,9 @@
 #include <optional>
 #include <string>
 
+#include "ext/profile_report.h"
 #include "ext/status.h"
+#include "jit/inspect/sampler.h"
 #include "vm/zend.h"
 
 extern "C" {
@@ -43,12 +45,15 @@ std::optional<std::string> expand(std::string_view pattern) {
 std::string status_as_json() {
   zval status;
   build_status(&status);
+  finish_profile(&status);
   smart_str json{};
   zend_string* key = nullptr;
   zval* value = nullptr;
   ZEND_HASH_FOREACH_STR_KEY_VAL(Z_ARRVAL(status), key, value) {
     smart_str_append_printf(&json, "%c\"%s\":", json.s ? ',' : '{', ZSTR_VAL(key));
-    const int shape = zend_string_equals_cstr(key, ZEND_STRL(kPassesKey)) ? 0 : PHP_JSON_FORCE_OBJECT;
+    const bool has_lists =
+        zend_string_equals_cstr(key, ZEND_STRL(kPassesKey)) || zend_string_equals_cstr(key, ZEND_STRL(kProfileKey));
+    const int shape = has_lists ? 0 : PHP_JSON_FORCE_OBJECT;
     php_json_encode(
         &json, value,
         shape | PHP_JSON_UNESCAPED_SLASHES | PHP_JSON_PRESERVE_ZERO_FRACTION | PHP_JSON_INVALID_UTF8_SUBSTITUTE);
@@ -91,6 +96,8 @@ bool set_stats_path(std::string_view pattern) {
 }
 
 void write_stats_file() {
+  // Even if the option has since been reset, for the signal's handler is about to be unloaded.
+  jit::stop_sampling();
   if (path_pattern.empty()) return;
   const std::string path = base_directory + expand(path_pattern).value_or(path_pattern);
   const int error = write_file(path, status_as_json());

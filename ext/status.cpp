@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ext/activation.h"
+#include "ext/profile_report.h"
 #include "jit/runtime/runtime.h"
 #include "vm/zend.h"
 
@@ -50,6 +51,7 @@ void build_status(zval* status) {
   array_init(&passes);
   for (const std::string_view name : jit::pass_names()) add_next_index_stringl(&passes, name.data(), name.size());
   add_assoc_zval(status, kPassesKey, &passes);
+  add_profile_totals(status);
 }
 
 void print_status_table() {

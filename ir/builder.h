@@ -18,6 +18,7 @@ class Builder {
   BlockId block() const { return block_; }
   // Goes on at the end of a block that has no terminator yet.
   void enter(BlockId block) { block_ = block; }
+  uint32_t origin() const { return origin_; }
   void set_origin(uint32_t origin) { origin_ = origin; }
 
   Ref integer(int64_t value) { return graph_.integer(value); }

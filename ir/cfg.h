@@ -36,6 +36,7 @@ class Cfg {
 
   // In the order of their headers, so an outer loop precedes its inner ones.
   std::span<const Loop> loops() const { return loops_; }
+  std::span<const BlockId> blocks(const Loop& loop) const { return order().subspan(loop.begin, loop.end - loop.begin); }
   uint32_t innermost_loop(BlockId block) const { return facts_[block].loop; }
   bool is_loop_header(BlockId block) const {
     return facts_[block].loop != kNoLoop && loops_[facts_[block].loop].header == block;

@@ -33,8 +33,12 @@ RefList Graph::add_refs(std::span<const Ref> refs) {
   return list;
 }
 
-SnapshotId Graph::add_snapshot(std::span<const Ref> values) {
-  snapshots_.push_back({add_refs(values)});
+SnapshotId Graph::add_snapshot(std::span<const Ref> values) { return add_snapshot(values, snapshots_.size(), {}); }
+
+SnapshotId Graph::add_snapshot(std::span<const Ref> values, SnapshotId source, std::span<const RebuildStep> steps) {
+  snapshots_.push_back(
+      {add_refs(values), source, static_cast<uint32_t>(steps_.size()), static_cast<uint32_t>(steps.size())});
+  steps_.insert(steps_.end(), steps.begin(), steps.end());
   return snapshots_.size() - 1;
 }
 

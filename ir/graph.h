@@ -51,6 +51,31 @@ struct Instr {
 // business, so passes may replace a value but keep their number and order. Instructions may share a snapshot.
 struct Snapshot {
   RefList values;
+  // One that escape analysis has made starts with the values of `source`, once the exit has taken these steps.
+  SnapshotId source;
+  uint32_t first_step = 0;
+  uint32_t step_count = 0;
+};
+
+// `to` and `from` are places among a snapshot's values.
+enum class Rebuild : uint8_t {
+  Allocate,  // to = imm(from)
+  Add,       // to = from + imm
+  Load,      // to = [from + imm]
+  Store32,   // [to + imm] = from
+  Store64,
+  Release,  // of the tag `to` and the payload `from`, ahead of the exit's own
+};
+inline constexpr std::array<std::string_view, 6> kRebuildNames = {"allocate", "add",     "load",
+                                                                  "store32",  "store64", "release"};
+
+struct RebuildStep {
+  Rebuild kind;
+  uint32_t to;
+  uint32_t from;
+  int64_t imm;
+
+  bool operator==(const RebuildStep&) const = default;
 };
 
 struct Block {
@@ -79,6 +104,11 @@ class Graph {
   std::span<Ref> snapshot_values(SnapshotId id) { return refs(snapshots_[id].values); }
   std::span<const Ref> snapshot_values(SnapshotId id) const { return refs(snapshots_[id].values); }
 
+  SnapshotId snapshot_source(SnapshotId id) const { return snapshots_[id].source; }
+  std::span<const RebuildStep> rebuild_steps(SnapshotId id) const {
+    return {steps_.data() + snapshots_[id].first_step, snapshots_[id].step_count};
+  }
+
   // One more than the largest id. Removed instructions and blocks keep their ids, unreachable from block 0.
   uint32_t instr_count() const { return instrs_.size(); }
   uint32_t block_count() const { return blocks_.size(); }
@@ -88,6 +118,7 @@ class Graph {
   void add_edge(BlockId from, BlockId to);
   RefList add_refs(std::span<const Ref> refs);
   SnapshotId add_snapshot(std::span<const Ref> values);
+  SnapshotId add_snapshot(std::span<const Ref> values, SnapshotId source, std::span<const RebuildStep> steps);
   // Makes an instruction that is in no block yet.
   Ref add_instr(Instr instr, std::span<const Ref> operands);
   // Puts it at the end of a block, or of its phis.
@@ -117,6 +148,7 @@ class Graph {
   Vector<Instr> instrs_;
   Vector<Block> blocks_;
   Vector<Snapshot> snapshots_;
+  Vector<RebuildStep> steps_;
   Vector<Ref> pool_;
   Vector<Ref> floating_table_;  // open addressing, at most half full
   uint32_t floating_count_ = 0;

@@ -15,6 +15,7 @@
 #include "ir/cfg.h"
 #include "ir/condition.h"
 #include "ir/passes.h"
+#include "ir/preheader.h"
 #include "ir/reversed.h"
 
 namespace tj::ir {
@@ -46,23 +47,19 @@ class Hoister {
   bool hoist_from(uint32_t index, AliasSet writes) {
     loop_ = cfg_.loops()[index];
     writes_ = writes;
-    const Vector<Ref>& before = graph_.block(preheader()).instrs;
-    checkpoint_ = before.size() > 1 && graph_[before.end()[-2]].op == Op::Checkpoint ? before.end()[-2] : Ref{};
+    checkpoint_ = checkpoint_of(graph_, preheader_of(graph_, loop_));
     passed_protector_ = false;
     has_hot_call_ = false;
     moving_.clear();
 
     const BlockId bottom = last_block_of_every_iteration();
-    for (const BlockId id : blocks()) {
+    for (const BlockId id : cfg_.blocks(loop_)) {
       scan(id, cfg_.innermost_loop(id) == index && !graph_.block(id).cold && cfg_.dominates(id, bottom));
     }
     if (has_hot_call_) keep_what_only_costs_a_spill();
     if (!moving_.empty()) move();
     return !moving_.empty();
   }
-
-  std::span<const BlockId> blocks() const { return cfg_.order().subspan(loop_.begin, loop_.end - loop_.begin); }
-  BlockId preheader() const { return graph_.block(loop_.header).predecessors[0]; }
 
   BlockId last_block_of_every_iteration() const {
     const std::span<const BlockId> latches = std::span(graph_.block(loop_.header).predecessors).subspan(1);
@@ -73,9 +70,7 @@ class Hoister {
     return common;
   }
 
-  bool is_invariant(Ref ref) const {
-    return graph_.is_floating(ref) || !cfg_.contains(loop_, graph_[ref].block) || marks_[ref.id].moves;
-  }
+  bool is_invariant(Ref ref) const { return is_defined_outside(graph_, cfg_, loop_, ref) || marks_[ref.id].moves; }
   bool is_local(Ref ref) const { return !is_invariant(ref) && marks_[ref.id].local; }
 
   void scan(BlockId id, bool always_runs) {
@@ -180,19 +175,14 @@ class Hoister {
   }
 
   void move() {
-    for (const BlockId id : blocks())
+    for (const BlockId id : cfg_.blocks(loop_))
       std::erase_if(graph_.block(id).instrs, [this](Ref ref) { return marks_[ref.id].moves; });
     for (const Ref ref : moving_) {
       marks_[ref.id] = {};
-      Instr& instr = graph_[ref];
-      instr.block = preheader();
-      if (!has(instr.op, kMayExit)) continue;
-      instr.snapshot = graph_[checkpoint_].snapshot;
-      instr.origin = graph_[checkpoint_].origin;
+      place_before_loop(graph_, loop_, ref);
+      if (!has(graph_[ref].op, kMayExit)) continue;
       if (Ref& tested = graph_.operands(ref)[0]; is_header_phi(tested)) tested = graph_.operand(tested, 0);
     }
-    Vector<Ref>& before = graph_.block(preheader()).instrs;
-    before.insert(before.end() - (checkpoint_ ? 2 : 1), moving_.begin(), moving_.end());
   }
 
   Graph& graph_;

@@ -1,5 +1,6 @@
 #include "ir/induction.h"
 
+#include "ir/preheader.h"
 #include "ir/reversed.h"
 
 namespace tj::ir {
@@ -64,8 +65,7 @@ Range Induction::after_iteration(const Range& guess, Range result) {
 
 Range Induction::estimate(Ref value) {
   const Loop& loop = cfg_.loops()[cfg_.innermost_loop(graph_[phi_].block)];
-  if (graph_.is_floating(value) || !cfg_.contains(loop, graph_[value].block))
-    return folder_.range(replacements_(value));
+  if (is_defined_outside(graph_, cfg_, loop, value)) return folder_.range(replacements_(value));
   Range range = estimate_definition(value);
   for (uint32_t index = first_tests_[value.id]; index != 0 && --budget_ > 0; index = tests_[index].next) {
     const Test& test = tests_[index];

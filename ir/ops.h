@@ -89,6 +89,9 @@ enum Effect : uint16_t {
   /* A C function at imm, named Instr::name, of up to six Ints and two Floats. The result may be Void. */            \
   OP(Call,         "call",         kWrites | kCalls | kVariadic,   Any,   )                                          \
   OP(CallPure,     "call.pure",    kReads | kCalls | kVariadic | kMayTrap, Any, )                                    \
+  /* A Call with the first operand, a constant, that makes a value with a count of 1 and no destructor. It holds      */ \
+  /* the tagged values from the second operand's offset on or, if that is negative, those behind a pointer there.     */ \
+  OP(Allocate,     "allocate",     kWrites | kCalls,               Int,   Int, Int)                                  \
   /* The engine's handler at imm, for a frame (r14) and an opline (r15). Gives the next opline (r15). */             \
   OP(CallHandler,  "call.handler", kWrites | kCalls,               Int,   Int, Int)                                  \
   /* Runs a frame (r14) to its end with the code at the second operand. Only r14 and rsp survive. */                 \
@@ -205,7 +208,8 @@ using AliasSet = uint64_t;
 inline constexpr AliasSet kNoMemory = 0;
 inline constexpr AliasSet kAllMemory = ~AliasSet{0};
 inline constexpr AliasSet kRefcounts = 1;
-// For a load of memory that changes by itself, such as the interrupt flag: it is never merged or moved.
+// For a load of memory that changes by itself, such as the interrupt flag: it is never merged or hoisted.
+// Only the guard that follows it uses its value.
 inline constexpr AliasSet kVolatile = kAllMemory;
 
 // A counted value points at a 32-bit count, which is followed by 32 bits for the cycle collector.

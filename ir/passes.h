@@ -11,7 +11,9 @@ namespace tj::ir {
 bool cse(Graph& graph);
 bool dce(Graph& graph);
 bool simplify_cfg(Graph& graph);
+bool escape(Graph& graph);
 bool hoist(Graph& graph);
+bool check_bounds_ahead(Graph& graph);
 bool ranges(Graph& graph);
 bool divide(Graph& graph);
 bool form_selects(Graph& graph);

@@ -14,7 +14,9 @@ namespace {
   PASS(Cse,         "cse",          cse)                 \
   PASS(SimplifyCfg, "simplify_cfg", simplify_cfg)        \
   PASS(Dce,         "dce",          dce)                 \
+  PASS(Escape,      "escape",       escape)              \
   PASS(Hoist,       "hoist",        hoist)               \
+  PASS(Bounds,      "bounds",       check_bounds_ahead)  \
   PASS(Ranges,      "ranges",       ranges)              \
   PASS(Divide,      "divide",       divide)              \
   PASS(Select,      "select",       form_selects)        \
@@ -37,8 +39,14 @@ void verify_after(const Graph& graph, std::string_view stage) {
   }
 }
 
-void remove_checkpoints(Graph& graph) {
+// These two ops say what only escape, hoist and bounds need to know.
+void remove_annotations(Graph& graph) {
   for (BlockId id = 0; id < graph.block_count(); ++id) {
+    for (const Ref ref : graph.block(id).instrs) {
+      if (graph[ref].op != Op::Allocate) continue;
+      graph[ref].op = Op::Call;
+      --graph[ref].operands.count;
+    }
     std::erase_if(graph.block(id).instrs, [&](Ref ref) { return graph[ref].op == Op::Checkpoint; });
   }
 }
@@ -62,11 +70,16 @@ void optimise(Graph& graph, const PipelineOptions& options) {
   run(Cse);
   run(Dce);  // unused phis would keep jumps from being threaded, and unused loads would be hoisted
   const bool threaded = run(SimplifyCfg);
+  if (run(Escape)) {
+    run(Cse);
+    run(Dce);
+  }
   const bool hoisted = run(Hoist);
-  remove_checkpoints(graph);
-  if (threaded || hoisted) run(Cse);
 
   // From here on an access may owe its safety to any test before it, so hoist must not run again.
+  const bool checked_ahead = run(Bounds);
+  remove_annotations(graph);
+  if (threaded || hoisted || checked_ahead) run(Cse);
   run(Ranges);
   if ((options.disabled >> static_cast<size_t>(Ranges) & 1) == 0) run(Divide);  // it reasons about ranges too
   run(Dce);

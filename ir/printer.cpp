@@ -77,8 +77,7 @@ class Printer {
     text += mnemonic(instr) + arguments(instr);
     if (instr.alias != kNoMemory) text += instr.alias == kAllMemory ? " alias all" : " alias " + hex(instr.alias);
     if (instr.snapshot != kNoSnapshot) {
-      text += (instr.op == Op::Exit ? " " : " exit ") + std::to_string(instr.snapshot);
-      if (instr.snapshot < graph_.snapshot_count()) text += " [" + values(graph_.snapshot_values(instr.snapshot)) + "]";
+      text += (instr.op == Op::Exit ? " " : " exit ") + snapshot(instr.snapshot);
     }
     if (has(instr.op, kTerminator) && instr.block < graph_.block_count()) text += targets(graph_.block(instr.block));
     if (instr.name != nullptr && !has(instr.op, kCalls)) text += std::string(" $") + instr.name;
@@ -109,6 +108,17 @@ class Printer {
     }
     if (!operands.empty()) text += " " + values(operands);
     if (!calls && instr.imm != 0) text += " flags " + std::to_string(instr.imm);
+    return text;
+  }
+
+  std::string snapshot(SnapshotId id) {
+    if (id >= graph_.snapshot_count()) return std::to_string(id);
+    std::string text = std::to_string(graph_.snapshot_source(id)) + " [" + values(graph_.snapshot_values(id)) + "]";
+    for (const RebuildStep& step : graph_.rebuild_steps(id)) {
+      text.append(" ").append(kRebuildNames[static_cast<size_t>(step.kind)]);
+      text += "(#" + std::to_string(step.to) + ", #" + std::to_string(step.from);
+      text += step.imm != 0 && step.kind != Rebuild::Allocate ? ", " + integer_text(step.imm) + ")" : ")";
+    }
     return text;
   }
 

@@ -3,15 +3,10 @@
 #include "vm/classes.h"
 #include "vm/declared_types.h"
 #include "vm/frames.h"
-#include "vm/zend.h"
+#include "vm/members.h"
 
 namespace tj::vm {
 namespace {
-
-template <typename Entry>
-Entry* find(const HashTable* table, const String* name) {
-  return static_cast<Entry*>(zend_hash_find_ptr(table, const_cast<String*>(name)));
-}
 
 // A counted value outside the request's heap would have to be duplicated.
 const zval* if_shareable(const zval* value) {
@@ -60,12 +55,6 @@ const zval* resolve_static_property(Class* type, const String* name) {
   return value;
 }
 
-bool is_visible(uint32_t flags, const Class* owner, const Class* scope) {
-  if ((flags & ZEND_ACC_PUBLIC) != 0 || owner == scope) return true;
-  return (flags & ZEND_ACC_PROTECTED) != 0 && scope != nullptr &&
-         (is_instance(scope, owner) || is_instance(owner, scope));
-}
-
 }  // namespace
 
 const void* Binding::resolve() const {
@@ -79,7 +68,6 @@ const void* Binding::resolve() const {
     case Kind::Defaults:
       if (!constants_are_updated(type)) return nullptr;
       return type->default_properties_count != 0 ? CE_DEFAULT_PROPERTIES_TABLE(type) : owner;
-    case Kind::Cache: return run_time_cache(static_cast<Function*>(const_cast<void*>(owner)));
   }
   return nullptr;
 }
@@ -121,6 +109,23 @@ std::optional<TypeRule> find_static_property(const Class* type, const String* na
 #endif
   if (!is_visible(info->flags, info->ce, scope)) return std::nullopt;
   return rule_of(info->type, info->ce);
+}
+
+void load_class(const Zval* name) {
+  zend_fetch_class_by_name(Z_STR(name[0]), Z_STR(name[1]), ZEND_FETCH_CLASS_DEFAULT | ZEND_FETCH_CLASS_EXCEPTION);
+}
+
+void initialise_class(Class* type) { zend_update_class_constants(type); }
+
+const Function* assume_builtin(const Function** slot, const Function* builtin, uint64_t qualified_hash) {
+  const HashTable* functions = EG(function_table);
+  for (uint32_t at = HT_HASH(functions, qualified_hash | functions->nTableMask); at != HT_INVALID_IDX;) {
+    const Bucket* bucket = HT_HASH_TO_BUCKET(functions, at);
+    if (bucket->h == qualified_hash) return *slot;
+    at = Z_NEXT(bucket->val);
+  }
+  if (*slot == nullptr) *slot = builtin;
+  return *slot;
 }
 
 const Function* resolve_namespaced_call(const Opline* init, void** cache) {

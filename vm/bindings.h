@@ -19,12 +19,11 @@ struct Binding {
     ClassConstant,   // gives the Zval
     StaticProperty,  // gives the Zval
     Defaults,        // gives a class's default properties, once it can be instantiated
-    Cache,           // gives a function's run-time cache, which it makes if need be
   };
 
   Kind kind;
   const String* name = nullptr;  // as the engine's table has it
-  const void* owner = nullptr;   // the Class of a member; the Function of a cache
+  const void* owner = nullptr;   // the Class of a member
 
   auto operator<=>(const Binding&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 for a pointer
 
@@ -39,6 +38,13 @@ bool may_read_constant(const Class* type, const String* name, const Class* scope
 // The rule for writing a static property that `scope` may both read and write.
 std::optional<TypeRule> find_static_property(const Class* type, const String* name, const Class* scope);
 
+// What an opline does first to the class that it names. These may run PHP code, and throw.
+void load_class(const Zval* name);
+void initialise_class(Class* type);
+
+// Fills an empty slot of a run-time cache with the built-in that an unqualified call means, if no function can have
+// the qualified name, which has this hash. That spares the cache misses of reading the opline and both its names.
+const Function* assume_builtin(const Function** slot, const Function* builtin, uint64_t qualified_hash);
 // Resolves an unqualified call in a namespace as the engine does, through the opline's slot in `cache`.
 const Function* resolve_namespaced_call(const Opline* init, void** cache);
 uint64_t resolve_frameless_choice(const Opline* jump, void** cache);

@@ -14,9 +14,10 @@ static_assert(static_cast<int>(Opcode::CallableConvert) == ZEND_CALLABLE_CONVERT
 static_assert(sizeof(zend_op) == 1 << kOplineShift &&
               flag::kUnqualifiedConstant == IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
 static_assert(flag::kIsEmpty == ZEND_ISEMPTY && flag::kFetchReference == ZEND_FETCH_REF);
-static_assert(flag::kFetchForElement == ZEND_FETCH_DIM_WRITE && flag::kFetchFlags == ZEND_FETCH_OBJ_FLAGS);
+static_assert(flag::kFetchFlags == ZEND_FETCH_OBJ_FLAGS);
 static_assert(flag::kElementByReference == ZEND_ARRAY_ELEMENT_REF && flag::kArrayNotPacked == ZEND_ARRAY_NOT_PACKED);
 static_assert(flag::kArraySizeShift == ZEND_ARRAY_SIZE_SHIFT && flag::kBindReference == ZEND_BIND_REF);
+static_assert(flag::kBindImplicit == ZEND_BIND_IMPLICIT);
 static_assert(flag::kBindFlags == (ZEND_BIND_REF | ZEND_BIND_IMPLICIT | ZEND_BIND_EXPLICIT));
 static_assert(flag::kShortCircuitMask == ZEND_SHORT_CIRCUITING_CHAIN_MASK);
 static_assert(flag::kShortCircuitExpression == ZEND_SHORT_CIRCUITING_CHAIN_EXPR);
@@ -46,11 +47,30 @@ const zend_op* jump_target(const zend_op* op) {
 }
 
 // The engine forbids dynamic calls to these, so their names are always in the bytecode.
-bool reaches_variables_by_name(std::string_view function) {
-  return function == "extract" || function == "compact" || function == "get_defined_vars";
+std::string_view reaching_variables_by_name(const zval* name) {
+  const std::string_view function = view(Z_STR_P(name));
+  return function == "extract" || function == "compact" || function == "get_defined_vars" ? function : "";
 }
 
 }  // namespace
+
+std::string_view access_by_name(const Opline* opline) {
+  switch (opline->opcode) {
+    case ZEND_INCLUDE_OR_EVAL: return opline->extended_value == ZEND_EVAL ? "eval" : "include";
+    case ZEND_FETCH_R:
+    case ZEND_FETCH_W:
+    case ZEND_FETCH_RW:
+    case ZEND_FETCH_IS:
+    case ZEND_FETCH_FUNC_ARG:
+    case ZEND_FETCH_UNSET:
+    case ZEND_UNSET_VAR:
+    case ZEND_ISSET_ISEMPTY_VAR: return (opline->extended_value & ZEND_FETCH_LOCAL) != 0 ? "$$" : "";
+    case ZEND_INIT_FCALL: return reaching_variables_by_name(RT_CONSTANT(opline, opline->op2));
+    case ZEND_INIT_FCALL_BY_NAME: return reaching_variables_by_name(RT_CONSTANT(opline, opline->op2) + 1);
+    case ZEND_INIT_NS_FCALL_BY_NAME: return reaching_variables_by_name(RT_CONSTANT(opline, opline->op2) + 2);
+    default: return "";
+  }
+}
 
 const char* opcode_name(Opcode opcode) {
   const char* name = zend_get_opcode_name(static_cast<uint8_t>(opcode));
@@ -173,23 +193,7 @@ bool Code::uses_variables_by_name() const {
   for (uint32_t number = 0; number < variable_count; ++number) {
     if (view(copy_->vars[number]) == "http_response_header") return true;  // the HTTP wrapper writes it
   }
-  return std::any_of(opcodes, opcodes + size, [](const zend_op& op) {
-    switch (op.opcode) {
-      case ZEND_INCLUDE_OR_EVAL: return true;
-      case ZEND_FETCH_R:
-      case ZEND_FETCH_W:
-      case ZEND_FETCH_RW:
-      case ZEND_FETCH_IS:
-      case ZEND_FETCH_FUNC_ARG:
-      case ZEND_FETCH_UNSET:
-      case ZEND_UNSET_VAR:
-      case ZEND_ISSET_ISEMPTY_VAR: return (op.extended_value & ZEND_FETCH_LOCAL) != 0;
-      case ZEND_INIT_FCALL: return reaches_variables_by_name(view(Z_STR_P(RT_CONSTANT(&op, op.op2))));
-      case ZEND_INIT_FCALL_BY_NAME: return reaches_variables_by_name(view(Z_STR_P(RT_CONSTANT(&op, op.op2) + 1)));
-      case ZEND_INIT_NS_FCALL_BY_NAME: return reaches_variables_by_name(view(Z_STR_P(RT_CONSTANT(&op, op.op2) + 2)));
-      default: return false;
-    }
-  });
+  return std::any_of(opcodes, opcodes + size, [](const zend_op& op) { return !access_by_name(&op).empty(); });
 }
 
 Instr Code::decode(uint32_t index) const {
@@ -262,6 +266,14 @@ TypeRule Code::return_type() const {
 bool Code::parameter_is_reference(uint32_t number) const {
   if (number >= parameter_count && !is_variadic) return false;
   return ZEND_ARG_SEND_MODE(&copy_->arg_info[std::min(number, parameter_count)]) != 0;
+}
+
+const void* Code::hooked_property() const {
+#if PHP_VERSION_ID >= 80400
+  return copy_->prop_info;
+#else
+  return nullptr;
+#endif
 }
 
 uint32_t Code::frame_bytes(uint32_t argument_count) const {

@@ -58,6 +58,12 @@ struct Instr {
            opcode == InitMethodCall || opcode == InitStaticMethodCall || opcode == InitDynamicCall ||
            opcode == InitUserCall || opcode == New || opcode == InitParentPropertyHookCall;
   }
+  bool is_on_static_property() const {
+    using enum Opcode;
+    return (opcode >= FetchStaticPropR && opcode <= IssetIsemptyStaticProp) || opcode == AssignStaticProp ||
+           opcode == AssignStaticPropOp || opcode == AssignStaticPropRef ||
+           (opcode >= PreIncStaticProp && opcode <= PostDecStaticProp);
+  }
   bool is_receive() const {
     return opcode == Opcode::Recv || opcode == Opcode::RecvInit || opcode == Opcode::RecvVariadic;
   }
@@ -70,13 +76,16 @@ struct Instr {
 
 // Bits of Instr::extended and Operand::number.
 namespace flag {
-inline constexpr uint32_t kIsEmpty = 1, kFetchReference = 1, kFetchForElement = 2, kFetchFlags = 3;
+inline constexpr uint32_t kIsEmpty = 1, kFetchReference = 1, kFetchFlags = 3;
 inline constexpr uint32_t kElementByReference = 1, kArrayNotPacked = 2, kArraySizeShift = 2;
 inline constexpr uint32_t kUnqualifiedConstant = 0x800, kFramelessHit = 2;
-inline constexpr uint32_t kBindReference = 1, kBindFlags = 7;
+inline constexpr uint32_t kBindReference = 1, kBindImplicit = 2, kBindFlags = 7;
 inline constexpr uint32_t kShortCircuitMask = 3, kShortCircuitExpression = 0, kShortCircuitIsset = 1;
 inline constexpr uint32_t kClassFetchMask = 0xf, kSelf = 1, kParent = 2, kStatic = 3;
 }  // namespace flag
+
+// The function or construct by which the opline reaches its frame's variables by name; empty if it does not.
+std::string_view access_by_name(const Opline* opline);
 
 // The types that a CAST gives.
 TypeSet cast_types(const Instr& cast);
@@ -102,6 +111,7 @@ struct TypeRule {
   bool accepts_static = false;
   const void* declaration = nullptr;
   const Class* scope = nullptr;
+  const String* class_name = nullptr;  // if just the instances of one class pass
 };
 
 // What all copies of a user function share in one scope: closures, inherited methods and aliases.
@@ -126,6 +136,8 @@ class Code {
   TypeRule parameter_type(uint32_t number) const;
   TypeRule return_type() const;
   bool parameter_is_reference(uint32_t number) const;
+  // The declaration of the property whose hook this is; else null.
+  const void* hooked_property() const;
   // The room that a call takes on the VM stack.
   uint32_t frame_bytes(uint32_t argument_count) const;
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "vm/declared_types.h"
+#include "vm/members.h"
 #include "vm/shared_cache.h"
-#include "vm/zend.h"
 
 namespace tj::vm {
 namespace {
@@ -15,19 +15,6 @@ constexpr uint32_t kNoisyFunction = ZEND_ACC_DEPRECATED | ZEND_ACC_NODISCARD;
 #else
 constexpr uint32_t kNoisyFunction = ZEND_ACC_DEPRECATED;
 #endif
-
-template <typename Entry>
-const Entry* find(const HashTable& table, const String* name) {
-  return static_cast<const Entry*>(zend_hash_find_ptr(&table, const_cast<String*>(name)));
-}
-
-// Only a class's own create_object can give its objects other handlers.
-bool has_standard_handlers(const Class* type) {
-#if PHP_VERSION_ID >= 80300
-  if (type->default_object_handlers != &std_object_handlers) return false;
-#endif
-  return type->create_object == nullptr;
-}
 
 auto& handlers_of_builtins = *new std::unordered_map<const Class*, const zend_object_handlers*>;
 
@@ -55,10 +42,6 @@ bool has_standard_methods(const Class* type) {
   return handlers != nullptr && handlers->get_method == zend_std_get_method;
 }
 
-bool are_related(const Class* owner, const Class* scope) {
-  return scope != nullptr && (is_instance(scope, owner) || is_instance(owner, scope));
-}
-
 // By name, since an ancestor is loaded whenever its descendant is.
 bool is_named(const Class* type, const String* name, const Class* scope) {
   if (zend_string_equals_literal_ci(name, "self")) return scope != nullptr && is_instance(type, scope);
@@ -84,22 +67,27 @@ template <typename Member, typename Owner>
 const Member* find_member(const Class* type, HashTable Class::*table, const String* name, const Class* scope,
                           Owner flags_and_owner) {
   if (scope != nullptr && scope != type && is_instance(type, scope)) {
-    if (const auto* own = find<Member>(scope->*table, name)) {
+    if (const auto* own = find<Member>(&(scope->*table), name)) {
       const auto [flags, owner] = flags_and_owner(own);
       if ((flags & ZEND_ACC_PRIVATE) != 0 && owner == scope) return own;
     }
   }
-  const auto* member = find<Member>(type->*table, name);
+  const auto* member = find<Member>(&(type->*table), name);
   if (member == nullptr) return nullptr;
   const auto [flags, owner] = flags_and_owner(member);
-  if ((flags & ZEND_ACC_PUBLIC) != 0 || owner == scope) return member;
-  return (flags & ZEND_ACC_PROTECTED) != 0 && are_related(owner, scope) ? member : nullptr;
+  return is_visible(flags, owner, scope) ? member : nullptr;
+}
+
+const zend_property_info* find_declaration(const Class* type, const String* name, const Class* scope) {
+  if (!has_standard_properties(type)) return nullptr;
+  const auto* info = find_member<zend_property_info>(
+      type, &Class::properties_info, name, scope,
+      [](const zend_property_info* member) { return std::pair(member->flags, member->ce); });
+  return info != nullptr && (info->flags & ZEND_ACC_STATIC) == 0 ? info : nullptr;
 }
 
 bool may_call(const Function* method, const Class* scope) {
-  const uint32_t flags = method->common.fn_flags;
-  if ((flags & ZEND_ACC_PUBLIC) != 0 || method->common.scope == scope) return true;
-  return (flags & ZEND_ACC_PROTECTED) != 0 && are_related(method->common.scope, scope);
+  return is_visible(method->common.fn_flags, method->common.scope, scope);
 }
 
 bool may_write(const zend_property_info* property, const Class* scope) {
@@ -125,7 +113,8 @@ bool oplines_outlive_request(const Function* function) {
 
 bool outlives_request(const Function* function) {
   if (function->type == ZEND_INTERNAL_FUNCTION) return (function->common.fn_flags & ZEND_ACC_ARENA_ALLOCATED) == 0;
-  return (function->common.fn_flags & ZEND_ACC_IMMUTABLE) != 0;
+  return (function->common.fn_flags & ZEND_ACC_IMMUTABLE) != 0 &&
+         ZEND_MAP_PTR_IS_OFFSET(function->op_array.run_time_cache);
 }
 
 const String* class_name(const Class* type) { return type->name; }
@@ -146,6 +135,14 @@ bool accepts_class(const TypeRule& rule, const Class* type) {
   return satisfies(declared, type, rule.scope);
 }
 
+// Only a class's own create_object can give its objects other handlers.
+bool has_standard_handlers(const Class* type) {
+#if PHP_VERSION_ID >= 80300
+  if (type->default_object_handlers != &std_object_handlers) return false;
+#endif
+  return type->create_object == nullptr;
+}
+
 void learn_handlers(const Object* object) {
   const Class* builtin = has_standard_handlers(object->ce) ? nullptr : builtin_ancestor(object->ce);
   if (builtin == nullptr) return;
@@ -154,11 +151,8 @@ void learn_handlers(const Object* object) {
 }
 
 std::optional<Property> find_property(const Class* type, const String* name, const Class* scope) {
-  if (!has_standard_properties(type)) return std::nullopt;
-  const auto* info = find_member<zend_property_info>(
-      type, &Class::properties_info, name, scope,
-      [](const zend_property_info* member) { return std::pair(member->flags, member->ce); });
-  if (info == nullptr || (info->flags & ZEND_ACC_STATIC) != 0) return std::nullopt;
+  const zend_property_info* info = find_declaration(type, name, scope);
+  if (info == nullptr) return std::nullopt;
   const bool is_private = (info->flags & ZEND_ACC_PRIVATE) != 0;
   const bool is_readonly = (info->flags & ZEND_ACC_READONLY) != 0;
   bool unless_hooked = false;
@@ -172,12 +166,38 @@ std::optional<Property> find_property(const Class* type, const String* name, con
                   holds, unless_hooked};
 }
 
+bool is_plain_dynamic_property(const Class* type, const String* name) {
+  return has_standard_handlers(type) && (type->ce_flags & ZEND_ACC_ALLOW_DYNAMIC_PROPERTIES) != 0 &&
+         (type->ce_flags & ZEND_ACC_USE_GUARDS) == 0 && type->default_properties_count == 0 &&
+         zend_hash_num_elements(&type->properties_info) == 0 && ZSTR_VAL(name)[0] != '\0';
+}
+
 bool has_hooks([[maybe_unused]] const Class* type) {
 #if PHP_VERSION_ID >= 80400
   return type->num_hooked_props != 0;
 #else
   return false;
 #endif
+}
+
+std::optional<HookedProperty> find_hooked_property([[maybe_unused]] const Class* type,
+                                                   [[maybe_unused]] const String* name,
+                                                   [[maybe_unused]] const Code& code,
+                                                   [[maybe_unused]] bool is_on_this) {
+#if PHP_VERSION_ID >= 80400
+  const zend_property_info* info = find_declaration(type, name, code.scope);
+  if (info == nullptr || info->hooks == nullptr) return std::nullopt;
+  HookedProperty hooked{info->hooks[ZEND_PROPERTY_HOOK_GET], info->hooks[ZEND_PROPERTY_HOOK_SET], std::nullopt,
+                        may_write(info, code.scope)};
+  if ((info->flags & ZEND_ACC_VIRTUAL) == 0)
+    hooked.backing = {info, info->offset, rule_of(info->type, info->ce), false, hooked.is_writable, false, false};
+  const auto* own = static_cast<const zend_property_info*>(code.hooked_property());
+  if (own == nullptr || own->prototype != info->prototype) return hooked;
+  // In its own hooks the property is its backing value, but only on $this.
+  hooked.get = hooked.set = nullptr;
+  if (is_on_this) return hooked;
+#endif
+  return std::nullopt;
 }
 
 const Function* find_method(const Class* type, const String* lowercase_name, const Class* scope) {
@@ -189,7 +209,7 @@ const Function* find_method(const Class* type, const String* lowercase_name, con
 
 const Function* find_static_method(const Class* type, const String* lowercase_name, const Class* scope) {
   if (type->get_static_method != nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return nullptr;
-  const auto* method = find<Function>(type->function_table, lowercase_name);
+  const auto* method = find<Function>(&type->function_table, lowercase_name);
   return method != nullptr && may_call(method, scope) ? method : nullptr;
 }
 
@@ -203,7 +223,6 @@ std::optional<Instantiation> find_instantiation(const Class* type, const Class* 
                                         ZEND_ACC_IMPLICIT_ABSTRACT_CLASS | ZEND_ACC_EXPLICIT_ABSTRACT_CLASS;
   if ((type->ce_flags & kNotInstantiable) != 0 || !has_standard_handlers(type)) return std::nullopt;
   if (type->constructor != nullptr && !may_call(type->constructor, scope)) return std::nullopt;
-  auto* entry = const_cast<Class*>(type);
   const bool has_final_defaults = (type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
   if (!has_final_defaults && type->type == ZEND_INTERNAL_CLASS) return std::nullopt;
   const zval* defaults = type->default_properties_table;
@@ -211,8 +230,17 @@ std::optional<Instantiation> find_instantiation(const Class* type, const Class* 
   // A built-in class's defaults are outside the request's heap, and have to be duplicated.
   const auto is_counted = [](const zval& value) { return Z_REFCOUNTED(value); };
   if (type->type == ZEND_INTERNAL_CLASS && std::any_of(defaults, defaults + count, is_counted)) return std::nullopt;
-  const auto bytes = static_cast<uint32_t>(sizeof(zend_object) + zend_object_properties_size(entry));
-  return Instantiation{bytes, type->constructor, count, defaults, has_final_defaults};
+  return Instantiation{type->constructor, count, defaults, has_final_defaults, type->destructor != nullptr};
+}
+
+bool holds_only_scalars(const Class* type) {
+  if (!has_standard_handlers(type) || type->destructor != nullptr ||
+      (type->ce_flags & ZEND_ACC_ALLOW_DYNAMIC_PROPERTIES) != 0)
+    return false;
+  return std::ranges::all_of(std::span(type->properties_info_table, type->default_properties_count),
+                             [](const zend_property_info* info) {
+                               return info != nullptr && is_subset(rule_of(info->type, info->ce).possible, kUncounted);
+                             });
 }
 
 uint32_t property_flags(const Zval* value) { return Z_PROP_FLAG_P(value); }

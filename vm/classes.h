@@ -23,6 +23,7 @@ TypeRule rule_of_declaration(const void* declaration, const Class* scope);
 // False also where only the engine can tell.
 bool accepts_class(const TypeRule& rule, const Class* type);
 
+bool has_standard_handlers(const Class* type);
 // Only an object shows which handlers a built-in class gives its instances. Until one has, the class's members are
 // left to the engine.
 void learn_handlers(const Object* object);
@@ -39,7 +40,19 @@ struct Property {
   bool unless_hooked;  // ...if it has no hooks
 };
 std::optional<Property> find_property(const Class* type, const String* name, const Class* scope);
+// Whether the object itself holds it, if it has it at all, so that no magic method or lazy state has a say.
+bool is_plain_dynamic_property(const Class* type, const String* name);
 bool has_hooks(const Class* type);
+
+// A property with hooks, as some code sees it on $this or on another object.
+struct HookedProperty {
+  const Function* get;  // each is null if the access goes to the backing value instead
+  const Function* set;
+  std::optional<Property> backing;
+  bool is_writable;
+};
+std::optional<HookedProperty> find_hooked_property(const Class* type, const String* name, const Code& code,
+                                                   bool is_on_this);
 
 // The method that a call from `scope` reaches; null if that is an error, or takes __call or a special handler.
 const Function* find_method(const Class* type, const String* lowercase_name, const Class* scope);
@@ -49,13 +62,15 @@ bool cannot_be_overridden(const Function* method, const Class* scope);
 
 // How `new` makes an object that has only the standard handlers.
 struct Instantiation {
-  uint32_t bytes;
   const Function* constructor;  // may be null
   uint32_t property_count;
   const Zval* defaults;
   bool has_final_defaults;  // else they have constant expressions, and Binding::Kind::Defaults gives them
+  bool has_destructor;
 };
 std::optional<Instantiation> find_instantiation(const Class* type, const Class* scope);
+// Its objects have no destructor, and their declared properties can hold only numbers, bools and null.
+bool holds_only_scalars(const Class* type);
 // The word beside a property's tag.
 uint32_t property_flags(const Zval* value);
 const Function* constructor_of(const Class* type);

@@ -6,6 +6,13 @@
 
 namespace tj::vm {
 
+inline const String* only_class_name(const zend_type& type, const Class* scope) {
+  const String* name = ZEND_TYPE_HAS_NAME(type) ? ZEND_TYPE_NAME(type) : nullptr;
+  if (name == nullptr || zend_string_equals_literal_ci(name, "parent")) return nullptr;
+  if (!zend_string_equals_literal_ci(name, "self")) return name;
+  return scope != nullptr ? scope->name : nullptr;
+}
+
 inline TypeRule rule_of(const zend_type& type, const Class* scope) {
   if (!ZEND_TYPE_IS_SET(type)) return {};
   const uint32_t mask = ZEND_TYPE_PURE_MASK(type);
@@ -18,7 +25,9 @@ inline TypeRule rule_of(const zend_type& type, const Class* scope) {
           .has_classes = ZEND_TYPE_IS_COMPLEX(type) || (mask & MAY_BE_CALLABLE) != 0,
           .accepts_static = (mask & MAY_BE_STATIC) != 0,
           .declaration = &type,
-          .scope = scope};
+          .scope = scope,
+          .class_name =
+              (mask & (MAY_BE_OBJECT | MAY_BE_CALLABLE | MAY_BE_STATIC)) == 0 ? only_class_name(type, scope) : nullptr};
 }
 
 }  // namespace tj::vm

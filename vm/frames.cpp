@@ -51,8 +51,10 @@ Frame* caller_of(const Frame* frame) { return frame->prev_execute_data; }
 const Opline* saved_opline(const Frame* frame) { return frame->opline; }
 void save_opline(Frame* frame, const Opline* opline) { frame->opline = opline; }
 const Frame* pending_call(const Frame* frame) { return frame->call; }
-bool sends_by_reference(const Frame* call) { return (ZEND_CALL_INFO(call) & ZEND_CALL_SEND_ARG_BY_REF) != 0; }
 bool is_closure_call(const Frame* call) { return (ZEND_CALL_INFO(call) & ZEND_CALL_CLOSURE) != 0; }
+int64_t bytes_to_stack_top(const Frame* frame) {
+  return reinterpret_cast<intptr_t>(EG(vm_stack_top)) - reinterpret_cast<intptr_t>(frame);
+}
 uint32_t argument_count(const Frame* frame) { return ZEND_CALL_NUM_ARGS(frame); }
 const Object* this_of(const Frame* frame) { return Z_TYPE(frame->This) == IS_OBJECT ? Z_OBJ(frame->This) : nullptr; }
 const Class* called_class(const Frame* frame) {
@@ -75,8 +77,9 @@ const Opline* rethrow(Frame* frame) {
 void raise_interrupt() { zend_atomic_bool_store_ex(&EG(vm_interrupt), true); }
 
 void run_until_returned(Frame* frame, const Opline* opline) {
-  // The engine stops at the end of a top frame, and releases its closure there.
-  if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) != 0) GC_ADDREF(ZEND_CLOSURE_OBJECT(frame->func));
+  // The engine stops at the end of a top frame, and releases its closure there. A generator keeps its own.
+  if ((ZEND_CALL_INFO(frame) & (ZEND_CALL_CLOSURE | ZEND_CALL_GENERATOR)) == ZEND_CALL_CLOSURE)
+    GC_ADDREF(ZEND_CLOSURE_OBJECT(frame->func));
   ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_TOP);
   const Opline* halt = zend_get_halt_op();
   while (opline != halt && !can_be_interrupted(EG(current_execute_data), opline)) {
@@ -89,6 +92,7 @@ void run_until_returned(Frame* frame, const Opline* opline) {
 }
 
 const Opline* finish_returned(Frame* frame) {
+  if ((ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) != 0) return zend_get_halt_op();
   // Compiled code leaves it to its caller to tell the cycle collector of the result.
   if (zval* result = frame->return_value; result != nullptr && Z_COLLECTABLE_P(result)) {
     gc_check_possible_root(Z_COUNTED_P(result));
@@ -124,6 +128,15 @@ const Opline* activate(Frame* call) {
 void** run_time_cache(Function* function) {
   zend_init_func_run_time_cache(&function->op_array);
   return static_cast<void**>(RUN_TIME_CACHE(&function->op_array));
+}
+
+CacheSlot cache_slot(const Function* function) {
+  const auto offset = reinterpret_cast<intptr_t>(ZEND_MAP_PTR(function->op_array.run_time_cache));
+  return {static_cast<int32_t>(offset), static_cast<uint32_t>(function->op_array.cache_size)};
+}
+
+void* make_run_time_cache(int64_t offset, uint64_t bytes) {
+  return *ZEND_MAP_PTR_OFFSET2PTR(offset) = memset(zend_arena_alloc(&CG(arena), bytes), 0, bytes);
 }
 
 void release_variables(Frame* frame) { zend_free_compiled_variables(frame); }

@@ -13,8 +13,8 @@ Frame* caller_of(const Frame* frame);
 const Opline* saved_opline(const Frame* frame);
 void save_opline(Frame* frame, const Opline* opline);
 const Frame* pending_call(const Frame* frame);
-bool sends_by_reference(const Frame* call);
 bool is_closure_call(const Frame* call);
+int64_t bytes_to_stack_top(const Frame* frame);
 uint32_t argument_count(const Frame* frame);
 const Class* called_class(const Frame* frame);
 const Object* this_of(const Frame* frame);
@@ -30,6 +30,7 @@ void raise_interrupt();
 
 // A frame has *returned* once its result is written, its variables are released and its caller is the current
 // frame. What is left is the caller's to do: to release $this or the closure, to pop it, and to rethrow.
+// For a generator's frame, a yield stands in for that.
 
 // Interprets from `opline`, which belongs to the current frame, until `frame` has returned.
 void run_until_returned(Frame* frame, const Opline* opline);
@@ -44,6 +45,13 @@ const Opline* activate(Frame* call);
 
 // Makes it, if need be.
 void** run_time_cache(Function* function);
+// For a function that outlives the request: where Layout::request_pointers has its run-time cache, and its size.
+struct CacheSlot {
+  int32_t offset;
+  uint32_t bytes;
+};
+CacheSlot cache_slot(const Function* function);
+void* make_run_time_cache(int64_t offset, uint64_t bytes);
 
 // For a returning frame.
 void release_variables(Frame* frame);

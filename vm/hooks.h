@@ -39,6 +39,8 @@ void set_hooks_enabled(bool enabled);
 
 // A site is counted until one of these says otherwise.
 void call_at_site(const Opline* site, SiteCallback callback, void* state);
+// Frames of this scope then enter the code without the callback. Null undoes that.
+void link_site(const Opline* site, const Class* scope, const void* code);
 void ignore_site(const Opline* site);
 void count_site(const Opline* site);
 // Every site goes back to counting. Costs nothing for sites that already do.

@@ -32,12 +32,20 @@ TJ_AT(array_at::kData, zend_array, arData);
 TJ_AT(array_at::kUsed, zend_array, nNumUsed);
 TJ_AT(array_at::kCount, zend_array, nNumOfElements);
 TJ_AT(array_at::kCapacity, zend_array, nTableSize);
+TJ_AT(array_at::kCursor, zend_array, nInternalPointer);
+TJ_AT(array_at::kFlags + std::countr_zero(array_at::kIterators) / 8, zend_array, u.v.nIteratorsCount);
 TJ_AT(array_at::kNextIndex, zend_array, nNextFreeElement);
 TJ_IS(array_at::kPacked, HASH_FLAG_PACKED);
 TJ_IS(array_at::kUninitialised, HASH_FLAG_UNINITIALIZED);
+TJ_IS(array_at::kStaticKeys, HASH_FLAG_STATIC_KEYS);
+TJ_IS(array_at::kLeastCapacity, HT_MIN_SIZE);
+TJ_IS(uint32_t{0} - 2 * HT_MIN_SIZE, HT_SIZE_TO_MASK(HT_MIN_SIZE));
 TJ_AT(bucket_at::kNumber, Bucket, h);
 TJ_AT(bucket_at::kKey, Bucket, key);
 TJ_IS(bucket_at::kSize, sizeof(Bucket));
+TJ_AT(array_iterator_at::kArray, HashTableIterator, ht);
+TJ_AT(array_iterator_at::kPosition, HashTableIterator, pos);
+TJ_IS(array_iterator_at::kSize, sizeof(HashTableIterator));
 TJ_AT(object_at::kHandle, zend_object, handle);
 TJ_AT(object_at::kClass, zend_object, ce);
 TJ_AT(object_at::kHandlers, zend_object, handlers);
@@ -59,6 +67,7 @@ TJ_AT(frame_at::kCache, zend_execute_data, run_time_cache);
 TJ_IS(frame_at::kFirstSlot, ZEND_CALL_FRAME_SLOT * sizeof(zval));
 TJ_IS(0, ZEND_CALL_NESTED_FUNCTION);
 TJ_IS(call_info::kHasThis, ZEND_CALL_HAS_THIS);
+TJ_IS(call_info::kTop, ZEND_CALL_TOP_FUNCTION);
 TJ_IS(call_info::kFreeExtraArguments, ZEND_CALL_FREE_EXTRA_ARGS);
 TJ_IS(call_info::kHasSymbolTable, ZEND_CALL_HAS_SYMBOL_TABLE);
 TJ_IS(call_info::kReleaseThis, ZEND_CALL_RELEASE_THIS);
@@ -74,6 +83,8 @@ TJ_AT(function_at::kFlags, zend_op_array, fn_flags);
 TJ_AT(function_at::kScope, zend_op_array, scope);
 TJ_IS(function_at::kQuickArguments, MAX_ARG_FLAG_NUM);
 TJ_AT(class_at::kName, zend_class_entry, name);
+TJ_AT(class_at::kFlags, zend_class_entry, ce_flags);
+static_assert(class_at::kEnum == ZEND_ACC_ENUM);
 #undef TJ_AT
 #undef TJ_IS
 
@@ -85,7 +96,10 @@ Layout measure() {
     .stack_top = offsetof(zend_executor_globals, vm_stack_top),
     .stack_end = offsetof(zend_executor_globals, vm_stack_end), .exception = offsetof(zend_executor_globals, exception),
     .interrupt = offsetof(zend_executor_globals, vm_interrupt),
-    .assertions = offsetof(zend_executor_globals, assertions), .function_opcodes = offsetof(zend_op_array, opcodes),
+    .assertions = offsetof(zend_executor_globals, assertions),
+    .active_fiber = offsetof(zend_executor_globals, active_fiber),
+    .array_iterators = offsetof(zend_executor_globals, ht_iterators),
+    .function_opcodes = offsetof(zend_op_array, opcodes),
     .function_cache = offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)),
     .function_static_variables = offsetof(zend_op_array, ZEND_MAP_PTR(static_variables_ptr)),
     .closure_this = offsetof(Closure, bound_this), .closure_called_scope = offsetof(Closure, called_scope),
@@ -96,14 +110,12 @@ Layout measure() {
 #else
     .class_hooked_properties = 0,
 #endif
-    .generator_value = offsetof(zend_generator, value), .generator_key = offsetof(zend_generator, key),
-    .generator_send_target = offsetof(zend_generator, send_target),
-    .generator_largest_key = offsetof(zend_generator, largest_used_integer_key),
-    .generator_flags = offsetof(zend_generator, flags), .generator_forced_close = ZEND_GENERATOR_FORCED_CLOSE,
-    .generator_saves_next_opline = PHP_VERSION_ID < 80500, .reference_tag = IS_REFERENCE_EX,
-    .checks_byte_arguments = PHP_VERSION_ID >= 80500, .closure_class = zend_ce_closure,
-    .empty_string = zend_empty_string, .empty_array = &zend_empty_array, .one_byte_strings = zend_one_char_string,
-    .undefined = &kUndefinedValue, .halt = zend_get_halt_op(),
+
+    .generator_flags = offsetof(zend_generator, flags), .generator_saves_next_opline = PHP_VERSION_ID < 80500,
+    .reference_tag = IS_REFERENCE_EX, .checks_byte_arguments = PHP_VERSION_ID >= 80500,
+    .request_pointers = &CG(map_ptr_base), .global_variables = &EG(symbol_table), .closure_class = zend_ce_closure,
+    .empty_array = &zend_empty_array, .one_byte_strings = zend_one_char_string, .undefined = &kUndefinedValue,
+    .halt = zend_get_halt_op(),
   };
 }
 

@@ -22,12 +22,18 @@ inline constexpr int32_t kHash = 8, kLength = 16, kBytes = 24;
 }
 
 namespace array_at {
-inline constexpr int32_t kFlags = 8, kMask = 12, kData = 16, kUsed = 24, kCount = 28, kCapacity = 32, kNextIndex = 40;
-inline constexpr uint32_t kPacked = 1 << 2, kUninitialised = 1 << 3;
+inline constexpr int32_t kFlags = 8, kMask = 12, kData = 16, kUsed = 24, kCount = 28, kCapacity = 32, kCursor = 36,
+                         kNextIndex = 40;
+inline constexpr uint32_t kPacked = 1 << 2, kUninitialised = 1 << 3, kStaticKeys = 1 << 4, kIterators = 0xff0000,
+                          kLeastCapacity = 8;
 }  // namespace array_at
 
 namespace bucket_at {
 inline constexpr int32_t kNumber = 16, kKey = 24, kSize = 32;
+}
+
+namespace array_iterator_at {
+inline constexpr int32_t kArray = 0, kPosition = 8, kSize = 16;
 }
 
 namespace object_at {
@@ -47,7 +53,7 @@ constexpr uint32_t slot_number(uint32_t offset) { return (offset - kFirstSlot) /
 }  // namespace frame_at
 
 namespace call_info {
-inline constexpr uint32_t kHasThis = 0x308, kFreeExtraArguments = 1 << 19, kHasSymbolTable = 1 << 20;
+inline constexpr uint32_t kHasThis = 0x308, kTop = 1 << 17, kFreeExtraArguments = 1 << 19, kHasSymbolTable = 1 << 20;
 inline constexpr uint32_t kReleaseThis = 1 << 21, kClosure = 1 << 22, kFakeClosure = 1 << 23, kDynamic = 1 << 25;
 inline constexpr uint32_t kMayHaveSkipped = 1 << 26, kHasExtraNamed = 1 << 27, kSendByReference = 1U << 31;
 }  // namespace call_info
@@ -60,18 +66,21 @@ constexpr uint32_t by_reference_bits(uint32_t argument) { return 3U << ((argumen
 }  // namespace function_at
 
 namespace class_at {
-inline constexpr int32_t kName = 8;
-}
+inline constexpr int32_t kName = 8, kFlags = 28;
+inline constexpr uint32_t kEnum = 1 << 28;
+}  // namespace class_at
 
 // What differs between versions or processes.
 struct Layout {
-  const void* globals;  // the executor's; the next six are offsets into it
+  const void* globals;  // the executor's; the next eight are offsets into it
   int32_t current_frame;
   int32_t stack_top;
   int32_t stack_end;
   int32_t exception;
   int32_t interrupt;
   int32_t assertions;
+  int32_t active_fiber;
+  int32_t array_iterators;  // the table of those of foreach by reference
 
   int32_t function_opcodes;
   int32_t function_cache;             // a plain pointer in a closure's function
@@ -82,19 +91,15 @@ struct Layout {
   const void* standard_cast;        // with which every object is true
   int32_t class_hooked_properties;  // 0 where properties have no hooks
 
-  int32_t generator_value;
-  int32_t generator_key;
-  int32_t generator_send_target;
-  int32_t generator_largest_key;
   int32_t generator_flags;
-  uint32_t generator_forced_close;
   bool generator_saves_next_opline;  // rather than the yield itself
 
   uint32_t reference_tag;
   bool checks_byte_arguments;  // ord() and chr() warn of what is not one byte
 
+  const void* request_pointers;  // holds the address of a table, which may move in any call
+  const Array* global_variables;
   const Class* closure_class;
-  const String* empty_string;
   const Array* empty_array;
   const void* one_byte_strings;  // 256 pointers
   const Zval* undefined;         // what look-ups give for a missing element

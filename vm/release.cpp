@@ -195,11 +195,9 @@ bool release_quietly(void* value) {
 
 void release_now(void* value) {
   auto* counted = static_cast<Counted*>(value);
-  if (GC_REFCOUNT(counted) == 0) {
-    rc_dtor_func(counted);
-  } else {
-    gc_check_possible_root(counted);
-  }
+  if (GC_REFCOUNT(counted) != 0) return gc_check_possible_root(counted);
+  destroy(counted);
+  finish_releases();
 }
 
 void queue_release(Counted* counted) { queue.push_back(counted); }
@@ -212,8 +210,11 @@ void finish_releases() {
   std::copy(queue.begin(), queue.end(), batch);
   forget_releases();
   for (size_t index = 0; index < count; ++index) {
-    GC_DELREF(batch[index]);
-    release_now(batch[index]);
+    if (GC_DELREF(batch[index]) == 0) {
+      rc_dtor_func(batch[index]);
+    } else {
+      gc_check_possible_root(batch[index]);
+    }
   }
   efree(batch);
 }

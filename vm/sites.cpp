@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "vm/entry.h"
 #include "vm/stubs.h"
 #include "vm/zend.h"
 
@@ -11,6 +12,7 @@ namespace tj::vm {
 Site tj_buckets[kBucketCount];
 uint64_t tj_count_steps[2];
 bool tj_callbacks_enabled;
+CompiledEntries tj_entries;
 
 namespace {
 
@@ -22,17 +24,7 @@ uint64_t steps_when_enabled[2];
 // Ordered, so that freeing code costs by its listed sites and not by its length.
 std::set<const Opline*> listed_sites;
 
-Site& bucket_of(const Opline* opline) {
-  return tj_buckets[reinterpret_cast<uintptr_t>(opline) / sizeof(Opline) % kBucketCount];
-}
-
 uint64_t& count_of(Site& bucket) { return bucket.next ? bucket.count_while_chained : bucket.count; }
-
-Site* find_site(const Opline* opline) {
-  Site* site = &bucket_of(opline);
-  while (site && site->opline != opline) site = site->next;
-  return site;
-}
 
 Site& find_or_add_site(const Opline* opline) {
   if (Site* site = find_site(opline)) return *site;
@@ -111,6 +103,13 @@ void call_at_site(const Opline* site, SiteCallback callback, void* state) {
   Site& entry = find_or_add_site(site);
   entry.callback = callback;
   entry.state = state;
+}
+
+void link_site(const Opline* site, const Class* scope, const void* code) {
+  Site* entry = find_site(site);
+  if (entry == nullptr || (code == nullptr && entry->scope != scope)) return;
+  entry->scope = scope;
+  entry->code = code;
 }
 
 void ignore_site(const Opline* site) { find_or_add_site(site).callback = nullptr; }

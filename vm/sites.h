@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "vm/bytecode.h"
 #include "vm/hooks.h"
 
 namespace tj::vm {
@@ -19,6 +20,9 @@ struct alignas(64) Site {
   void* state;
   Site* next;
   uint64_t count_while_chained;
+  // If set, a frame of this scope goes straight here rather than to the callback.
+  const void* code;
+  const Class* scope;
 };
 
 constexpr size_t kBucketCount = size_t{1} << 15;
@@ -28,6 +32,22 @@ extern Site tj_buckets[kBucketCount];
 extern uint64_t tj_count_steps[2];  // by SiteKind; zero while callbacks are off
 extern bool tj_callbacks_enabled;
 Resume tj_on_count_overflow(Frame* frame, const Opline* opline);
+}
+
+inline Site& bucket_of(const Opline* opline) {
+  return tj_buckets[(reinterpret_cast<uintptr_t>(opline) >> kOplineShift) % kBucketCount];
+}
+
+inline Site* find_site(const Opline* opline) {
+  Site* site = &bucket_of(opline);
+  while (site != nullptr && site->opline != opline) site = site->next;
+  return site;
+}
+
+// Null unless a frame of this scope can enter compiled code there at once.
+inline const void* code_at(const Opline* opline, const Class* scope) {
+  const Site* site = find_site(opline);
+  return site != nullptr && site->scope == scope ? site->code : nullptr;
 }
 
 const HookEvents& hook_events();

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "vm/zend.h"
 
@@ -23,7 +23,8 @@ struct FiberStack {
 };
 
 const char* main_stack_limit = nullptr;
-auto& fibers = *new std::unordered_set<const zend_fiber_context*>;
+// Where each context's stack ended when it was last left. What its handle holds depends on how PHP was built.
+auto& stack_tops = *new std::unordered_map<const zend_fiber_context*, const void*>;
 
 const FiberStack& stack_of(const zend_fiber_context* fiber) {
   return *reinterpret_cast<const FiberStack*>(fiber->stack);
@@ -34,26 +35,25 @@ const char* base_of(const zend_fiber_context* context) {
   return stack_of(context).lowest + stack_of(context).size;
 }
 
-void on_fiber_switch(zend_fiber_context* /*from*/, zend_fiber_context* to) {
-  native_stack_limit = to == EG(main_fiber_context) ? main_stack_limit : base_of(to) - stack_of(to).size / kStackShare;
+void on_fiber_switch(zend_fiber_context* from, zend_fiber_context* to) {
+  stack_tops[from] = __builtin_frame_address(0);
+  tj_native_stack_limit =
+      to == EG(main_fiber_context) ? main_stack_limit : base_of(to) - stack_of(to).size / kStackShare;
 }
 
-// A suspended context's handle is its stack pointer.
-[[gnu::no_sanitize_address]] void scan(const zend_fiber_context* context,
+[[gnu::no_sanitize_address]] void scan(const zend_fiber_context* context, const void* top,
                                        const std::function<void(const void*)>& visit) {
-  const void* top = context == EG(current_fiber_context) ? __builtin_frame_address(0) : context->handle;
   const void* base = base_of(context);
   for (const auto* word = static_cast<const void* const*>(top); word < base; ++word) visit(*word);
 }
 
 }  // namespace
 
-const char* native_stack_limit = nullptr;
+const char* tj_native_stack_limit = nullptr;
 
 void watch_fiber_stacks() {
   zend_observer_fiber_switch_register(on_fiber_switch);
-  zend_observer_fiber_init_register([](zend_fiber_context* fiber) { fibers.insert(fiber); });
-  zend_observer_fiber_destroy_register([](zend_fiber_context* fiber) { fibers.erase(fiber); });
+  zend_observer_fiber_destroy_register([](zend_fiber_context* fiber) { stack_tops.erase(fiber); });
 }
 
 void start_main_stack() {
@@ -63,15 +63,17 @@ void start_main_stack() {
     getrlimit(RLIMIT_STACK, &limit);
     return std::min(limit.rlim_cur, kMostUsed);
   }();
-  native_stack_limit = main_stack_limit = static_cast<const char*>(__builtin_frame_address(0)) - size / kStackShare;
-  if (!fibers.empty()) fibers.clear();
+  tj_native_stack_limit = main_stack_limit = static_cast<const char*>(__builtin_frame_address(0)) - size / kStackShare;
+  if (!stack_tops.empty()) stack_tops.clear();
 }
 
 void scan_native_stacks(const std::function<void(const void*)>& visit) {
   // Once the request's fibers are gone, no PHP code is running.
   if (EG(current_execute_data) == nullptr) return;
-  scan(EG(main_fiber_context), visit);
-  for (const zend_fiber_context* fiber : fibers) scan(fiber, visit);
+  scan(EG(current_fiber_context), __builtin_frame_address(0), visit);
+  for (const auto& [context, top] : stack_tops) {
+    if (context != EG(current_fiber_context)) scan(context, top, visit);
+  }
 }
 
 }  // namespace tj::vm

@@ -6,9 +6,9 @@
 namespace tj::vm {
 
 // Native calls use the C stack, which the interpreter's calls do not. Past a share of it, nothing compiled may start.
-extern const char* native_stack_limit;
+extern "C" const char* tj_native_stack_limit;
 inline bool has_native_stack_room() {
-  return static_cast<const char*>(__builtin_frame_address(0)) > native_stack_limit;
+  return static_cast<const char*>(__builtin_frame_address(0)) > tj_native_stack_limit;
 }
 
 void watch_fiber_stacks();

@@ -6,6 +6,8 @@
 
 #include <atomic>
 
+#include "vm/entry.h"
+#include "vm/frames.h"
 #include "vm/sites.h"
 #include "vm/zend.h"
 
@@ -21,9 +23,11 @@ constexpr size_t kPageSize = 4096;
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char tj_stubs[];
+[[gnu::visibility("hidden")]] extern const char tj_run_site_callback[];
 // By stub. An element is set once, before any opline points to its stub.
 alignas(kPageSize) std::atomic<const void*> tj_original_handlers[kStubCount];
 Frame** tj_current_frame = &EG(current_execute_data);
+const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); }
 }
 
 // The numbers in the assembly below.
@@ -31,17 +35,39 @@ static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(SiteK
 static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Site) == 64);
 static_assert(offsetof(Site, opline) == 0 && offsetof(Site, count) == 8);
 static_assert(offsetof(Site, callback) == 16 && offsetof(Site, state) == 24);
+static_assert(offsetof(Site, code) == 48 && offsetof(Site, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
+static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
 
 asm(R"(
   .pushsection .text.tj_stubs, "ax", @progbits
-  .globl tj_stubs
-  .hidden tj_stubs
+  .globl tj_stubs, tj_run_site_callback
+  .hidden tj_stubs, tj_run_site_callback
 
   .balign 64
   .type tj_run_site_callback, @function
 tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   cmpb $0, tj_callbacks_enabled(%rip)
   je .Ltj_skip_hook
+  mov 48(%rcx,%rax,2), %rsi
+  mov 24(%r14), %rdx
+  test %rsi, %rsi
+  jz .Ltj_call_back
+  mov 16(%rdx), %rdx
+  cmp 56(%rcx,%rax,2), %rdx
+  jne .Ltj_call_back
+  cmp tj_native_stack_limit(%rip), %rsp
+  jbe .Ltj_skip_hook
+  mov %r14, %rdi
+  call *tj_entries(%rip)
+  cmp %rax, %r15
+  sete %dl
+  test %rax, %rax
+  jnz .Ltj_resume
+  mov %r14, %rdi
+  call tj_finish_returned
+  xor %edx, %edx
+  jmp .Ltj_resume
+.Ltj_call_back:
   mov 24(%rcx,%rax,2), %rdi
   mov %r14, %rsi
   mov %r15, %rdx
@@ -127,6 +153,8 @@ const void* stub_for(const void* engine_handler, SiteKind kind) {
   }
   return nullptr;
 }
+
+std::span<const char> stub_code() { return {tj_run_site_callback, tj_stubs + kStubCount * kStubSize}; }
 
 std::optional<SiteKind> site_kind(const Opline* opline) {
   const size_t index = stub_index(load_handler(opline));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "vm/hooks.h"
 
@@ -12,6 +13,9 @@ bool share_stubs_between_workers();
 
 // Null if all stubs are taken.
 const void* stub_for(const void* engine_handler, SiteKind kind);
+
+// All of it. It runs in the interpreter's native frame, and never moves rsp.
+std::span<const char> stub_code();
 
 // Empty if the opline has no stub.
 std::optional<SiteKind> site_kind(const Opline* opline);

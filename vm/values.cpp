@@ -1,6 +1,5 @@
 #include "vm/values.h"
 
-#include "vm/closure.h"
 #include "vm/helpers/arrays.h"
 #include "vm/layout.h"
 #include "vm/zend.h"
@@ -32,20 +31,21 @@ const Zval* element_at(const Zval* array, const Zval* key) {
   return Z_TYPE_P(key) == IS_STRING ? find_symbol(Z_ARR_P(array), Z_STR_P(key)) : layout().undefined;
 }
 
-const Zval* iterated_element(const Zval* iterator) {
-  const zend_array* array = Z_ARR_P(iterator);
-  const uint32_t position = Z_FE_POS_P(iterator);
-  if (position >= array->nNumUsed) return nullptr;
-  return HT_IS_PACKED(array) ? &array->arPacked[position] : &array->arData[position].val;
+uint32_t iterated_position(const Zval* temporary) {
+  if (!Z_ISREF_P(temporary)) return Z_FE_POS_P(temporary);
+  return Z_FE_ITER_P(temporary) < EG(ht_iterators_used) ? EG(ht_iterators)[Z_FE_ITER_P(temporary)].pos : 0;
 }
 
-bool iterated_key_is_string(const Zval* iterator) {
-  const zend_array* array = Z_ARR_P(iterator);
-  return !HT_IS_PACKED(array) && array->arData[Z_FE_POS_P(iterator)].key != nullptr;
+const Zval* element_at_position(const Zval* array, uint32_t position) {
+  return position < Z_ARR_P(array)->nNumUsed ? ZEND_HASH_ELEMENT(Z_ARR_P(array), position) : nullptr;
 }
 
-const Function* closure_function(const Zval* closure) {
-  return &reinterpret_cast<Closure*>(Z_OBJ_P(closure))->function;
+bool has_string_key(const Zval* array, uint32_t position) {
+  return !HT_IS_PACKED(Z_ARR_P(array)) && Z_ARR_P(array)->arData[position].key != nullptr;
+}
+
+const Zval* dynamic_property(const Object* object, const String* name) {
+  return object->properties != nullptr ? find_string(object->properties, name) : layout().undefined;
 }
 
 const Zval* static_variable(const Function* function, const Instr& bind) {

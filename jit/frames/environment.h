@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "jit/frames/value.h"
 #include "jit/record/profile.h"
@@ -59,10 +60,13 @@ struct FrameState {
   ir::Ref cache{};
   ir::Ref target{};  // a CallTarget, where the function is not known
   const vm::Function* function = nullptr;
+  SlotKey result = 0;  // none if it is not wanted
   uint32_t begun_at = 0;
   uint32_t argument_count = 0;
+  bool has_recorded_class = false;  // the receiver is of one of the few that the site has seen
   bool is_closure = false;
-  bool sends_by_value = false;  // the argument that is being fetched
+  bool is_implicit = false;                  // see vm/implicit_calls.h
+  std::optional<bool> sends_by_reference{};  // the argument that is being fetched, if that is known
 };
 
 struct Environment {

@@ -31,6 +31,22 @@ class ExitTable::Packer {
       : table_(table), graph_(graph), plans_(plans), constant_of_(graph.instr_count(), -1) {}
 
   Exit pack(ir::SnapshotId snapshot) {
+    Exit exit = pack_plan(graph_.snapshot_source(snapshot));
+    const std::span<const ir::RebuildStep> steps = graph_.rebuild_steps(snapshot);
+    if (steps.empty()) return exit;
+    // Neighbouring exits mostly build the same objects in the same way.
+    std::vector<ir::RebuildStep>& packed = table_.rebuild_steps_;
+    if (packed.size() < steps.size() || !std::ranges::equal(steps, std::span(packed).last(steps.size())))
+      packed.insert(packed.end(), steps.begin(), steps.end());
+    table_.recipes_.push_back({static_cast<uint32_t>(graph_.snapshot_values(snapshot).size()),
+                               static_cast<uint32_t>(packed.size() - steps.size()),
+                               static_cast<uint32_t>(steps.size())});
+    exit.recipe = table_.recipes_.size();
+    return exit;
+  }
+
+ private:
+  Exit pack_plan(ir::SnapshotId snapshot) {
     const ExitPlan& plan = plans_.plans[snapshot];
     values_ = std::span(plans_.values).subspan(plans_.first_value[snapshot]);
     // The headers of inlined frames are mostly constants, and the same from one exit to the next.
@@ -53,10 +69,9 @@ class ExitTable::Packer {
       shared_count_ = header_.size();
       table_.steps_.insert(table_.steps_.end(), header_.begin(), header_.end());
     }
-    return {plan.resumption, 0, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
+    return {plan.resumption, 0, 0, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
   }
 
- private:
   Source source_of(ir::Ref ref) {
     constexpr int64_t kSmall = 1 << 29;
     if (!ref) return {Source::Kind::Small, 0};
@@ -85,7 +100,7 @@ class ExitTable::Packer {
 
 ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code) {
   Packer packer(*this, graph, plans);
-  ir::Vector<uint32_t> exit_of(plans.plans.size(), ir::kNoSnapshot);
+  ir::Vector<uint32_t> exit_of(graph.snapshot_count(), ir::kNoSnapshot);
   for (const ExitSite& site : code.exits) exit_of[site.snapshot] = 0;
   for (ir::SnapshotId snapshot = 0; snapshot < exit_of.size(); ++snapshot) {
     if (exit_of[snapshot] == ir::kNoSnapshot) continue;
@@ -95,14 +110,42 @@ ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode
   for (ExitSite& site : code.exits) site.snapshot = exit_of[site.snapshot];
   exits_.shrink_to_fit();
   steps_.shrink_to_fit();
+  rebuild_steps_.shrink_to_fit();
   code.exit_locations.shrink_to_fit();
+}
+
+void ExitTable::rebuild(const Recipe& recipe, std::span<uint64_t> values) const {
+  using Allocator = uint64_t (*)(uint64_t);
+  for (const ir::RebuildStep& step : std::span(rebuild_steps_).subspan(recipe.first_step, recipe.step_count)) {
+    uint64_t& to = values[step.to];
+    const uint64_t from = values[step.from];
+    switch (step.kind) {
+      case ir::Rebuild::Allocate: to = reinterpret_cast<Allocator>(step.imm)(from); break;
+      case ir::Rebuild::Add: to = from + step.imm; break;
+      case ir::Rebuild::Load: to = *reinterpret_cast<const uint64_t*>(from + step.imm); break;
+      case ir::Rebuild::Store32: std::memcpy(reinterpret_cast<void*>(to + step.imm), &from, sizeof(uint32_t)); break;
+      case ir::Rebuild::Store64: std::memcpy(reinterpret_cast<void*>(to + step.imm), &from, sizeof(uint64_t)); break;
+      case ir::Rebuild::Release:
+        if ((to & ir::kCountedTagBits) != 0) vm::queue_release(reinterpret_cast<vm::Counted*>(from));
+        break;
+    }
+  }
 }
 
 void ExitTable::replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const {
   constexpr size_t kFrameRegister = 14;
+  const Exit& exit = exits_[site.snapshot];
+  // Not on the stack, since an allocation that reaches the memory limit does not return.
+  static std::vector<uint64_t> rebuilt;
+  if (exit.recipe != 0) {
+    rebuilt.resize(recipes_[exit.recipe - 1].value_count);
+    for (uint32_t index = 0; index < rebuilt.size(); ++index) rebuilt[index] = code.read(state, site, index);
+    rebuild(recipes_[exit.recipe - 1], rebuilt);
+  }
   const auto read = [&](Source source) -> uint64_t {
     switch (source.kind) {
-      case Source::Kind::Snapshot: return code.read(state, site, source.number);
+      case Source::Kind::Snapshot:
+        return exit.recipe != 0 ? rebuilt[source.number] : code.read(state, site, source.number);
       case Source::Kind::Small: return source.number;
       case Source::Kind::Constant: return constants_[source.number];
       case Source::Kind::Frame: return state.general[kFrameRegister] + source.number;
@@ -126,7 +169,6 @@ void ExitTable::replay(const MachineCode& code, const ExitSite& site, const Mach
       case Action::NoteCycle: vm::note_possible_cycle(static_cast<const vm::Zval*>(address)); break;
     }
   };
-  const Exit& exit = exits_[site.snapshot];
   std::ranges::for_each(std::span(steps_).subspan(exit.first_shared, exit.shared_count), run);
   std::ranges::for_each(std::span(steps_).subspan(exit.first_step, exit.step_count), run);
 }

@@ -20,13 +20,14 @@ enum class ExitKind : uint8_t {
   Hoisted,     // a guard that was moved out of a loop has failed
   OddFrame,    // the VM stack does not end where the root frame does
   Unbound,     // a name is not bound yet in this request, or not as it was
+  Hot,         // the calls that were not inlined have cost what inlining them would
   Routine,     // an interrupt, the end of a VM stack page, the memory limit: nothing to learn
   Release,     // the opline is done but for a release that runs PHP code
   Discard,     // likewise for a result that is returned to nobody; the RETURN is still to come
   Thrown,      // the engine has moved the frame on, usually to an exception
 };
-inline constexpr std::array kExitKindNames = {"guard",   "new_path", "loop_header", "hoisted", "odd_frame",
-                                              "unbound", "routine",  "release",     "discard", "thrown"};
+inline constexpr std::array kExitKindNames = {"guard", "new_path", "loop_header", "hoisted", "odd_frame", "unbound",
+                                              "hot",   "routine",  "release",     "discard", "thrown"};
 inline constexpr size_t kExitKinds = kExitKindNames.size();
 
 struct Resumption {
@@ -75,11 +76,13 @@ class ExitTable {
   struct Exit {
     Resumption resumption;
     uint32_t taken = 0;
-    uint32_t last_request;  // in which it was taken
+    uint16_t last_request;  // in which it was taken
+    uint16_t requests;      // likewise, how many
     uint32_t first_step;
     uint16_t step_count;
     uint16_t shared_count;  // more steps, which other exits have too
     uint32_t first_shared;
+    uint32_t recipe = 0;  // from 1, if it has objects to build first
   };
 
   // Renumbers the snapshots in `code` to be indexes into this table.
@@ -88,7 +91,6 @@ class ExitTable {
   Exit& operator[](const ExitSite& site) { return exits_[site.snapshot]; }
   // Brings the frames up to date. The releases are only queued.
   void replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const;
-  size_t bytes() const { return exits_.size() * sizeof(Exit) + steps_.size() * sizeof(Step) + constants_.size() * 8; }
 
  private:
   struct Source {
@@ -107,11 +109,20 @@ class ExitTable {
       return action == other.action && offset == other.offset && base == other.base && value == other.value;
     }
   };
+  struct Recipe {
+    uint32_t value_count;
+    uint32_t first_step;
+    uint32_t step_count;
+  };
   class Packer;
+
+  void rebuild(const Recipe& recipe, std::span<uint64_t> values) const;
 
   std::vector<Exit> exits_;
   std::vector<Step> steps_;
   std::vector<uint64_t> constants_;
+  std::vector<Recipe> recipes_;
+  std::vector<ir::RebuildStep> rebuild_steps_;
 };
 
 }  // namespace tj::jit

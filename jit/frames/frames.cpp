@@ -1,6 +1,9 @@
 #include "jit/frames/frames.h"
 
+#include <utility>
+
 #include "jit/frames/type_tests.h"
+#include "vm/classes.h"
 
 namespace tj::jit {
 namespace {
@@ -125,7 +128,14 @@ void Frames::refine(Value value, vm::TypeSet types) {
   }
 }
 
+void Frames::refine_declared_class(const Value& value, const vm::String* name) {
+  for (Cell& cell : env_.cells) {
+    if (cell.value.payload == value.payload && cell.value.tag == value.tag) cell.value.declared_class = name;
+  }
+}
+
 void Frames::refine_class(ir::Ref object, const vm::Class* type) {
+  if (!object) return;
   for (Cell& cell : env_.cells) {
     if (cell.value.payload == object && cell.value.is(vm::kObject)) cell.value.exact_class = type;
   }
@@ -270,6 +280,26 @@ void Frames::materialise() {
   for (Cell& cell : env_.cells) store(cell);
 }
 
+// Nothing that a callee does can read such a variable, or depend on who holds an object that is in no cycle.
+bool Frames::may_hide(const Cell& cell) {
+  const Value& value = cell.value;
+  if (!value.is(vm::kObject) || value.exact_class == nullptr || !cell.payload_lags()) return false;
+  return b_.graph()[value.payload].op == ir::Op::Allocate && is_variable(cell.key) &&
+         !is_read_after_fatal_error(cell.key) && vm::holds_only_scalars(value.exact_class);
+}
+
+void Frames::materialise_for_call() {
+  retire_dead();
+  for (Cell& cell : env_.cells) {
+    if (!may_hide(cell)) {
+      store(cell);
+      continue;
+    }
+    settle(cell);
+    if (std::exchange(cell.content, Content::Inert) != Content::Inert) store_tag(cell, fixed_tag(b_, vm::kNull));
+  }
+}
+
 void Frames::forget_after_call() {
   const ir::Graph& graph = b_.graph();
   const auto keep_if_floating = [&](ir::Ref& ref) {
@@ -282,7 +312,7 @@ void Frames::forget_after_call() {
     return cell.key == opline || is_rope || (is_exposed(frame_of(cell.key)) && is_variable(cell.key));
   });
   for (Cell& cell : env_.cells) {
-    if (!cell.is_stored() || frame_of(cell.key) == kGlobalsFrame) continue;
+    if (!cell.is_stored() || frame_of(cell.key) == kGlobalsFrame || may_hide(cell)) continue;
     for (ir::Ref* ref : {&cell.value.tag, &cell.value.payload, &cell.stored_tag, &cell.stored_payload})
       keep_if_floating(*ref);
   }

@@ -50,6 +50,7 @@ class Frames {
   // Notes what a guard or a branch has shown about a value, in every slot that holds it.
   void refine(Value value, vm::TypeSet types);
   void refine_class(ir::Ref object, const vm::Class* type);
+  void refine_declared_class(const Value& value, const vm::String* name);
   // Replaces a slot's value, which must have been vacated unless it is not counted.
   void put(SlotKey key, Value value);
   // Takes the slot's value, with its count if it has one. A variable is then undefined, and put() must follow.
@@ -77,6 +78,8 @@ class Frames {
   void retire_dead();
   bool is_dead(SlotKey key);
   void materialise();
+  // Likewise, but variables with new objects that escape analysis may yet remove go on lagging.
+  void materialise_for_call();
   // After a call that may have run PHP code. Reloading a value costs less than keeping it across one.
   void forget_after_call();
   bool is_variable(SlotKey key);
@@ -97,6 +100,7 @@ class Frames {
   ir::Ref base_of(SlotKey key);
   Cell& insert(const Cell& cell);
   bool is_read_after_fatal_error(SlotKey key);
+  bool may_hide(const Cell& cell);
   void name(SlotKey key, const Value& value);
 
   ir::Builder& b_;

@@ -113,6 +113,7 @@ LoopHeader::Carried LoopHeader::carry(Cell& entry) {
   if (cell.kind == Kind::Slot) {
     cell.value.types = header_types(entry);
     cell.value.exact_class = nullptr;
+    cell.value.declared_class = nullptr;
     carried.is_dead = frames_.is_dead(cell.key) && cell.value.is(vm::kUncounted);
     if (carried.is_dead) {
       cell.value = entry.value;

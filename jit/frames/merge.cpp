@@ -78,6 +78,8 @@ void Merger::merge_facts(Cell& merged) {
     if (other.may_be(vm::kObject)) {
       value.exact_class =
           !value.may_be(vm::kObject) || value.exact_class == other.exact_class ? other.exact_class : nullptr;
+      value.declared_class =
+          !value.may_be(vm::kObject) || value.declared_class == other.declared_class ? other.declared_class : nullptr;
     }
     value.types |= other.types;
     value.owes_root |= other.owes_root;

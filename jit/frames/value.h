@@ -26,11 +26,11 @@ inline constexpr Lender kLentBriefly = 3;  // for this opline only
 constexpr bool is_slot_lender(Lender lender) { return lender > kLentBriefly; }
 
 // The kinds of memory that hold values. Each has one alias class for tags and one for payloads.
-enum class Memory : uint8_t { Unknown, Elements, References, Statics, Constants, Properties };
+enum class Memory : uint8_t { Unknown, Elements, References, Statics, Constants, Iterated, Properties };
 
 namespace alias {
 inline constexpr ir::AliasSet kFrames = 1 << 1, kGlobals = 1 << 2, kArrayHeaders = 1 << 3, kClassCache = 1 << 4;
-inline constexpr ir::AliasSet kScratch = 1 << 5, kBindings = 1 << 6;
+inline constexpr ir::AliasSet kScratch = 1 << 5, kBindings = 1 << 6, kIterators = 1 << 7;
 inline constexpr unsigned kFirstValueBit = 8, kValueClasses = 28;
 inline constexpr ir::AliasSet kAllTags = 0x5555555555555555U << kFirstValueBit,
                               kAllValues = ir::kAllMemory << kFirstValueBit;
@@ -58,7 +58,8 @@ struct Value {
   // does not, leaves it in a cycle.
   bool owes_root = false;
   Lender lender = kOwned;
-  const vm::Class* exact_class = nullptr;  // if it is an object
+  const vm::Class* exact_class = nullptr;      // if it is an object
+  const vm::String* declared_class = nullptr;  // likewise: the name of a type that it has passed
 
   // False for the value that a rule gives when it cannot specialise.
   explicit operator bool() const { return types != 0; }

@@ -1,10 +1,11 @@
 #include "jit/inspect/dump.h"
 
-#include <algorithm>
 #include <cstdio>
 
 #include "ir/cfg.h"
 #include "ir/printer.h"
+#include "jit/inspect/code_map.h"
+#include "jit/inspect/site_facts.h"
 #include "vm/layout.h"
 
 namespace tj::jit {
@@ -15,13 +16,8 @@ bool wants(unsigned flags) { return (settings().dump & flags) != 0; }
 void write(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 std::string describe(vm::TypeSet types) {
-  constexpr std::array kNames = {"undefined", "null",  "bool",   "",         "int",      "float",
-                                 "string",    "array", "object", "resource", "reference"};
   std::string text;
-  for (size_t type = 0; type < kNames.size(); ++type) {
-    if ((types >> type & 1) != 0 && *kNames[type] != '\0')
-      text += (text.empty() ? "" : "|") + std::string(kNames[type]);
-  }
+  for (const std::string& name : type_names(types)) text += (text.empty() ? "" : "|") + name;
   return text;
 }
 
@@ -37,10 +33,7 @@ std::string describe(const vm::Code& code, const vm::Operand& operand, const See
 
 std::string describe(const Root& root) {
   const vm::Code& code = root.profile->code;
-  std::string text = code.name() + " " + std::string(code.file()) + ":" + std::to_string(code.decode(root.start).line);
-  std::ranges::replace_if(
-      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-  return text;
+  return symbol_name(code.name(), code.file(), code.decode(root.start).line);
 }
 
 void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
@@ -67,7 +60,7 @@ void Dump::graph(const ir::Graph& graph, const ExitPlans& plans) const {
   const ir::Cfg cfg(graph);
   for (const ir::BlockId block : cfg.order()) {
     for (const ir::Ref ref : graph.block(block).instrs) {
-      if (graph[ref].snapshot != ir::kNoSnapshot) is_used[graph[ref].snapshot] = true;
+      if (graph[ref].snapshot != ir::kNoSnapshot) is_used[graph.snapshot_source(graph[ref].snapshot)] = true;
     }
   }
   for (size_t number = 0; number < is_used.size(); ++number) {

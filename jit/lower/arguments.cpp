@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "jit/lower/rules.h"
-#include "vm/helpers/arrays.h"
 
 namespace tj::jit {
 namespace {
@@ -14,7 +13,7 @@ namespace frame_at = vm::frame_at;
 // Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
 std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
   const FrameState& call = *l.frames.pending();
-  if (call.target) return false;
+  if (call.target || call.has_recorded_class) return false;
   if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
   if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
   if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
@@ -51,7 +50,7 @@ void put_argument(Lowering& l, uint32_t argument, const Value& value) {
   const uint32_t count = frames.pending()->argument_count;
   if (l.instr().op2.is_constant() && argument > count) {
     for (uint32_t skipped = count + 1; skipped < argument; ++skipped) {
-      frames.put(argument_key(l, skipped), {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef});
+      frames.put(argument_key(l, skipped), l.undefined());
     }
     const SlotKey flags = key_of(frames.top_number(), frame_at::kCallInfo);
     if (argument > count + 1) {
@@ -83,11 +82,12 @@ bool lower_send(Lowering& l, const vm::Instr& in) {
   if (argument == 0) return false;
   std::optional<bool> by_reference = in.opcode == Opcode::SendRef;
   if (in.opcode == Opcode::SendFuncArg) {
-    by_reference = fetches_argument_by_value(l) ? std::optional(false) : std::nullopt;
+    by_reference = l.frames.pending()->sends_by_reference;
   } else if (in.opcode != Opcode::SendRef && in.opcode != Opcode::SendVal && in.opcode != Opcode::SendVar) {
     by_reference = goes_by_reference(l, argument);
   }
-  if (by_reference == true && (in.opcode == Opcode::SendRef || in.opcode == Opcode::SendVarEx)) {
+  if (by_reference == true &&
+      (in.opcode == Opcode::SendRef || in.opcode == Opcode::SendVarEx || in.opcode == Opcode::SendFuncArg)) {
     const Value reference = reference_to(l, l.variable(in.op1), l.site().op1);
     if (!reference) return false;
     l.consume(in.op1);
@@ -102,18 +102,21 @@ bool lower_send(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-// The flag that this sets for the fetches of an argument starts out clear, and stays so while all go by value.
+// The call's flag tells the fetches of the argument whether they read or write.
 bool lower_check_argument(Lowering& l, const vm::Instr& in) {
-  FrameState* call = l.frames.pending();
   const uint32_t argument = argument_number(l, in);
-  if (call != nullptr) call->sends_by_value = false;
-  if (argument == 0 || goes_by_reference(l, argument) != false) return false;
-  if (!call->top_before) {
-    const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
-    l.frames.set_word(key, l.b.binary(Op::And, l.frames.word(key, Cell::Kind::Half), ~info::kSendByReference),
-                      Cell::Kind::Half);
+  const std::optional<bool> by_reference = argument != 0 ? goes_by_reference(l, argument) : std::nullopt;
+  if (!by_reference) return false;
+  const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
+  const Ref flags = l.frames.word(key, Cell::Kind::Half);
+  const FrameState& call = *l.frames.pending();
+  // In a call that was begun here it is clear until an argument has gone by reference.
+  if (*by_reference) {
+    l.frames.set_word(key, l.b.binary(Op::Or, flags, info::kSendByReference), Cell::Kind::Half);
+  } else if (!call.top_before || call.sends_by_reference == true) {
+    l.frames.set_word(key, l.b.binary(Op::And, flags, ~info::kSendByReference), Cell::Kind::Half);
   }
-  call->sends_by_value = true;
+  l.frames.pending()->sends_by_reference = by_reference;
   return true;
 }
 
@@ -134,28 +137,15 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 Rules argument_rules() { return kRules; }
 
 bool fetches_argument_by_value(Lowering& l) {
-  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_value;
+  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_reference == false;
 }
 
-Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
-  if (!place) return {};
-  if (place.slot == 0) {
-    const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
-    return l.counted(l.call(TJ_HELPER(vm::share_reference), effects, place.base), vm::layout().reference_tag);
-  }
-  if (seen.direct == vm::kReference) l.narrow(l.frames.peek(place.slot), vm::kReference);
-  if (!l.frames.slot(place.slot).value.is(vm::kReference)) {
-    l.frames.settle_lent_by(place.slot);
-    l.frames.store(l.frames.slot(place.slot));
-    const Value reference = l.counted(
-        l.call(TJ_HELPER(vm::share_reference), writes(alias::kFrames | ir::kRefcounts), l.frames.address(place.slot)),
-        vm::layout().reference_tag);
-    l.frames.assume(place.slot, reference);
-    return reference;
-  }
-  Value reference = l.frames.find_ssa_var(place.slot);
-  if (reference.lender == kOwned) reference.lender = place.slot;
-  return reference;
+// The engine refuses to write into a temporary.
+bool fetches_argument_by_reference(Lowering& l) {
+  const vm::Instr& in = l.instr();
+  const bool is_writable = in.is_on_static_property() || !in.op1.is_used() || in.op1.is_variable() ||
+                           in.op1.kind == vm::Operand::Kind::Intermediate;
+  return is_writable && l.frames.pending() != nullptr && l.frames.pending()->sends_by_reference == true;
 }
 
 }  // namespace tj::jit

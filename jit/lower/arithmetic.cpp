@@ -49,9 +49,6 @@ Value through_floats(Lowering& l, Opcode operation, Ref left, Ref right) {
   return float_operation(l, operation, x, l.b.unary(Op::IntToFloat, right));
 }
 
-// Neither 0 nor -1, whose quotient may overflow.
-void guard_divisor(Lowering& l, Ref divisor) { l.guard(l.is(l.b.binary(Op::Add, divisor, 1), Cond::Above, 1)); }
-
 Value divide_integers(Lowering& l, Ref left, Ref right) {
   guard_divisor(l, right);
   const Ref quotient = l.b.binary(Op::Div, left, right);
@@ -159,9 +156,7 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
     return true;
   }
   if (types == vm::kLong) return l.finish(to_integer(l, value));
-  if (types == vm::kString && value.is(vm::kLong)) {
-    return l.finish(l.string(l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload)));
-  }
+  if (types == vm::kString) return l.finish(to_string(l, value));
   if (types != vm::kDouble) return false;
   if (value.is(vm::kString))
     return l.finish(l.real(l.call(TJ_HELPER(vm::string_to_double), reads(ir::kNoMemory), value.payload)));
@@ -188,6 +183,8 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 }  // namespace
 
 Rules arithmetic_rules() { return kRules; }
+
+void guard_divisor(Lowering& l, Ref divisor) { l.guard(l.is(l.b.binary(Op::Add, divisor, 1), Cond::Above, 1)); }
 
 Ref to_float(Lowering& l, const Value& number) {
   return l.choose(

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "jit/lower/builtin_forms.h"
 #include "jit/lower/rules.h"
-#include "vm/helpers/objects.h"
-#include "vm/helpers/strings.h"
-#include "vm/observers.h"
 
 namespace tj::jit {
 namespace {
 
 using vm::Opcode;
-using Arguments = std::span<const Value>;
 
 constexpr vm::TypeSet kS = vm::kString, kI = vm::kLong, kN = vm::kNumber, kA = vm::kArray, kAny = vm::kAnyValue;
 
@@ -30,101 +27,6 @@ struct Builtin {
 // Beyond these sizes a result is no small allocation, and the memory limit has to find the frames in place.
 constexpr int64_t kMostBytes = 1 << 16;
 constexpr int64_t kMostElements = 1 << 12;
-
-template <Op kOp>
-Value float_function(Lowering& l, Arguments arguments) {
-  if (kOp != Op::FSqrt && !l.request.has_rounding) return {};
-  return l.real(l.b.unary(kOp, to_float(l, arguments[0])));
-}
-
-Value absolute(Lowering& l, Arguments arguments) {
-  const Value& number = arguments[0];
-  return l.choose(
-      has_types(l.b, number, kI),
-      [&] {
-        const Ref negated = l.b.checked(Op::SubChecked, l.b.integer(0), number.payload, l.exit_before());
-        return l.integer(l.b.select(l.is(number.payload, Cond::Lt, 0), negated, number.payload));
-      },
-      [&] { return l.real(l.b.unary(Op::FAbs, narrowed(l.b, number, vm::kDouble).payload)); });
-}
-
-// Which of two equal floats it gives (0.0 or -0.0), and what NaN does, depends on the version and on the call's form.
-template <Cond kBetter>
-Value extreme(Lowering& l, Arguments arguments) {
-  Value best = arguments[0];
-  for (const Value& next : arguments.subspan(1)) {
-    if (best.is(kI) && next.is(kI)) {
-      best = l.integer(l.b.select({kBetter, next.payload, best.payload}, next.payload, best.payload));
-    } else if (best.is(vm::kDouble) && next.is(vm::kDouble)) {
-      const Ref old = best.payload;
-      best = l.real(l.choose(
-          {kBetter, next.payload, old}, [&] { return next.payload; },
-          [&] {
-            l.guard({Cond::Eq, old, old});
-            l.when({ir::negate(kBetter, ir::Type::Float), old, next.payload}, [&] {
-              l.guard({Cond::Eq, l.b.unary(Op::FloatToBits, old), l.b.unary(Op::FloatToBits, next.payload)});
-            });
-            return old;
-          }));
-    } else {
-      return {};
-    }
-  }
-  return best;
-}
-
-Value integer_quotient(Lowering& l, Arguments arguments) {
-  l.guard(l.is(l.b.binary(Op::Add, arguments[1].payload, 1), Cond::Above, 1));
-  return l.integer(l.b.binary(Op::Div, arguments[0].payload, arguments[1].payload));
-}
-
-Value float_remainder(Lowering& l, Arguments arguments) {
-  const Ref dividend = to_float(l, arguments[0]);
-  return l.real(l.call(TJ_HELPER(vm::float_modulo), reads(ir::kNoMemory), dividend, to_float(l, arguments[1])));
-}
-
-Value first_byte(Lowering& l, Arguments arguments) {
-  if (const Ref byte = l.only_byte(arguments[0])) return l.integer(byte);
-  if (vm::layout().checks_byte_arguments) l.guard(l.is(l.length(arguments[0].payload), Cond::Eq, 1));
-  return l.integer(l.b.load(Width::U8, arguments[0].payload, vm::string_at::kBytes, ir::kNoMemory));
-}
-
-Value character(Lowering& l, Arguments arguments) {
-  if (vm::layout().checks_byte_arguments) l.guard(l.is(arguments[0].payload, Cond::Below, 256));
-  return l.one_byte_string(l.b.binary(Op::And, arguments[0].payload, 0xff));
-}
-
-Value substring(Lowering& l, Arguments arguments) {
-  const bool has_length = arguments.size() == 3 && !arguments[2].is(vm::kNull);
-  if (has_length && !arguments[2].is(kI)) return {};
-  const Ref length = has_length ? arguments[2].payload : l.b.integer(INT64_MAX);
-  const Ref part = l.call(TJ_HELPER(vm::substring), kAllocates, arguments[0].payload, arguments[1].payload, length);
-  l.exit_if(l.is(part, Cond::Eq, 0));
-  return l.string(part);
-}
-
-Ref search(Lowering& l, Arguments arguments) {
-  const Ref offset = arguments.size() == 3 ? arguments[2].payload : l.b.integer(0);
-  l.guard({Cond::BelowEq, offset, l.length(arguments[0].payload)});
-  return l.call(TJ_HELPER(vm::find_substring), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload,
-                offset);
-}
-
-Value position(Lowering& l, Arguments arguments) {
-  const Ref found = search(l, arguments);
-  const Ref tag = l.b.select(l.is(found, Cond::Ge, 0), fixed_tag(l.b, kI), fixed_tag(l.b, vm::kFalse));
-  return {.tag = tag, .payload = found, .types = kI | vm::kFalse};
-}
-
-Value starts_with(Lowering& l, Arguments arguments) {
-  const vm::String* prefix = l.constant_string(arguments[1]);
-  if (prefix != nullptr && vm::view(prefix).size() == 1 && vm::view(prefix)[0] != '\0') {
-    return l.boolean({Cond::Eq, l.b.load(Width::U8, arguments[0].payload, vm::string_at::kBytes, ir::kNoMemory),
-                      l.only_byte(arguments[1])});
-  }
-  return l.boolean(
-      l.is_set(l.call(TJ_HELPER(vm::starts_with), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload)));
-}
 
 template <vm::TypeSet kTypes>
 Value is_of(Lowering& l, Arguments arguments) {
@@ -187,11 +89,11 @@ bool splits_little(Lowering& l, Arguments arguments) {
 // clang-format off
 constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"abs", 1, {kN}, absolute},
-    {"min", 2, {kN, kN, kN, kN}, extreme<Cond::Lt>},
-    {"max", 2, {kN, kN, kN, kN}, extreme<Cond::Gt>},
-    {"sqrt", 1, {kN}, float_function<Op::FSqrt>},
-    {"floor", 1, {kN}, float_function<Op::FFloor>},
-    {"ceil", 1, {kN}, float_function<Op::FCeil>},
+    {"min", 2, {kN, kN, kN, kN}, least},
+    {"max", 2, {kN, kN, kN, kN}, greatest},
+    {"sqrt", 1, {kN}, square_root},
+    {"floor", 1, {kN}, round_down},
+    {"ceil", 1, {kN}, round_up},
     {"intdiv", 2, {kI, kI}, integer_quotient},
     {"fmod", 2, {kN, kN}, float_remainder},
     {"pow", 2, {kN, kN}, [](Lowering& l, Arguments a) { return compute(l, Opcode::Pow, a[0], a[1]); }},
@@ -203,15 +105,20 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"strlen", 1, {kS}, [](Lowering& l, Arguments a) { return l.integer(l.length(a[0].payload)); }},
     {"substr", 2, {kS, kI, kI | vm::kNull}, substring},
     {"strpos", 2, {kS, kS, kI}, position},
-    {"str_contains", 2, {kS, kS}, [](Lowering& l, Arguments a) { return l.boolean(l.is(search(l, a), Cond::Ge, 0)); }},
+    {"str_contains", 2, {kS, kS}, contains},
     {"str_starts_with", 2, {kS, kS}, starts_with},
-    {"str_ends_with", 2, {kS, kS}, [](Lowering& l, Arguments a) {
-       return l.boolean(l.is_set(l.call(TJ_HELPER(vm::ends_with), reads(ir::kNoMemory), a[0].payload, a[1].payload)));
-     }},
+    {"str_ends_with", 2, {kS, kS}, ends_with},
     {"count", 1, {kA}, count},
     {"sizeof", 1, {kA}, count},
     {"array_key_exists", 2, {kI | kS, kA}, key_exists},
     {"key_exists", 2, {kI | kS, kA}, key_exists},
+    {"array_pop", 1, {vm::kReference}, pop_element},
+    {"array_push", 2, {vm::kReference, kAny}, push_element},
+    {"end", 1, {vm::kReference}, move_to_end},
+    {"assert", 1, {vm::kBool, kS | vm::kNull}, [](Lowering& l, Arguments a) {
+       l.guard(has_types(l.b, a[0], vm::kTrue));
+       return l.boolean(l.always(true));
+     }},
     {"get_class", 1, {vm::kObject}, class_name},
     {"spl_object_id", 1, {vm::kObject}, [](Lowering& l, Arguments a) {
        return l.integer(l.b.load(Width::U32, a[0].payload, vm::object_at::kHandle, ir::kNoMemory));
@@ -333,50 +240,7 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
   return result;
 }
 
-bool lower_frameless_call(Lowering& l, const vm::Instr& in) {
-  const vm::Function* function = vm::frameless_function(in);
-  if (!has_lowering(l, function) || (vm::calls_may_be_observed() && !expect_unobserved(l, l.b.pointer(function))))
-    return false;
-  ir::Vector<Value> arguments;
-  for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) {
-    if (operand->is_used()) arguments.push_back(l.read_typed(*operand));
-  }
-  const Value result = call_builtin(l, function, arguments);
-  if (!result) return false;
-  for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) l.consume(*operand);
-  l.write(in.result, result);
-  return true;
-}
-
-// Jumps to the frameless call unless the namespace had a function of that name when this opline first ran.
-bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
-  if (l.is_reachable(in.next) || !l.is_reachable(in.target)) return false;
-  if (l.code().is_closure || !l.may_embed(false)) {
-    const Ref cache = l.run_time_cache();
-    const Ref choice = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
-    l.when(
-        l.is(choice, Cond::Ne, vm::flag::kFramelessHit),
-        [&] {
-          const Ref chosen =
-              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
-          l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
-        },
-        Rare::Then);
-  }
-  l.go_to(in.target);
-  return true;
-}
-
-constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FramelessIcall1, lower_frameless_call},
-    {Opcode::FramelessIcall2, lower_frameless_call},
-    {Opcode::FramelessIcall3, lower_frameless_call},
-    {Opcode::JmpFrameless, lower_frameless_choice},
-});
-
 }  // namespace
-
-Rules builtin_rules() { return kRules; }
 
 bool has_lowering(Lowering& l, const vm::Function* builtin) {
   return l.request.lowers_builtins && find_builtin(builtin) != nullptr;

@@ -43,13 +43,20 @@ bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function
   if (!l.code().is_closure && l.may_embed(false)) return true;
   const Ref cache = l.run_time_cache();
   const Ref expected = l.b.pointer(function);
+  const Ref slot = l.b.binary(Op::Add, cache, in.result.number);
+  const auto resolve = [&] {
+    l.guard({Cond::Eq,
+             l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache),
+             expected});
+  };
+  const vm::Binding global{vm::Binding::Kind::Function, vm::string_of(vm::next_literal(in.op2.constant, 2))};
+  const auto assume = [&] {
+    const Ref hash = l.b.integer(static_cast<int64_t>(vm::hash_of(vm::string_of(vm::next_literal(in.op2.constant)))));
+    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::assume_builtin), writes(alias::kGlobals), slot, expected, hash), expected});
+  };
+  const bool is_builtin = global.resolve_for_good() == function;
   l.when(
-      {Cond::Ne, l.b.load(Width::I64, cache, static_cast<int32_t>(in.result.number), alias::kGlobals), expected},
-      [&] {
-        l.guard({Cond::Eq,
-                 l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache),
-                 expected});
-      },
+      {Cond::Ne, l.b.load(Width::I64, slot, 0, alias::kGlobals), expected}, [&] { is_builtin ? assume() : resolve(); },
       Rare::Then);
   return true;
 }
@@ -74,6 +81,40 @@ const vm::Function* method_of_any_this(Lowering& l, const vm::Instr& in, const v
   return method != nullptr && vm::cannot_be_overridden(method, scope) ? method : nullptr;
 }
 
+// Where all of a few recorded classes have a method that will be inlined, the call tests for just those. Gives the
+// method.
+Ref method_of_few_classes(Lowering& l, FrameState& call, const Value& object, const vm::String* name) {
+  if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes.empty()) return {};
+  for (const vm::Class* type : l.targets().classes) {
+    const vm::Function* method = vm::find_method(type, name, l.code().scope);
+    const vm::FunctionFacts facts = method != nullptr ? vm::describe(method) : vm::FunctionFacts{};
+    if (facts.opcodes == nullptr || !facts.is_ordinary || facts.is_static || facts.takes_references ||
+        facts.is_generator || !l.may_embed(vm::outlives_request(method)) ||
+        vm::frame_bytes(method, call.argument_count) > room_for_any_callee(l) ||
+        !should_inline(l, l.request.profiles.of(method), call.argument_count))
+      return {};
+  }
+  call.has_recorded_class = true;
+  const Ref actual = l.class_of(object);
+  Ref function = l.b.integer(0);
+  for (const vm::Class* type : l.targets().classes)
+    function = l.b.select({Cond::Eq, actual, l.b.pointer(type)},
+                          l.b.pointer(vm::find_method(type, name, l.code().scope)), function);
+  l.guard(l.is_set(function));
+  // After an exit the interpreter expects the method's run-time cache to be there.
+  for (const vm::Class* type : l.targets().classes) l.run_time_cache_of(vm::find_method(type, name, l.code().scope));
+  return function;
+}
+
+Ref method_of_any_class(Lowering& l, FrameState& call, const Value& object, const vm::String* name) {
+  if (!takes_any_callee(l)) return {};
+  call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, call.argument_count, room_for_any_callee(l)},
+                      l.class_of(object));
+  if (!call.target) return {};
+  l.guard(l.is_set(call.target));
+  return l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
+}
+
 bool lower_init_method(Lowering& l, const vm::Instr& in) {
   if (!in.op2.is_constant() || l.site().has(Site::kUnusualMember)) return false;
   const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
@@ -94,12 +135,9 @@ bool lower_init_method(Lowering& l, const vm::Instr& in) {
     header.frame_bytes = vm::frame_bytes(method, in.extended);
   } else {
     header.frame_bytes = room_for_any_callee(l);
-    if (takes_any_callee(l))
-      call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, in.extended, header.frame_bytes},
-                          l.class_of(object));
-    if (!call.target) return false;
-    l.guard(l.is_set(call.target));
-    header.function = l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
+    header.function = method_of_few_classes(l, call, object, name);
+    if (!header.function) header.function = method_of_any_class(l, call, object, name);
+    if (!header.function) return false;
     reserve_call(l, call, header.frame_bytes);
   }
   call.self_lender = object.lender;
@@ -193,8 +231,8 @@ bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* funct
   call.function = function;
   if (facts.opcodes == nullptr) return true;
   call.profile = &l.request.profiles.of(function);
-  call.cache = l.address_of({vm::Binding::Kind::Cache, nullptr, function});
-  return static_cast<bool>(call.cache);
+  call.cache = l.run_time_cache_of(function);
+  return true;
 }
 
 void reserve_call(Lowering& l, FrameState& call, uint32_t frame_bytes) {

@@ -1,165 +1,34 @@
-// Making a call: inlined, or natively to the callee's region. Either way the caller does the callee's RECV run,
-// where it knows the arguments' types.
+// Making a call: inlined, or natively to the callee's region.
 #include <algorithm>
 
 #include "jit/lower/rules.h"
-#include "vm/frames.h"
+#include "vm/entry.h"
 #include "vm/observers.h"
 
 namespace tj::jit {
 namespace {
 
 using vm::Opcode;
-namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
 constexpr size_t kMostInlinedCandidates = 3;
+constexpr vm::TypeRule kAnyResult{.possible = vm::kAnyValue | vm::kReference};
 
-// The engine keeps arguments that have no parameter after the temporaries.
-void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_count) {
+SlotKey result_key(Lowering& l, const vm::Instr& in) {
+  if (in.result.is_temporary()) l.frames.forget(l.frames.here(in.result.number));
+  return in.result.is_slot() ? l.frames.here(in.result.number) : 0;
+}
+
+void finish_native_call(Lowering& l, const vm::Instr& in, const vm::TypeRule& result_type) {
   Frames& frames = l.frames;
-  const uint32_t number = frames.top_number();
-  const uint32_t distance = code.variable_count + code.temporary_count - code.parameter_count;
-  for (uint32_t argument = argument_count; argument-- > code.parameter_count && distance != 0;) {
-    const Value value = frames.vacate(key_of(number, frame_at::slot(argument)));
-    frames.put(key_of(number, frame_at::slot(argument + distance)), value);
-  }
-  const SlotKey key = key_of(number, frame_at::kCallInfo);
-  frames.set_word(key, l.b.binary(Op::Or, frames.word(key, Cell::Kind::Half), info::kFreeExtraArguments),
-                  Cell::Kind::Half);
-}
-
-// Makes the top frame the running one.
-void activate(Lowering& l, const vm::Code& code, Ref cache) {
-  Frames& frames = l.frames;
-  const uint32_t number = frames.top_number();
-  const uint32_t argument_count = frames.frame(number).argument_count;
-  frames.frame(number).is_running = false;
-  if (argument_count > code.parameter_count) move_extra_arguments(l, code, argument_count);
-  FrameState& frame = frames.frame(number);
-  frame.is_running = true;
-  frame.cache = cache;
-  frames.environment().current = number;
-  for (uint32_t variable = 0; variable < code.variable_count; ++variable) {
-    Cell& cell = frames.slot(frames.here(frame_at::slot(variable)), vm::kAnyValue | vm::kReference);
-    cell.value.owes_root = false;
-    if (variable >= std::min(argument_count, code.parameter_count)) {
-      cell = {.key = cell.key,
-              .content = Cell::Content::Garbage,
-              .value = {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef}};
-    } else if (cell.tag_lags()) {
-      cell.content = Cell::Content::Garbage;
-    }
-  }
-  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
-  frames.set_word(frames.here(frame_at::kCall), l.b.integer(0));
-  frames.set_word(frames.here(frame_at::kCache), cache);
-  frames.set_word(l.global(vm::layout().current_frame), frame.base);
-  frames.set_word(l.global(vm::layout().stack_top), l.b.binary(Op::Add, frame.base, code.frame_bytes(argument_count)));
-}
-
-bool receive(Lowering& l, const vm::Instr& in) {
-  const SlotKey key = l.frames.here(in.result.number);
-  const uint32_t parameter = in.op1.number - 1;
-  const bool is_passed = parameter < l.frames.current().argument_count;
-  if (in.opcode == Opcode::RecvVariadic) {
-    if (is_passed) return false;
-    l.frames.put(key, {.tag = l.b.integer(static_cast<int64_t>(vm::Type::Array)),
-                       .payload = l.b.pointer(vm::layout().empty_array),
-                       .types = vm::kArray});
-    return true;
-  }
-  if (!is_passed) {
-    const Value initial = in.opcode == Opcode::RecvInit ? l.default_value(in) : Value{};
-    if (initial) l.frames.put(key, initial);
-    return static_cast<bool>(initial);
-  }
-  const vm::TypeRule rule = l.code().parameter_type(parameter);
-  if (rule.declaration == nullptr) {
-    if (!l.code().parameter_is_reference(parameter)) l.frames.rule_out(key, vm::kReference);
-    return true;
-  }
-  if (l.site().has_failed) return false;
-  // As if it were op1, whose types the recorder has noted.
-  vm::Operand parameter_slot = in.result;
-  const bool converts = (rule.accepted & vm::kNumber) == vm::kDouble;
-  if (!l.code().parameter_is_reference(parameter)) l.frames.rule_out(key, vm::kReference);
-  const Value value =
-      l.read(parameter_slot, converts || rule.has_classes ? Lowering::Reading::Typed : Lowering::Reading::Loosely);
-  const Value checked = value ? l.check_type(value, rule, true) : value;
-  if (!checked) return false;
-  if (checked.is(value.types) && checked.types != vm::kDouble) return true;
-  if (value.is(vm::kDouble) || !value.is(vm::kNumber)) return true;
-  if (l.code().parameter_is_reference(parameter)) return false;
-  l.frames.put(key, checked);
-  return true;
-}
-
-void receive_arguments(Lowering& l) {
-  for (uint32_t index = 0; index < l.code().body_start;) {
-    l.move_to(index);
-    const vm::Instr in = l.instr();
-    if (receive(l, in)) {
-      ++index;
-      continue;
-    }
-    index = l.profile().flow.successors(in)[0];
-    l.expect_opline(l.call_handler(), index);
-  }
-  l.move_to(l.code().body_start);
-}
-
-// The caller's part of DO_FCALL, before the callee's frame is the current one.
-void link_call(Lowering& l, const vm::Instr& in) {
-  Frames& frames = l.frames;
-  const uint32_t number = frames.top_number();
-  const FrameState call = frames.frame(number);
-  l.commit();
-  if (in.result.is_temporary()) frames.forget(frames.here(in.result.number));
-  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(in.opline));
-  frames.set_word(frames.here(frame_at::kCall), call.outer_call);
-  frames.set_word(key_of(number, frame_at::kPrevious), frames.current().base);
-  frames.set_word(key_of(number, frame_at::kReturnValue),
-                  in.result.is_slot() ? frames.address(frames.here(in.result.number)) : l.b.integer(0));
-
-  // A $this that the caller keeps for as long as the call lasts needs no count of the frame's own.
-  const SlotKey holder = key_of(number, kHolderOffset);
-  const Cell* held = frames.find(holder);
-  if (held == nullptr || call.is_closure) return;
-  const Lender lender = held->value.lender;
-  if (lender != kLentForGood &&
-      (!is_slot_lender(lender) || (frames.is_variable(lender) && frames.is_exposed(frame_of(lender)))))
-    return;
-  frames.vacate(holder);
-  frames.frame(number).self_lender = lender;
-  frames.set_word(key_of(number, frame_at::kCallInfo), l.b.integer(info::kHasThis), Cell::Kind::Half);
-}
-
-// The callee's frame is the top one, and `code` runs it.
-void call_natively(Lowering& l, Ref code) {
-  l.materialise();
-  l.b.emit({.op = Op::CallRegion, .alias = ir::kAllMemory}, {l.frames.frame(l.frames.top_number()).base, code});
-}
-
-void finish_native_call(Lowering& l, const vm::Instr& in, vm::TypeSet result_types) {
-  Frames& frames = l.frames;
-  pop_call(l);
-  frames.assume_word(l.global(vm::layout().current_frame), frames.current().base);
-  frames.find(l.global(vm::layout().stack_top))->stored_payload = {};
-  frames.forget_after_call();
-  frames.assume_word(frames.here(frame_at::kOpline), l.b.pointer(in.opline));
-  if (in.result.is_slot()) frames.forget(frames.here(in.result.number));
+  pop_native_call(l);
   l.exit_if_thrown(in.next);
   if (in.result.is_temporary()) {
-    Value& result = frames.slot(frames.here(in.result.number), result_types).value;
+    Value& result = frames.slot(frames.here(in.result.number), result_type.possible).value;
+    result.declared_class = result_type.class_name;
     result.owes_root = result.may_be(vm::kArray | vm::kObject);
   }
   l.go_to(in.next);
-}
-
-// Recursion has no loop edge at which to notice a time limit.
-void poll_once(Lowering& l) {
-  if (!std::exchange(l.frames.environment().has_polled, true)) l.poll_interrupt();
 }
 
 bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
@@ -170,16 +39,14 @@ bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
   const void* const* cell = inlines ? nullptr : l.request.linker.body_cell(callee);
   if (!inlines && cell == nullptr) return false;
   if (!inlines) poll_once(l);
-  link_call(l, in);
+  if (!inlines) count_missed_inlining(l, callee, call.argument_count);
+  link_call(l, result_key(l, in));
   activate(l, code, call.cache);
   l.enter(callee, [&] {
     receive_arguments(l);
     if (inlines) return l.begin_body();
-    l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
-    call_natively(l, l.b.load(Width::I64, l.b.pointer(cell), 0, alias::kGlobals));
-    l.in_caller([&] {
-      finish_native_call(l, in, code.returns_reference ? vm::kAnyValue | vm::kReference : code.return_type().possible);
-    });
+    call_body(l, cell);
+    l.in_caller([&] { finish_native_call(l, in, code.returns_reference ? kAnyResult : code.return_type()); });
   });
   return true;
 }
@@ -193,8 +60,32 @@ bool bind_callee(Lowering& l, const Callee& callee, Profile& profile) {
     l.frames.set_word(key_of(l.frames.top_number(), frame_at::kFunction), l.b.pointer(callee.function));
   }
   call.target = {};
+  call.has_recorded_class = false;
   *l.frames.pending() = call;
   return true;
+}
+
+void call_by_class(Lowering& l, const vm::Instr& in) {
+  const FrameState call = *l.frames.pending();
+  const vm::String* name = vm::string_of(vm::next_literal(l.code().decode(call.begun_at).op2.constant));
+  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
+  const std::vector<const vm::Class*> classes = l.profile().targets(l.profile().site(call.begun_at)).classes;
+  ir::Vector<const vm::Function*> methods;
+  for (const vm::Class* type : classes) methods.push_back(vm::find_method(type, name, l.code().scope));
+  ir::Vector<size_t> distinct;
+  for (size_t index = 0; index < methods.size(); ++index) {
+    if (std::ranges::find(methods, methods[index]) == methods.begin() + index) distinct.push_back(index);
+  }
+  for (const size_t index : distinct) {
+    const vm::Function* method = methods[index];
+    std::optional<Lowering::Fork> other;
+    if (index != distinct.back()) other = l.fork({Cond::Eq, function, l.b.pointer(method)});
+    if (std::ranges::count(methods, method) == 1) l.frames.refine_class(call.self, classes[index]);
+    Profile& profile = l.request.profiles.of(method);
+    if (!bind_callee(l, {method, profile.code.opcodes, profile.code.scope}, profile) || !call_known(l, in, profile))
+      l.run_handler();
+    if (other) l.resume(std::move(*other));
+  }
 }
 
 void call_unknown(Lowering& l, const vm::Instr& in) {
@@ -211,11 +102,11 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
     l.resume(std::move(other));
   }
   poll_once(l);
-  link_call(l, in);
+  link_call(l, result_key(l, in));
   l.frames.set_word(key_of(l.frames.top_number(), frame_at::kOpline),
-                    l.b.binary(Op::Add, call.target, CallTarget::kInPlaceOfOpline));
+                    l.b.binary(Op::Add, call.target, vm::kCellInPlaceOfOpline));
   call_natively(l, l.b.load(Width::I64, call.target, offsetof(CallTarget, code), alias::kGlobals));
-  finish_native_call(l, in, vm::kAnyValue | vm::kReference);
+  finish_native_call(l, in, kAnyResult);
 }
 
 bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& call) {
@@ -241,6 +132,7 @@ bool lower_call(Lowering& l, const vm::Instr& instr) {
   if (vm::calls_may_be_observed() &&
       !expect_unobserved(l, l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction))))
     return false;
+  if (call->has_recorded_class) return call_by_class(l, in), true;
   if (call->target) return call_unknown(l, in), true;
   if (call->profile != nullptr) return call_known(l, in, *call->profile);
   return !l.site().has_failed && has_lowering(l, call->function) && call_lowered_builtin(l, in, FrameState(*call));
@@ -266,38 +158,6 @@ bool expect_unobserved(Lowering& l, Ref function) {
   if (l.site().has_failed) return false;
   l.guard(l.is_set(l.call(TJ_HELPER(vm::is_unobserved), reads(alias::kGlobals), function)), ExitKind::Unbound);
   return true;
-}
-
-void pop_call(Lowering& l) {
-  Frames& frames = l.frames;
-  const FrameState call = frames.frame(frames.top_number());
-  if (const SlotKey holder = key_of(frames.top_number(), kHolderOffset); frames.find(holder) != nullptr)
-    l.drop(frames.vacate(holder), true);
-  frames.pop();
-  frames.environment().current = call.caller;
-  frames.set_word(l.global(vm::layout().stack_top), call.top_before);
-}
-
-void start_prologue(Lowering& l) {
-  const vm::Code& code = l.code();
-  const Callee& callee = l.request.callee;
-  l.frames.current().argument_count = l.request.argument_count;
-  Ref cache;
-  if (callee.function != nullptr) {
-    cache = l.address_of({vm::Binding::Kind::Cache, nullptr, callee.function});
-    if (!cache) cache = l.call(TJ_HELPER(vm::run_time_cache), reads(ir::kNoMemory), l.b.pointer(callee.function));
-  } else {
-    cache = l.b.load(Width::I64, l.frames.word(l.frames.here(frame_at::kFunction)), vm::layout().function_cache,
-                     ir::kNoMemory);
-  }
-  activate(l, code, cache);
-  receive_arguments(l);
-  if (l.request.inlines && is_worth_copying(l.profile())) return;
-  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
-  l.frames.materialise();
-  const void* const* cell = l.request.linker.body_cell(l.profile());
-  if (cell == nullptr) return l.leave(l.b.pointer(code.opline(code.body_start)));
-  l.end_with(Op::TailCall, {l.b.load(Width::I64, l.b.pointer(cell), 0, alias::kGlobals)});
 }
 
 }  // namespace tj::jit

@@ -7,9 +7,6 @@ namespace {
 
 using vm::Opcode;
 
-// Up to this many default properties are stored inline, where the constructor's stores can replace them.
-constexpr uint32_t kMostInlineDefaults = 12;
-
 bool lower_this(Lowering& l, const vm::Instr& /*in*/) {
   l.guard(l.has_this());
   return l.finish(l.this_value());
@@ -19,12 +16,15 @@ bool lower_isset_this(Lowering& l, const vm::Instr& in) {
   return l.finish((in.extended & vm::flag::kIsEmpty) != 0 ? l.b.negate(l.has_this()) : l.has_this());
 }
 
+// A few default properties are stored inline, where the constructor's stores can replace them.
 Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how) {
-  constexpr Effects kMakesObject = writes(ir::kRefcounts);
-  if (how.property_count > kMostInlineDefaults || (how.property_count != 0 && how.defaults == nullptr)) {
-    return l.call(TJ_HELPER(vm::instantiate), kMakesObject, l.b.pointer(type));
+  if (how.property_count > vm::kMostAllocatedProperties || (how.property_count != 0 && how.defaults == nullptr)) {
+    return l.call(TJ_HELPER(vm::instantiate), kAllocates, l.b.pointer(type));
   }
-  const Ref object = l.call(TJ_HELPER(vm::allocate_object), kMakesObject, l.b.pointer(type), l.b.integer(how.bytes));
+  const vm::ObjectAllocator allocator = vm::object_allocator(type);
+  const Ref object = how.has_destructor
+                         ? l.call(allocator, "vm::allocate_object", kAllocates, l.b.pointer(type))
+                         : l.allocate(allocator, "vm::allocate_object", vm::object_at::kProperties, l.b.pointer(type));
   for (uint32_t number = 0; number < how.property_count; ++number) {
     const vm::Zval* initial = vm::next_literal(how.defaults, number);
     const uint32_t offset = vm::object_at::kProperties + number * vm::zval_at::kSize;

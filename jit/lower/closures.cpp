@@ -34,7 +34,10 @@ bool lower_declare(Lowering& l, const vm::Instr& in) {
 bool lower_capture(Lowering& l, const vm::Instr& in) {
   const Value closure = l.frames.find_ssa_var(l.frames.here(in.op1.number), vm::kObject);
   const bool by_reference = (in.extended & vm::flag::kBindReference) != 0;
-  const Value value = by_reference ? reference_to(l, l.variable(in.op2), l.site().op2) : l.read(in.op2);
+  // An arrow function names all that its body does, defined or not.
+  const auto reading =
+      (in.extended & vm::flag::kBindImplicit) != 0 ? Lowering::Reading::Quietly : Lowering::Reading::Loosely;
+  const Value value = by_reference ? reference_to(l, l.variable(in.op2), l.site().op2) : l.read(in.op2, reading);
   if (!value) return false;
   l.commit();
   const Ref table = captured_variables(l, l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction));
@@ -42,35 +45,67 @@ bool lower_capture(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-// Also for BIND_INIT_STATIC_OR_JMP, which jumps over the initialiser once there is a reference.
+bool has_plain_variable(Lowering& l, const vm::Instr& in) {
+  return static_cast<bool>(l.narrow(l.frames.peek(l.frames.here(in.op1.number)), vm::kUncounted));
+}
+
+// A function has no table of its own until this is first asked, in each request.
+Place bound_place(Lowering& l, const vm::Instr& in) {
+  if (l.code().is_closure) return static_variable(l, captured_variables(l, current_function(l)), in);
+  return static_variable(l, l.call(TJ_HELPER(vm::static_variables), kAllocates, current_function(l)), in);
+}
+
+void bind(Lowering& l, const vm::Instr& in, const Value& value) {
+  l.commit();
+  l.frames.put(l.frames.here(in.op1.number), value);
+}
+
+Value reference_in(Lowering& l, const Place& place) {
+  Value reference = l.counted(l.content_of(place).payload, vm::layout().reference_tag);
+  reference.lender = kLentByHeap;
+  return reference;
+}
+
+bool lower_bind_reference(Lowering& l, const vm::Instr& in) {
+  if (in.op2.is_used() || !has_plain_variable(l, in)) return false;
+  const Place place = bound_place(l, in);
+  const Value content = l.content_of(place);
+  const auto make_reference = [&] {
+    // The engine has to work a constant expression out.
+    l.guard(l.is(l.b.binary(Op::And, content.tag, 0xff), Cond::Below, static_cast<int64_t>(vm::Type::Reference)),
+            ExitKind::Routine);
+    const Value reference =
+        reference_to(l, {.base = l.b.binary(Op::Add, place.base, place.offset), .memory = place.memory}, {});
+    l.b.emit({.op = Op::ReleaseQuiet}, {reference.tag, reference.payload});
+  };
+  l.when({Cond::Ne, content.tag, fixed_tag(l.b, vm::kReference)}, make_reference, Rare::Then);
+  bind(l, in, reference_in(l, place));
+  return true;
+}
+
 bool lower_bind(Lowering& l, const vm::Instr& in) {
-  const bool by_reference = in.opcode != Opcode::BindStatic || (in.extended & vm::flag::kBindReference) != 0;
+  if ((in.extended & vm::flag::kBindReference) != 0) return lower_bind_reference(l, in);
   const vm::TypeSet seen = l.site().target.direct;
-  if ((in.opcode == Opcode::BindStatic && in.op2.is_used()) || seen == 0 ||
-      (by_reference && (seen & vm::kReference) == 0))
-    return false;
-  const SlotKey key = l.frames.here(in.op1.number);
-  if (!l.narrow(l.frames.peek(key), vm::kUncounted)) return false;
-  Ref table;
-  if (l.code().is_closure) {
-    table = captured_variables(l, current_function(l));
-  } else {
-    table = l.call(TJ_HELPER(vm::static_variables), reads(alias::kGlobals), current_function(l));
-    l.guard(l.is_set(table), ExitKind::Routine);
-  }
-  const Place place = static_variable(l, table, in);
-  Value value{.tag = l.b.load(Width::U32, place.base, place.offset + vm::zval_at::kTag, alias::tags(place.memory)),
-              .payload = l.b.load(Width::I64, place.base, place.offset, alias::payloads(place.memory)),
-              .types = vm::kAnyVariable | vm::kIndirect,
-              .lender = kLentByHeap};
-  const vm::TypeSet types = by_reference ? vm::kReference : is_one_kind(seen) ? seen : vm::kAnyValue | vm::kUndef;
-  l.guard(has_types(l.b, value, types), by_reference ? ExitKind::Routine : ExitKind::Guard);
+  if (seen == 0 || !has_plain_variable(l, in)) return false;
+  Value value = l.content_of(bound_place(l, in));
+  const vm::TypeSet types = is_one_kind(seen) ? seen : vm::kAnyValue | vm::kUndef;
+  l.guard(has_types(l.b, value, types));
   value = narrowed(l.b, value, types);
   // What a closure has captured by value never changes, and the frame keeps the closure.
-  if (!by_reference && may_be_counted(l.b.graph(), value)) value.lender = l.frames.current().self_lender;
-  l.commit();
-  l.frames.put(key, value);
-  if (in.opcode != Opcode::BindStatic) l.go_to(in.target);
+  if (may_be_counted(l.b.graph(), value)) value.lender = l.frames.current().self_lender;
+  bind(l, in, value);
+  return true;
+}
+
+// Jumps over the initialiser once there is a reference.
+bool lower_bind_if_initialised(Lowering& l, const vm::Instr& in) {
+  if (!has_plain_variable(l, in)) return false;
+  const Place place = bound_place(l, in);
+  Lowering::Fork is_initialised = l.fork_rarely({Cond::Ne, l.content_of(place).tag, fixed_tag(l.b, vm::kReference)});
+  l.go_to(in.next);
+  l.resume(std::move(is_initialised));
+  bind(l, in, reference_in(l, place));
+  l.go_to(in.target);
   return true;
 }
 
@@ -78,7 +113,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::DeclareLambdaFunction, lower_declare},
     {Opcode::BindLexical, lower_capture},
     {Opcode::BindStatic, lower_bind},
-    {Opcode::BindInitStaticOrJmp, lower_bind},
+    {Opcode::BindInitStaticOrJmp, lower_bind_if_initialised},
 });
 
 }  // namespace

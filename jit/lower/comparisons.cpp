@@ -68,6 +68,16 @@ std::optional<Condition> compare_numbers(Lowering& l, Cond cond, const Value& le
       both_ints, [&] { return l.b.compare(as_ints); }, [&] { return l.b.compare(as_floats()); }));
 }
 
+// A float beside a string would be printed, which depends on a setting.
+std::optional<Condition> compare_scalars(Lowering& l, Cond cond, const Value& left, const Value& right) {
+  constexpr vm::TypeSet kExact = vm::kNull | vm::kBool | vm::kLong | vm::kString;
+  if (const std::optional<Condition> test = compare_numbers(l, cond, left, right)) return test;
+  if (!left.is(kExact) || !right.is(kExact)) return std::nullopt;
+  const Ref first = payload_as(l.b, left, kExact);
+  const Ref second = payload_as(l.b, right, kExact);
+  return l.is(l.call(TJ_HELPER(vm::compare_values), reads(ir::kNoMemory), left.tag, first, right.tag, second), cond, 0);
+}
+
 std::optional<Condition> are_equal(Lowering& l, const Value& left, const Value& right) {
   if (left.is(vm::kString) && right.is(vm::kString)) {
     if (is_plain_text(l, left) || is_plain_text(l, right)) return strings_are_identical(l, left, right);
@@ -87,7 +97,13 @@ std::optional<Condition> are_equal(Lowering& l, const Value& left, const Value& 
     return Condition{Cond::Eq, first, l.b.compare(*y)};
   }
   if (left.is(vm::kArray) && is_empty_array(l, right)) return are_identical(l, left, right);
-  return compare_numbers(l, Cond::Eq, left, right);
+  if (left.is(vm::kObject) && right.is(vm::kObject) && l.site().has(Site::kEnum) && !l.site().has(Site::kOtherObject)) {
+    // The left one's class decides, and an enum's case equals only itself.
+    const Ref flags = l.b.load(Width::U32, l.class_of(left), vm::class_at::kFlags, ir::kNoMemory);
+    l.guard(l.is(flags, Cond::AnyBits, vm::class_at::kEnum));
+    return Condition{Cond::Eq, left.payload, right.payload};
+  }
+  return compare_scalars(l, Cond::Eq, left, right);
 }
 
 bool finish(Lowering& l, std::optional<Condition> test, bool negates = false) {
@@ -120,12 +136,15 @@ bool lower_order(Lowering& l, const vm::Instr& in) {
     return l.finish(
         l.is(l.call(TJ_HELPER(vm::compare_strings), reads(ir::kNoMemory), left.payload, right.payload), cond, 0));
   }
-  return finish(l, compare_numbers(l, cond, left, right));
+  return right && finish(l, compare_scalars(l, cond, left, right));
 }
 
 bool lower_spaceship(Lowering& l, const vm::Instr& in) {
   const Value left = l.read_typed(in.op1);
   const Value right = left ? l.read_typed(in.op2) : Value{};
+  if (left.is(vm::kString) && right.is(vm::kString))
+    return l.finish(
+        l.integer(l.call(TJ_HELPER(vm::compare_strings), reads(ir::kNoMemory), left.payload, right.payload)));
   const std::optional<Condition> less = compare_numbers(l, Cond::Lt, left, right);
   if (!less) return false;
   const Ref differs = l.b.compare(l.b.negate(*compare_numbers(l, Cond::Eq, left, right)));

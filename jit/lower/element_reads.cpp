@@ -7,8 +7,6 @@ namespace {
 
 using vm::Opcode;
 
-constexpr vm::TypeSet kKeys = vm::kLong | vm::kString;
-
 Ref undefined(Lowering& l) { return l.b.pointer(vm::layout().undefined); }
 
 Ref find_index(Lowering& l, Ref array, Ref index, bool may_be_missing) {
@@ -21,29 +19,17 @@ Ref find_index(Lowering& l, Ref array, Ref index, bool may_be_missing) {
   return packed_element(l, array, index);
 }
 
-// Looks at the first bucket of the name's chain, which is usually the one. Any array has a hash part to look in.
-Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missing) {
-  const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
-  const Ref slot = l.b.binary(Op::Or, l.array_field(array, vm::array_at::kMask, Width::I32),
-                              static_cast<int32_t>(vm::hash_of(name)));
-  const Ref first =
-      l.b.load(Width::I32, l.b.binary(Op::Add, data, l.b.binary(Op::Shl, slot, 2)), 0, alias::kArrayHeaders);
-  const auto search_chain = [&] {
-    const Ref bucket =
-        l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
-    return l.choose(
-        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.b.pointer(name)}, [&] { return bucket; },
-        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.b.pointer(name)); }, Rare::Else);
-  };
-  if (!may_be_missing) {
-    l.guard(l.is(first, Cond::Ge, 0));
-    return search_chain();
-  }
-  return l.choose(l.is(first, Cond::Ge, 0), search_chain, [&] { return undefined(l); });
-}
-
 Value read_element(Lowering& l, const vm::Operand& source, const Value& container, const Value& key, bool quietly) {
   if (container.is(vm::kString)) return read_string_offset(l, container, key, quietly);
+  if (container.types == (vm::kString | vm::kArray) && key.is(vm::kLong) && !quietly &&
+      !l.site().target.may_be_missing()) {
+    const auto read_as = [&](vm::TypeSet type) {
+      return read_element(l, source, narrowed(l.b, container, type), key, false);
+    };
+    return l.choose(
+        has_types(l.b, container, vm::kArray), [&] { return read_as(vm::kArray); },
+        [&] { return read_as(vm::kString); });
+  }
   if (container.is(vm::kObject) && !quietly) {
     const Place element = fixed_array_element(l, container, key);
     const bool is_last_use = source.is_temporary() && container.lender == kOwned;
@@ -56,14 +42,6 @@ Value read_element(Lowering& l, const vm::Operand& source, const Value& containe
   return l.load(element, seen, quietly, l.lender_of_parts(source, container));
 }
 
-Value null_if_undefined(Lowering& l, Value value) {
-  if (!value.may_be(vm::kUndef)) return value;
-  if (value.is(vm::kUndef)) return l.null();
-  value.tag = l.b.select(has_types(l.b, value, vm::kUndef), fixed_tag(l.b, vm::kNull), value.tag);
-  value.types = (value.types & ~vm::kUndef) | vm::kNull;
-  return value;
-}
-
 // Gives undefined for a container that has no elements at all.
 Value read_quietly(Lowering& l, const vm::Instr& in) {
   const Value loose = l.read(in.op1, Lowering::Reading::Quietly);
@@ -71,7 +49,7 @@ Value read_quietly(Lowering& l, const vm::Instr& in) {
                               ? l.narrow(loose, l.site().op1.values())
                               : loose;
   const Value key = container ? l.read_typed(in.op2) : Value{};
-  const Value nothing{.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef};
+  const Value nothing = l.undefined();
   if (!key || container.is(vm::kUncounted)) return key ? nothing : key;
   if (!container.is(vm::kUncounted | vm::kArray) || !key.is(kKeys))
     return read_element(l, in.op1, container, key, true);
@@ -82,7 +60,9 @@ Value read_quietly(Lowering& l, const vm::Instr& in) {
 }
 
 bool lower_read(Lowering& l, const vm::Instr& in) {
-  if (in.opcode == Opcode::FetchDimFuncArg && (!in.op2.is_used() || !fetches_argument_by_value(l))) return false;
+  if (in.opcode == Opcode::FetchDimFuncArg && (!in.op2.is_used() || !fetches_argument_by_value(l)))
+    return fetches_argument_by_reference(l) && fetch_element_for_writing(l, in);
+  if (access_element_by_method(l, in)) return true;
   const Value container = l.read_typed(in.op1);
   const Value key = container ? l.read_typed(in.op2) : Value{};
   return key && l.finish(read_element(l, in.op1, container, key, false));
@@ -91,6 +71,7 @@ bool lower_read(Lowering& l, const vm::Instr& in) {
 bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(null_if_undefined(l, read_quietly(l, in))); }
 
 bool lower_isset(Lowering& l, const vm::Instr& in) {
+  if (access_element_by_method(l, in)) return true;
   Value value = read_quietly(l, in);
   if (value && (in.extended & vm::flag::kIsEmpty) != 0 && l.site().target.direct != 0) {
     value = l.narrow(value, l.site().target.values() | vm::kUndef);
@@ -120,6 +101,7 @@ bool lower_key_exists(Lowering& l, const vm::Instr& in) {
 
 bool lower_count(Lowering& l, const vm::Instr& in) {
   const Value array = l.read_typed(in.op1);
+  if (array.is(vm::kObject)) return count_by_method(l, array);
   return array.is(vm::kArray) && l.finish(l.integer(l.array_field(array.payload, vm::array_at::kCount)));
 }
 
@@ -137,6 +119,14 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 Rules element_read_rules() { return kRules; }
 
+Value null_if_undefined(Lowering& l, Value value) {
+  if (!value.may_be(vm::kUndef)) return value;
+  if (value.is(vm::kUndef)) return l.null();
+  value.tag = l.b.select(has_types(l.b, value, vm::kUndef), fixed_tag(l.b, vm::kNull), value.tag);
+  value.types = (value.types & ~vm::kUndef) | vm::kNull;
+  return value;
+}
+
 Condition is_packed(Lowering& l, Ref array) {
   return l.is(l.array_field(array, vm::array_at::kFlags), Cond::AnyBits, vm::array_at::kPacked);
 }
@@ -151,6 +141,27 @@ const vm::String* constant_name(Lowering& l, const Value& key) {
   if (string == nullptr) return nullptr;
   const std::string_view text = vm::view(string);
   return text.empty() || (text[0] != '-' && (text[0] < '0' || text[0] > '9')) ? string : nullptr;
+}
+
+// Looks at the first bucket of the name's chain, which is usually the one. Any array has a hash part to look in.
+Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missing) {
+  const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
+  const Ref slot = l.b.binary(Op::Or, l.array_field(array, vm::array_at::kMask, Width::I32),
+                              static_cast<int32_t>(vm::hash_of(name)));
+  const Ref first =
+      l.b.load(Width::I32, l.b.binary(Op::Add, data, l.b.binary(Op::Shl, slot, 2)), 0, alias::kArrayHeaders);
+  const auto search_chain = [&] {
+    const Ref bucket =
+        l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
+    return l.choose(
+        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.b.pointer(name)}, [&] { return bucket; },
+        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.b.pointer(name)); }, Rare::Else);
+  };
+  if (!may_be_missing) {
+    l.guard(l.is(first, Cond::Ge, 0));
+    return search_chain();
+  }
+  return l.choose(l.is(first, Cond::Ge, 0), search_chain, [&] { return undefined(l); });
 }
 
 Ref find_element(Lowering& l, Ref array, const Value& key, bool may_be_missing) {

@@ -1,7 +1,9 @@
 // Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
 #include "jit/lower/rules.h"
+#include "vm/callbacks.h"
 #include "vm/frames.h"
 #include "vm/handlers.h"
+#include "vm/observers.h"
 #include "vm/release.h"
 
 namespace tj::jit {
@@ -41,6 +43,24 @@ bool fetches_part_for_writing(Opcode opcode) {
          opcode == FetchObjRw || opcode == FetchObjUnset || opcode == FetchStaticPropW || opcode == FetchStaticPropRw;
 }
 
+Ref emit_handler_call(Lowering& l, const vm::Instr& in) {
+  const Ref frame = l.frames.current().base;
+  const Ref opline = l.b.pointer(in.opline);
+  const FrameState* call = l.frames.pending();
+  if (may_enter_frame(in, call)) return l.call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline);
+  if (in.is_call() && call != nullptr && call->function != nullptr && l.request.lowers_builtins &&
+      !vm::calls_may_be_observed()) {
+    if (const vm::CallbackDriver driver = vm::find_callback_driver(call->function))
+      return l.call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
+                    l.b.pointer(reinterpret_cast<const void*>(driver)));
+  }
+  return l.b.emit({.op = Op::CallHandler,
+                   .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
+                   .alias = ir::kAllMemory,
+                   .name = vm::opcode_name(in.opcode)},
+                  {frame, opline});
+}
+
 void push_engine_call(Lowering& l) {
   Frames& frames = l.frames;
   frames.push(
@@ -54,7 +74,7 @@ Ref Lowering::call_handler() {
   const vm::Instr& in = instr();
   ++result.engine_calls;
   count_opline(1 + static_cast<int32_t>(in.opcode));
-  materialise();
+  in.is_call() ? materialise_for_call() : materialise();
   for (Cell& cell : frames.environment().cells) {
     const auto is_operand = [&](const vm::Operand& operand) {
       return operand.is_temporary() && cell.key == frames.here(operand.number);
@@ -66,15 +86,7 @@ Ref Lowering::call_handler() {
     call(TJ_HELPER(vm::note_possible_cycle), writes(ir::kRefcounts), frames.address(cell.key));
     cell.value.owes_root = false;
   }
-  const Ref frame = frames.current().base;
-  const Ref opline = b.pointer(in.opline);
-  const Ref next = may_enter_frame(in, frames.pending())
-                       ? call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline)
-                       : b.emit({.op = Op::CallHandler,
-                                 .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
-                                 .alias = ir::kAllMemory,
-                                 .name = vm::opcode_name(in.opcode)},
-                                {frame, opline});
+  const Ref next = emit_handler_call(*this, in);
   frames.forget_after_call();
   forget_operands();
   return next;
@@ -119,14 +131,15 @@ void Lowering::expect_opline(Ref next, uint32_t index) {
 
 void Lowering::run_handler() {
   const vm::Instr& in = instr();
-  if (may_end_frame(in.opcode)) {
+  const bool yields = in.opcode == Opcode::Yield || in.opcode == Opcode::YieldFrom;
+  if (may_end_frame(in.opcode) || (yields && is_in_implicit_call())) {
     frames.materialise();
     return leave(b.pointer(in.opline));
   }
   const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
   const Ref next = call_handler();
   const std::vector<uint32_t> successors = profile().flow.successors(in);
-  if (successors.empty() || in.opcode == Opcode::Yield || in.opcode == Opcode::YieldFrom) return leave(next);
+  if (successors.empty() || yields) return leave(next);
 
   // Of many successors, only those that were recorded are told apart.
   std::vector<uint32_t> targets;

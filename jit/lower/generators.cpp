@@ -1,73 +1,231 @@
-// yield. It ends the region; resuming enters the one that starts after it.
+// yield, and foreach over a generator.
+//
+// A generator's own region ends at a yield, and resuming enters the one that starts after it. Where a loop always has
+// the same small generator, that is inlined instead: its frame, which is on the heap, is pushed for each element.
 #include "jit/lower/rules.h"
+#include "vm/iterators.h"
 
 namespace tj::jit {
 namespace {
 
-// A generator's frame has the generator where other frames have the place of their result.
-Place field_of_generator(Lowering& l, int32_t offset) {
-  return {
-      .base = l.frames.word(l.frames.here(vm::frame_at::kReturnValue)), .offset = offset, .memory = Memory::Unknown};
+using vm::Opcode;
+namespace generator_at = vm::generator_at;
+namespace frame_at = vm::frame_at;
+
+Place field_of(Ref generator, int32_t offset) {
+  return {.base = generator, .offset = offset, .memory = Memory::Iterated};
+}
+Ref word_of(Lowering& l, Ref generator, int32_t offset) {
+  return l.b.load(Width::I64, generator, offset, alias::kIterators);
+}
+Ref flags_of(Lowering& l, Ref generator) {
+  return l.b.load(Width::U8, generator, vm::layout().generator_flags, alias::kIterators);
+}
+void set_flags(Lowering& l, Ref generator, Ref flags) {
+  l.b.store(Width::U8, generator, vm::layout().generator_flags, flags, alias::kIterators);
 }
 
-Value content_of(Lowering& l, const Place& place) {
-  return {.tag = l.b.load(Width::U32, place.base, place.offset + vm::zval_at::kTag, alias::tags(place.memory)),
-          .payload = l.b.load(Width::I64, place.base, place.offset, alias::payloads(place.memory)),
-          .types = vm::kAnyVariable};
+// A generator's frame has the generator where other frames have the place of their result.
+Ref running_generator(Lowering& l) { return l.frames.word(l.frames.here(frame_at::kReturnValue)); }
+
+Ref wrapper_of_loop(Lowering& l) {
+  return l.frames.find_ssa_var(l.frames.here(l.instr().op1.number), vm::kObject).payload;
+}
+
+uint32_t saved_index(const vm::Instr& yield) {
+  return vm::layout().generator_saves_next_opline ? yield.next : yield.index;
+}
+
+void pop_generator(Lowering& l) {
+  const FrameState frame = l.frames.current();
+  l.frames.pop();
+  l.frames.environment().current = frame.caller;
+  resume_caller(l, frame.base);
+}
+
+void yield_to_inlining_consumer(Lowering& l, Ref generator, Value value, Value key) {
+  Frames& frames = l.frames;
+  frames.forget(frames.here(frame_at::kPrevious));
+  frames.retire_dead();
+  for (Cell& cell : frames.environment().cells) {
+    if (frame_of(cell.key) == frames.current_number()) frames.store(cell);
+  }
+  set_flags(l, generator, l.b.integer(0));
+  pop_generator(l);
+  value.lender = key.lender = kLentByHeap;
+  value.owes_root = key.owes_root = false;
+  l.in_caller([&] {
+    const Ref wrapper = wrapper_of_loop(l);
+    mark_element_reached(l, wrapper);
+    take_element(l, wrapper, value, key);
+  });
+}
+
+void store_key(Lowering& l, Ref generator, const Value& key, bool is_automatic) {
+  l.store(field_of(generator, generator_at::kKey), key);
+  if (!key.is(vm::kLong)) return;
+  const Ref largest = word_of(l, generator, generator_at::kLargestKey);
+  const Ref larger = is_automatic ? key.payload : l.b.select({Cond::Gt, key.payload, largest}, key.payload, largest);
+  l.b.store(Width::I64, generator, generator_at::kLargestKey, larger, alias::kIterators);
 }
 
 bool lower_yield(Lowering& l, const vm::Instr& in) {
-  const vm::Layout& layout = vm::layout();
-  if (l.code().returns_reference) return false;
-  const Value value = in.op1.is_used() ? l.read(in.op1) : l.null();
-  const Value key = in.op2.is_used() ? l.read_typed(in.op2) : l.null();
-  // The destructor of the last value runs first, and could change what is behind a reference.
-  const auto is_steady = [&](const vm::Operand& operand) {
-    return !operand.is_variable() || (!l.code().has_exposed_variables &&
-                                      !l.frames.slot(l.frames.here(operand.number)).value.may_be(vm::kReference));
-  };
-  if (!value || !key || !is_one_kind(key.types) || !is_steady(in.op1) || !is_steady(in.op2)) return false;
-  const Place value_field = field_of_generator(l, layout.generator_value);
-  const Place key_field = field_of_generator(l, layout.generator_key);
-  const Ref generator = value_field.base;
-  l.guard(l.is(l.b.load(Width::U8, generator, layout.generator_flags, alias::kGlobals), Cond::NoBits,
-               layout.generator_forced_close),
-          ExitKind::Routine);
+  const bool is_inlined = l.inline_depth() != 0;
+  if (l.code().returns_reference || l.site().runs_destructors || (is_inlined && l.frames.pending() != nullptr))
+    return false;
+  const Ref generator = running_generator(l);
+  l.guard(l.is(flags_of(l, generator), Cond::NoBits, generator_at::kForcedClose), ExitKind::Routine);
+  l.clear(field_of(generator, generator_at::kValue), l.null(), ExitKind::Discard);
+  l.clear(field_of(generator, generator_at::kKey), l.null(), ExitKind::Discard);
+  Value value = in.op1.is_used() ? l.read(in.op1) : l.null();
+  Value key = in.op2.is_used() ? l.read_typed(in.op2)
+                               : l.integer(l.b.binary(Op::Add, word_of(l, generator, generator_at::kLargestKey), 1));
+  if (!value || !key || !is_one_kind(key.types)) return false;
 
-  const Value new_value = l.frames.own(l.take(in.op1, value));
-  const Value new_key = l.frames.own(l.take(in.op2, key));
-  const SlotKey opline = l.frames.here(vm::frame_at::kOpline);
-  l.frames.current().live |= l.profile().flow.live_variables(in.next);
-  l.frames.set_word(opline, l.b.pointer(in.opline));
-  l.frames.materialise();
-  for (const Place& field : {value_field, key_field}) {
-    l.drop(content_of(l, field), true);
-    l.release_drops_now();
-  }
-  l.store(value_field, new_value);
-  const Ref largest = l.b.load(Width::I64, generator, layout.generator_largest_key, alias::kGlobals);
-  const Value stored_key = in.op2.is_used() ? new_key : l.integer(l.b.binary(Op::Add, largest, 1));
-  l.store(key_field, stored_key);
-  if (stored_key.is(vm::kLong)) {
-    const Ref larger =
-        in.op2.is_used() ? l.b.select({Cond::Gt, key.payload, largest}, key.payload, largest) : stored_key.payload;
-    l.b.store(Width::I64, generator, layout.generator_largest_key, larger, alias::kGlobals);
-  }
+  value = l.frames.own(l.take(in.op1, value));
+  key = l.frames.own(l.take(in.op2, key));
+  l.store(field_of(generator, generator_at::kValue), value);
+  store_key(l, generator, key, !in.op2.is_used());
   if (in.result.is_slot()) l.write(in.result, l.null());
   const Ref send_target = in.result.is_slot() ? l.frames.address(l.frames.here(in.result.number)) : l.b.integer(0);
-  l.b.store(Width::I64, generator, layout.generator_send_target, send_target, alias::kGlobals);
-  // A destructor that threw has changed it.
-  l.frames.forget(opline);
-  l.frames.set_word(opline, l.b.pointer(l.code().opline(layout.generator_saves_next_opline ? in.next : in.index)));
+  l.b.store(Width::I64, generator, generator_at::kSendTarget, send_target, alias::kIterators);
+  l.frames.current().live |= l.profile().flow.live_variables(in.next);
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(l.code().opline(saved_index(in))));
+  if (is_inlined) return yield_to_inlining_consumer(l, generator, value, key), true;
   l.frames.materialise();
-  l.leave(l.b.pointer(layout.halt));
+  l.end_with(Op::Return);
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({{vm::Opcode::Yield, lower_yield}});
+// The handler frees the frame.
+bool lower_return(Lowering& l, const vm::Instr& /*in*/) {
+  if (l.inline_depth() == 0) return false;
+  const Ref generator = running_generator(l);
+  l.call_handler();
+  l.frames.environment().current = l.frames.current().caller;
+  l.frames.pop();
+  l.frames.assume_word(l.global(vm::layout().current_frame), l.frames.current().base);
+  l.in_caller([&] {
+    l.call(TJ_HELPER(vm::finish_resuming), kRunsPhp, generator);
+    l.frames.forget_after_call();
+    Lowering::Fork has_ended = l.fork(l.has_thrown());
+    throw_from_opline(l);
+    l.resume(std::move(has_ended));
+    l.go_to(l.instr().target);
+  });
+  return true;
+}
+
+// Those from which it has been seen to go on.
+ir::Vector<vm::Instr> resumed_yields(const Profile& profile) {
+  ir::Vector<vm::Instr> yields;
+  for (uint32_t index = 0; index < profile.code.size; ++index) {
+    if (!profile.is_recorded(index)) continue;
+    const vm::Instr in = profile.code.decode(index);
+    const Site& site = profile.site(index);
+    if (in.opcode == Opcode::YieldFrom || (in.opcode == Opcode::Yield && (site.has_failed || site.runs_destructors)))
+      return {};
+    if (in.opcode == Opcode::Yield && profile.is_recorded(in.next)) yields.push_back(in);
+  }
+  return yields;
+}
+
+// Ends the path.
+void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<const vm::Instr> yields) {
+  const Ref frame = word_of(l, generator, generator_at::kFrame);
+  l.guard(l.is_set(frame));
+  const Ref function = l.b.load(Width::I64, frame, frame_at::kFunction, ir::kNoMemory);
+  l.guard({Cond::Eq, l.b.load(Width::I64, function, vm::function_at::kScope, ir::kNoMemory),
+           l.b.pointer(profile.code.scope)});
+  const Ref other_flags = l.b.binary(Op::And, flags_of(l, generator), ~generator_at::kAtFirstYield);
+  l.guard(l.is(l.b.binary(Op::Or, other_flags, word_of(l, generator, generator_at::kFrozenCalls)), Cond::Eq, 0));
+  const Ref offset =
+      l.b.binary(Op::Sub, l.b.load(Width::I64, frame, frame_at::kOpline, alias::kFrames), l.opcodes_of(profile));
+  const auto is_at = [&](const vm::Instr& yield) {
+    return l.is(offset, Cond::Eq, int64_t{saved_index(yield)} << vm::kOplineShift);
+  };
+  Ref is_known = l.b.integer(0);
+  for (const vm::Instr& yield : yields) is_known = l.b.binary(Op::Or, is_known, l.b.compare(is_at(yield)));
+  l.guard(l.is_set(is_known), ExitKind::NewPath);
+
+  l.commit();
+  const Ref fiber = l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().active_fiber, alias::kGlobals);
+  set_flags(l, generator,
+            l.b.select(l.is_set(fiber), l.b.integer(generator_at::kRunning | generator_at::kInFiber),
+                       l.b.integer(generator_at::kRunning)));
+  Frames& frames = l.frames;
+  const Ref consumer = frames.current().base;
+  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(l.instr().opline));
+  frames.push({.base = frame,
+               .profile = &profile,
+               .is_running = true,
+               .caller = static_cast<uint8_t>(frames.current_number()),
+               .is_implicit = true});
+  frames.environment().current = frames.top_number();
+  frames.assume_word(frames.here(frame_at::kCall), l.b.integer(0));
+  frames.assume_word(frames.here(frame_at::kReturnValue), generator);
+  frames.set_word(frames.here(frame_at::kPrevious), consumer);
+  frames.set_word(l.global(vm::layout().current_frame), frame);
+  l.enter(profile, [&] {
+    for (const vm::Instr& yield : yields) {
+      std::optional<Lowering::Fork> other;
+      if (&yield != &yields.back()) other = l.fork(is_at(yield));
+      l.move_to(yield.next);
+      frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(profile.code.opline(yield.next)));
+      l.begin_body();
+      if (other) l.resume(std::move(*other));
+    }
+  });
+}
+
+void take_yielded(Lowering& l, Ref wrapper, Ref generator) {
+  mark_element_reached(l, wrapper);
+  const Value value = l.load(field_of(generator, generator_at::kValue), l.site().target, false);
+  const bool has_key = l.instr().result.is_slot();
+  take_element(l, wrapper, value,
+               has_key ? l.load(field_of(generator, generator_at::kKey), l.site().data, false) : Value{});
+}
+
+void resume_by_helper(Lowering& l, Ref wrapper) {
+  const vm::Instr& in = l.instr();
+  l.commit();
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(in.opline));
+  l.materialise();
+  const Ref holder = l.choose(
+      must_move_on(l, wrapper), [&] { return l.call(TJ_HELPER(vm::advance_generator), kRunsPhp, wrapper); },
+      [&] { return l.call(TJ_HELPER(vm::current_generator), kRunsPhp, wrapper); }, Rare::Else);
+  l.frames.forget_after_call();
+  Lowering::Fork has_none = l.fork(l.is_set(holder));
+  take_yielded(l, wrapper_of_loop(l), holder);
+  l.resume(std::move(has_none));
+  Lowering::Fork has_ended = l.fork(l.has_thrown());
+  throw_from_opline(l);
+  l.resume(std::move(has_ended));
+  l.go_to(in.target);
+}
+
+constexpr std::array kRules =
+    std::to_array<RuleEntry>({{Opcode::Yield, lower_yield}, {Opcode::GeneratorReturn, lower_return}});
 
 }  // namespace
 
 Rules generator_rules() { return kRules; }
+
+bool fetch_from_generator(Lowering& l, Ref wrapper) {
+  const std::vector<Callee>& functions = l.targets().callees;
+  Profile* profile =
+      functions.size() == 1 && !l.site().has(Site::kManyTargets) ? l.callable_profile(functions[0]) : nullptr;
+  const ir::Vector<vm::Instr> yields =
+      profile != nullptr && should_inline_generator(l, *profile) ? resumed_yields(*profile) : ir::Vector<vm::Instr>{};
+  if (yields.empty()) return resume_by_helper(l, wrapper), true;
+
+  const Ref generator = l.b.load(Width::I64, wrapper, vm::iterator_at::kObject, ir::kNoMemory);
+  Lowering::Fork has_moved = l.fork(must_move_on(l, wrapper));
+  inline_generator(l, generator, *profile, yields);
+  l.resume(std::move(has_moved));
+  l.guard(l.is(word_of(l, generator, generator_at::kDelegate), Cond::Eq, 0));
+  take_yielded(l, wrapper, generator);
+  return true;
+}
 
 }  // namespace tj::jit

@@ -1,7 +1,8 @@
 // Which callees are inlined.
 //
 // Inlining saves a frame only if nothing in the callee needs one, and its code is paid for again in each region. That
-// is cheap beside a hot loop, and dear in a server, whose thousands of warm functions each have a region.
+// is cheap beside a hot loop, and dear in a server, whose thousands of warm functions each have a region. So a
+// region starts with modest limits, counts the calls that wider ones would save, and gets those once they have paid.
 #include "jit/lower/rules.h"
 
 namespace tj::jit {
@@ -12,18 +13,30 @@ struct Limits {
   uint32_t leaf_oplines;
   uint32_t caller_oplines;  // for a callee that makes calls itself
   float frequency;
+  uint32_t depth;
+  bool takes_loops;
 };
 
-constexpr Limits kInLoop{1000, 80, 50, 0.1F};
-constexpr Limits kElsewhere{400, 40, 30, 0.2F};
-constexpr Limits kLasting{150, 25, 0, 0.3F};
+constexpr Limits kHot{2500, 120, 100, 0.05F, 10, true};
+constexpr Limits kInLoop{1000, 80, 50, 0.1F, 6, true};
+constexpr Limits kElsewhere{400, 40, 30, 0.2F, 6, false};
+constexpr Limits kLasting{150, 25, 0, 0.3F, 6, false};
 constexpr uint32_t kSmallestOplines = 10;
-constexpr uint32_t kMostDepth = 6;
+
+const Limits& hot_limits(Lowering& l) { return l.request.is_lasting ? kElsewhere : kHot; }
 
 bool can_inline(const Profile& callee) {
   const vm::Code& code = callee.code;
   return !callee.is_excluded && callee.is_recorded(code.body_start) && !code.has_exposed_variables &&
          !code.is_variadic && !code.returns_reference;
+}
+
+bool fits(Lowering& l, const Profile& callee, const Limits& limits) {
+  if (l.inline_depth() >= limits.depth || l.times_inlined(callee) > 1) return false;
+  if (is_worth_copying(callee)) return true;
+  if (l.result.oplines > limits.region_oplines || l.frequency() < limits.frequency) return false;
+  if (callee.has_recorded_loop && !limits.takes_loops) return false;
+  return callee.recorded_oplines <= (callee.has_recorded_call ? limits.caller_oplines : limits.leaf_oplines);
 }
 
 }  // namespace
@@ -33,14 +46,37 @@ bool is_worth_copying(const Profile& callee) {
          !callee.has_recorded_call;
 }
 
+// Its loops are mostly cut short by a yield, and the consumer's is around it.
+bool should_inline_generator(Lowering& l, const Profile& generator) {
+  const Limits& limits = l.request.is_lasting ? kLasting : kInLoop;
+  if (!l.request.inlines || generator.is_excluded || generator.code.has_exposed_variables ||
+      generator.code.returns_reference)
+    return false;
+  return l.inline_depth() < limits.depth && l.times_inlined(generator) == 0 &&
+         l.result.oplines <= limits.region_oplines && generator.recorded_oplines <= limits.leaf_oplines;
+}
+
 bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count) {
   if (!l.request.inlines || !can_inline(callee) || argument_count > callee.code.parameter_count) return false;
-  if (l.inline_depth() >= kMostDepth || l.times_inlined(callee) > 1) return false;
-  if (is_worth_copying(callee)) return true;
-  const Limits& limits = l.request.is_lasting ? kLasting : l.is_in_loop() ? kInLoop : kElsewhere;
-  if (l.result.oplines > limits.region_oplines || l.frequency() < limits.frequency) return false;
-  if (callee.has_recorded_loop && (!l.is_in_loop() || l.request.is_lasting)) return false;
-  return callee.recorded_oplines <= (callee.has_recorded_call ? limits.caller_oplines : limits.leaf_oplines);
+  const Limits& limits = l.request.is_hot       ? hot_limits(l)
+                         : l.request.is_lasting ? kLasting
+                         : l.is_in_loop()       ? kInLoop
+                                                : kElsewhere;
+  return fits(l, callee, limits);
+}
+
+void count_missed_inlining(Lowering& l, const Profile& callee, uint32_t argument_count) {
+  if (l.request.missed_inlinings == nullptr || !l.request.inlines || !can_inline(callee) ||
+      argument_count > callee.code.parameter_count)
+    return;
+  if (!fits(l, callee, hot_limits(l))) return;
+  // A callee that makes calls brings its own callees along.
+  const uint32_t growth = callee.recorded_oplines * (callee.has_recorded_call ? 4 : 1);
+  l.result.likely_growth = std::min(l.result.likely_growth + growth, hot_limits(l).region_oplines);
+  const Ref counter = l.b.pointer(l.request.missed_inlinings);
+  const Ref left = l.b.binary(Op::Sub, l.b.load(Width::I64, counter, 0, alias::kScratch), 1);
+  l.b.store(Width::I64, counter, 0, left, alias::kScratch);
+  l.guard(l.is(left, Cond::Ne, 0), ExitKind::Hot);
 }
 
 }  // namespace tj::jit

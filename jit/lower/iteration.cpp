@@ -1,4 +1,5 @@
-// foreach over an array, by value. Its temporary holds the array, and beside the tag the position.
+// foreach over an array. By value, its temporary holds the array, and beside the tag the position. By reference, it
+// holds a reference to the array, and the number of an entry in the engine's table of positions.
 #include "jit/lower/rules.h"
 #include "vm/helpers/arrays.h"
 
@@ -63,34 +64,72 @@ void fetch(Lowering& l, const vm::Instr& in, Ref array, Ref position, const Plac
   l.go_to(in.next);
 }
 
-bool lower_fetch(Lowering& l, const vm::Instr& in) {
-  const Site& site = l.site();
-  // A temporary gets a reference as it is.
-  if (!in.op2.is_variable() && (site.target.direct & vm::kReference) != 0) return false;
-  const Value iterated = l.read_typed(in.op1);
-  if (!iterated.is(vm::kArray)) return false;
-  const Place variable =
-      in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
-  if (in.op2.is_variable() && !variable) return false;
-
-  const Ref array = iterated.payload;
-  Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Cell::Kind::Half);
+// Ends the path. `fetch_at` gets the position of the next element.
+template <typename Fetch>
+void fetch_or_end(Lowering& l, const vm::Instr& in, Ref array, Ref position, Fetch fetch_at) {
   const Ref used = l.array_field(array, vm::array_at::kUsed);
-  if (site.target.may_be_missing()) {
+  if (l.site().target.may_be_missing()) {
     const auto skip = [&] { return l.call(TJ_HELPER(vm::skip_holes), reads(alias::kArrays), array, position); };
     position = l.choose(
         {Cond::Eq, l.array_field(array, vm::array_at::kCount), used}, [&] { return position; }, skip);
   }
   const Condition has_more{Cond::Below, position, used};
-  if (!l.is_reachable(in.next) || site.target.direct == 0) {
+  if (!l.is_reachable(in.next) || l.site().target.direct == 0) {
     l.guard(l.b.negate(has_more));
-    l.go_to(in.target);
-    return true;
+    return l.go_to(in.target);
   }
   Lowering::Fork at_end = l.fork(has_more);
-  fetch(l, in, array, position, variable);
+  fetch_at(position);
   l.resume(std::move(at_end));
   l.go_to(in.target);
+}
+
+bool lower_fetch(Lowering& l, const vm::Instr& in) {
+  const Site& site = l.site();
+  // A temporary gets a reference as it is.
+  if (!in.op2.is_variable() && (site.target.direct & vm::kReference) != 0) return false;
+  const Value iterated = l.read_typed(in.op1);
+  if (iterated.is(vm::kObject)) return fetch_from_iterator(l, iterated);
+  if (!iterated.is(vm::kArray)) return false;
+  const Place variable =
+      in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
+  if (in.op2.is_variable() && !variable) return false;
+
+  const Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Cell::Kind::Half);
+  fetch_or_end(l, in, iterated.payload, position, [&](Ref next) { fetch(l, in, iterated.payload, next, variable); });
+  return true;
+}
+
+bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
+  namespace iterator_at = vm::array_iterator_at;
+  if (l.site().op1.direct != vm::kReference || l.site().op1.referent != vm::kArray) return false;
+  const SlotKey temporary = l.frames.here(in.op1.number);
+  const Place subject = l.open({.slot = temporary}, l.site().op1, Lowering::Access::Modify);
+  if (!subject.content.is(vm::kArray)) return false;
+  const Ref array = subject.content.payload;
+  l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+  const Ref table =
+      l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().array_iterators, alias::kGlobals);
+  const Ref number = l.frames.word(temporary + vm::zval_at::kExtra, Cell::Kind::Half);
+  const Ref iterator = l.b.binary(Op::Add, table, l.b.binary(Op::Mul, number, iterator_at::kSize));
+  // The engine finds its place again in an array that has been copied or replaced.
+  l.guard({Cond::Eq, l.array_field(iterator, iterator_at::kArray, Width::I64), array});
+  l.guard(l.is(l.b.load(Width::U32, array, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1));
+  fetch_or_end(l, in, array, l.array_field(iterator, iterator_at::kPosition), [&](Ref position) {
+    const Place element{.base = element_address(l, array, position), .memory = Memory::Elements};
+    l.guard(has_types(l.b, l.content_of(element), ~vm::kUndef));
+    const Value key = in.result.is_slot() ? key_of_element(l, array, element.base, position, kLentBriefly) : Value{};
+    l.commit();
+    l.b.store(Width::U32, iterator, iterator_at::kPosition, l.b.binary(Op::Add, position, 1), alias::kArrayHeaders);
+    if (key) l.write(in.result, key);
+    const Value reference = reference_to(l, element, {});
+    if (in.op2.is_variable()) {
+      l.assign({.slot = l.frames.here(in.op2.number)}, reference);
+    } else {
+      l.write(in.op2, reference);
+    }
+    l.go_to(in.next);
+  });
   return true;
 }
 
@@ -103,6 +142,7 @@ bool lower_free(Lowering& l, const vm::Instr& in) {
 constexpr std::array kRules = std::to_array<RuleEntry>({
     {Opcode::FeResetR, lower_reset},
     {Opcode::FeFetchR, lower_fetch},
+    {Opcode::FeFetchRw, lower_fetch_reference},
     {Opcode::FeFree, lower_free},
 });
 

@@ -12,13 +12,10 @@ struct Root;
 
 // A user function, to be called with a given number of arguments by code that does not know which it is.
 struct CallTarget {
-  const void* code;  // takes a frame that has only its function, $this, arguments, caller and result's place
+  const void* code;              // the cell of vm::CompiledEntries::find_callee
   const vm::Function* function;  // null for a closure
   const vm::Class* scope;
   Root* root;
-
-  // The caller stores the target's address plus this as the frame's opline, for the stand-in for missing code.
-  static constexpr uintptr_t kInPlaceOfOpline = 1;
 };
 
 // A question about a class, whose answer compiled code finds in the class cache. 0 is no, or "ask the engine".

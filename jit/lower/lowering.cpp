@@ -13,13 +13,20 @@ using RuleTable = std::array<Rule, 256>;
 RuleTable make_rule_table() {
   RuleTable table{};
   for (const Rules family :
-       {arithmetic_rules(), comparison_rules(), branch_rules(), variable_rules(), string_rules(), element_read_rules(),
-        element_write_rules(), iteration_rules(), property_rules(), class_rules(), closure_rules(), call_setup_rules(),
-        argument_rules(), call_rules(), return_rules(), builtin_rules(), generator_rules()}) {
+       {arithmetic_rules(), comparison_rules(), branch_rules(), variable_rules(), reference_rules(), string_rules(),
+        element_read_rules(), element_write_rules(), array_literal_rules(), iteration_rules(), property_rules(),
+        class_rules(), closure_rules(), call_setup_rules(), argument_rules(), call_rules(), return_rules(),
+        frameless_call_rules(), generator_rules()}) {
     for (const RuleEntry& entry : family) table[static_cast<size_t>(entry.opcode)] = entry.rule;
   }
   return table;
 }
+
+constexpr std::array kWritersOfOp1 = {Opcode::Assign,    Opcode::AssignOp,   Opcode::PreInc,        Opcode::PreDec,
+                                      Opcode::PostInc,   Opcode::PostDec,    Opcode::AssignDim,     Opcode::AssignDimOp,
+                                      Opcode::FetchDimW, Opcode::FetchDimRw, Opcode::FetchDimUnset, Opcode::UnsetDim};
+
+bool has_both_kinds(vm::TypeSet types) { return (types & vm::kReference) != 0 && types != vm::kReference; }
 
 // The VM stack is checked for this much more than is needed, so that most calls need no check of their own.
 constexpr int32_t kSpareRoom = 768;
@@ -42,7 +49,9 @@ void Lowering::start() {
     } else if (number == code().parameter_count && code().is_variadic) {
       types = vm::kArray;
     }
-    frames.slot(frames.here(vm::frame_at::slot(number)), types);
+    Value& value = frames.slot(frames.here(vm::frame_at::slot(number)), types).value;
+    if (number < code().parameter_count && !code().parameter_is_reference(number))
+      value.declared_class = code().parameter_type(number).class_name;
   }
 }
 
@@ -54,8 +63,31 @@ void Lowering::count_opline(int32_t counter) {
 }
 
 void Lowering::lower_instr() {
-  static const RuleTable rules = make_rule_table();
   count_opline(0);
+  if (writes_variable_of_both_kinds()) {
+    const vm::Instr in = instr();
+    const Value variable = frames.peek(frames.here(in.op1.number));
+    Fork is_plain = fork(has_types(b, variable, vm::kReference));
+    frames.refine(variable, vm::kReference);
+    apply_rule();
+    if (is_open()) go_to(in.next);
+    resume(std::move(is_plain));
+    move_to(in.index);
+    frames.refine(variable, ~vm::kReference);
+  }
+  apply_rule();
+}
+
+// A variable stays a reference once it has been passed as one, and a rule can write to only one kind.
+bool Lowering::writes_variable_of_both_kinds() {
+  const vm::Instr& in = instr();
+  if (!in.op1.is_variable() || site().has_failed || !has_both_kinds(site().op1.direct)) return false;
+  return std::ranges::find(kWritersOfOp1, in.opcode) != kWritersOfOp1.end() &&
+         has_both_kinds(frames.slot(frames.here(in.op1.number)).value.types & site().op1.direct);
+}
+
+void Lowering::apply_rule() {
+  static const RuleTable rules = make_rule_table();
   const Rule rule = rules[static_cast<size_t>(instr().opcode)];
   // These keep the frames' structure, so they have to cope with a failure themselves.
   const bool is_structural = instr().is_call() || instr().opcode == Opcode::Return;

@@ -50,6 +50,7 @@ class Lowering final : public Walk {
 
   // Values.
   Value null() { return {.tag = fixed_tag(b, vm::kNull), .types = vm::kNull}; }
+  Value undefined() { return {.tag = fixed_tag(b, vm::kUndef), .types = vm::kUndef}; }
   Value integer(Ref number) { return {.tag = fixed_tag(b, vm::kLong), .payload = number, .types = vm::kLong}; }
   Value real(Ref number) { return {.tag = fixed_tag(b, vm::kDouble), .payload = number, .types = vm::kDouble}; }
   Value boolean(Condition test);
@@ -92,6 +93,8 @@ class Lowering final : public Walk {
 
   // Places.
   Value load(const Place& place, const Seen& seen, bool may_be_missing, Lender lender = kLentByHeap);
+  // Whatever it holds, with no guard.
+  Value content_of(const Place& place);
   void store(const Place& place, const Value& value);
   Place variable(const vm::Operand& operand);
   // Finds the content, and moves behind a reference. Gives no place if it cannot. A typed reference exits unless
@@ -102,6 +105,8 @@ class Lowering final : public Walk {
   Value assign(const Place& place, Value value);
   // For a content that a helper has already let go of.
   void replace(const Place& place, const Value& value);
+  // Releases the content, if it is counted, for `empty`. Where that takes PHP code, the opline is begun again after it.
+  void clear(const Place& place, const Value& empty, ExitKind kind);
   // Before changing the content in place if its count is 1.
   void settle_for_change(Place& place);
 
@@ -128,6 +133,8 @@ class Lowering final : public Walk {
   // Whether the code may hold a pointer that is, or is not, good beyond this request.
   bool may_embed(bool outlives_request) const { return outlives_request || !request.is_lasting; }
   Ref run_time_cache();
+  // Makes it, if need be.
+  Ref run_time_cache_of(const vm::Function* function);
   // The profile of a callee that code can be specialised for.
   Profile* callable_profile(const Callee& callee);
   Ref opcodes_of(Profile& closure);
@@ -160,6 +167,13 @@ class Lowering final : public Walk {
                   {arguments...});
   }
 
+  // Likewise for a helper that makes an object or an array, as Op::Allocate describes it.
+  template <typename Result, typename Parameter>
+  Ref allocate(Result* (*helper)(Parameter), const char* name, int32_t values_at, Ref argument) {
+    return b.emit({.op = Op::Allocate, .imm = reinterpret_cast<int64_t>(helper), .alias = ir::kRefcounts, .name = name},
+                  {argument, b.integer(values_at)});
+  }
+
   // A branch within one opline. The arms give Refs or Values. They may exit, but neither read nor write slots.
   template <typename Then, typename Else>
   auto choose(Condition test, Then then, Else otherwise, Rare rare = Rare::Neither) -> decltype(then()) {
@@ -185,16 +199,21 @@ class Lowering final : public Walk {
   void lower_instr() override;
   void prepare_for_calls() override { check_room(stack_top(), 0); }
   void count_opline(int32_t counter);
+  bool writes_variable_of_both_kinds();
+  void apply_rule();
+  Place open_either(const Place& place, Ref tag, const Seen& seen, Access access);
 
   Ref meet(ir::BlockId join, ir::BlockId first_end, Ref first, Ref second);
   Value meet(ir::BlockId join, ir::BlockId first_end, const Value& first, const Value& second);
   Value dereference(const Value& value, const Seen& seen);
   void forget_operands();
+  bool is_first_use(const void* cell);
+  void bind_late(const vm::Binding& binding, const void* const* cell, Condition is_unbound);
   Ref read_binding(const vm::Binding& binding, const void* expected);
 
   ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;
-  ir::Vector<const void* const*> binding_cells_;  // by their bit in Environment::checked_bindings
-  Ref first_top_{};                               // where the root frame's callees begin
+  ir::Vector<const void*> binding_cells_;  // by their bit in Environment::checked_bindings
+  Ref first_top_{};                        // where the root frame's callees begin
 };
 
 }  // namespace tj::jit

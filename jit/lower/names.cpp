@@ -3,31 +3,80 @@
 // A name stays bound for the rest of the request, so code that ends with the request simply holds what it means.
 // Lasting code reads a cell instead, which the first use in each request fills. It is compiled between requests too,
 // when nothing is bound.
-#include "jit/lower/lowering.h"
+#include "jit/lower/rules.h"
+#include "vm/frames.h"
 
 namespace tj::jit {
+
+bool Lowering::is_first_use(const void* cell) {
+  auto known = std::ranges::find(binding_cells_, cell);
+  if (known == binding_cells_.end()) known = binding_cells_.insert(known, cell);
+  const size_t number = known - binding_cells_.begin();
+  const uint64_t bit = number < 64 ? uint64_t{1} << number : 0;
+  uint64_t& checked = frames.environment().checked_bindings;
+  return (std::exchange(checked, checked | bit) & bit) == 0;
+}
+
+// An exit would do, but would leave the rest of the function to the interpreter in every request.
+void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Condition is_unbound) {
+  Fork is_bound = fork_rarely(is_unbound);
+  frames.environment().checked_bindings = 0;
+  if (!instr().begins_call()) {
+    run_handler();
+    return resume(std::move(is_bound));
+  }
+  frames.set_word(frames.here(vm::frame_at::kOpline), b.pointer(instr().opline));
+  materialise();
+  if (binding.kind == vm::Binding::Kind::Class) {
+    call(TJ_HELPER(vm::load_class), kRunsPhp, b.pointer(instr().op1.constant));
+  } else {
+    call(TJ_HELPER(vm::initialise_class), kRunsPhp, b.pointer(binding.owner));
+  }
+  frames.forget_after_call();
+  Fork has_not_thrown = fork(has_thrown());
+  throw_from_opline(*this);
+  resume(std::move(has_not_thrown));
+  guard(is_set(call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell))), ExitKind::Unbound);
+  frames.environment().checked_bindings = is_bound.edge.environment.checked_bindings;
+  join(std::move(is_bound));
+  move_to(instr().index);
+}
 
 Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
   const void* const* cell = request.linker.binding_cell(binding, expected);
   if (cell == nullptr) return {};
   const auto load_cell = [&] { return b.load(Width::I64, b.pointer(cell), 0, alias::kBindings); };
-  auto known = std::ranges::find(binding_cells_, cell);
-  if (known == binding_cells_.end()) known = binding_cells_.insert(known, cell);
-  const size_t number = known - binding_cells_.begin();
-  const uint64_t bit = number < 64 ? uint64_t{1} << number : 0;
-  if ((frames.environment().checked_bindings & bit) != 0) return load_cell();
+  if (!is_first_use(cell)) return load_cell();
 
+  const bool loads_class = binding.kind != vm::Binding::Kind::Function && site().binds_late;
   const Ref found = load_cell();
   const Ref value = choose(
       is_set(found), [&] { return found; },
       [&] {
         const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell));
-        if (binding.kind != vm::Binding::Kind::Cache) guard(is_set(resolved), ExitKind::Unbound);
+        if (!loads_class) guard(is_set(resolved), ExitKind::Unbound);
         return resolved;
       },
       Rare::Else);
-  frames.environment().checked_bindings |= bit;
-  return value;
+  if (!loads_class) return value;
+  bind_late(binding, cell, is(value, Cond::Eq, 0));
+  return load_cell();
+}
+
+// The engine has a table with a pointer for each function in shared memory, which it empties after each request.
+Ref Lowering::run_time_cache_of(const vm::Function* function) {
+  if (!request.is_lasting) return b.pointer(vm::run_time_cache(const_cast<vm::Function*>(function)));
+  const vm::CacheSlot slot = vm::cache_slot(function);
+  const Ref table = b.load(Width::I64, b.pointer(vm::layout().request_pointers), 0, alias::kGlobals);
+  const Ref found = b.load(Width::I64, table, slot.offset, alias::kBindings);
+  if (!is_first_use(function)) return found;
+  return choose(
+      is_set(found), [&] { return found; },
+      [&] {
+        return call(TJ_HELPER(vm::make_run_time_cache), writes(alias::kBindings), b.integer(slot.offset),
+                    b.integer(slot.bytes));
+      },
+      Rare::Else);
 }
 
 bool Lowering::depend(const vm::Binding& binding, const void* expected) {

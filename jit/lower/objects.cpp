@@ -12,6 +12,8 @@ Ref Lowering::self() {
 Value Lowering::this_value() {
   Value value = counted(self(), vm::kObjectTag, frames.current().self_class);
   value.lender = frames.current().self_lender;
+  if (!code().is_closure && !code().is_script && code().scope != nullptr)
+    value.declared_class = vm::class_name(code().scope);
   return value;
 }
 
@@ -40,7 +42,9 @@ const vm::Class* Lowering::expect_class(const Value& object) {
   if (object.exact_class != nullptr) return object.exact_class;
   const vm::Class* type = only_class();
   if (type == nullptr) return nullptr;
-  guard({Cond::Eq, class_of(object), b.pointer(type)});
+  // In a later request the name may be another class's.
+  if (request.is_lasting || object.declared_class != vm::class_name(type) || !vm::is_final(type))
+    guard({Cond::Eq, class_of(object), b.pointer(type)});
   frames.refine_class(object.payload, type);
   return type;
 }
@@ -88,12 +92,15 @@ Value Lowering::check_type(Value value, const vm::TypeRule& rule, bool site_has_
   if (!value || value.is(rule.accepted)) return value;
 
   const auto passes = [&](const vm::Class* type) { return type != nullptr && vm::accepts_class(rule, type); };
-  if (passes(value.exact_class)) return value;
-  if (value.is(vm::kObject) && site_has_its_class && value.exact_class == nullptr && passes(only_class())) {
+  if (passes(value.exact_class) || (rule.class_name != nullptr && value.declared_class == rule.class_name))
+    return value;
+  const vm::Class* recorded =
+      site_has_its_class && value.exact_class == nullptr && passes(only_class()) ? only_class() : nullptr;
+  if (recorded != nullptr && value.is(vm::kObject)) {
     value.exact_class = expect_class(value);
     return value;
   }
-  const Ref wanted = rule.accepts_static ? called_class() : Ref{};
+  const Ref wanted = recorded != nullptr ? b.pointer(recorded) : rule.accepts_static ? called_class() : Ref{};
   bool is_checked = true;
   when(has_types(b, value, vm::kObject), [&] {
     if (wanted) return guard({Cond::Eq, class_of(value), wanted});
@@ -102,7 +109,9 @@ Value Lowering::check_type(Value value, const vm::TypeRule& rule, bool site_has_
     if (answer) guard(is_set(answer));
     is_checked = static_cast<bool>(answer);
   });
-  return is_checked ? value : Value{};
+  if (!is_checked) return {};
+  if (rule.class_name != nullptr) frames.refine_declared_class(value, value.declared_class = rule.class_name);
+  return value;
 }
 
 }  // namespace tj::jit

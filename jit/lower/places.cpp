@@ -14,6 +14,10 @@ vm::TypeSet types_to_expect(vm::TypeSet seen, bool may_be_missing) {
   return vm::kAnyValue | (seen & vm::kReference) | missing;
 }
 
+Condition is_untyped(Lowering& l, Ref reference) {
+  return l.is(l.b.load(Width::I64, reference, vm::reference_at::kTypeSources, alias::kGlobals), Cond::Eq, 0);
+}
+
 }  // namespace
 
 Value Lowering::load(const Place& place, const Seen& seen, bool may_be_missing, Lender lender) {
@@ -25,6 +29,12 @@ Value Lowering::load(const Place& place, const Seen& seen, bool may_be_missing, 
   if (value.has_payload())
     value.payload = b.load(payload_width(value.types), place.base, place.offset, alias::payloads(place.memory));
   return dereference(value, seen);
+}
+
+Value Lowering::content_of(const Place& place) {
+  return {.tag = b.load(Width::U32, place.base, place.offset + vm::zval_at::kTag, alias::tags(place.memory)),
+          .payload = b.load(Width::I64, place.base, place.offset, alias::payloads(place.memory)),
+          .types = vm::kAnyVariable};
 }
 
 void Lowering::store(const Place& place, const Value& value) {
@@ -57,7 +67,8 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
   }
   vm::TypeSet wanted = raw.may_be(seen.direct) ? raw.types & seen.direct : raw.types;
   const bool is_reference = wanted == vm::kReference;
-  if (!is_reference && (wanted & (vm::kReference | vm::kIndirect)) != 0) return {};
+  if (!is_reference && (wanted & (vm::kReference | vm::kIndirect)) != 0)
+    return place.slot == 0 && (wanted & vm::kIndirect) == 0 ? open_either(place, raw.tag, seen, access) : Place{};
   if (access == Access::Replace && !is_reference) {
     // What is replaced matters only for whether it has to be released.
     const vm::TypeSet plain =
@@ -82,11 +93,25 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
   if (!is_reference) return place;
 
   const Ref reference = place.content.payload;
-  if (access != Access::Modify) {
-    guard(is(b.load(Width::I64, reference, vm::reference_at::kTypeSources, alias::kGlobals), Cond::Eq, 0));
-  }
+  if (access != Access::Modify) guard(is_untyped(*this, reference));
   return open({.base = reference, .offset = vm::reference_at::kValue, .memory = Memory::References}, {seen.referent},
               access);
+}
+
+// For a place that has been seen both with and without a reference.
+Place Lowering::open_either(const Place& place, Ref tag, const Seen& seen, Access access) {
+  // Nothing may turn what a typed reference holds into an array.
+  if (access == Access::Modify && (seen.values() & vm::kUncounted) != 0) return {};
+  const Condition is_reference{Cond::Eq, tag, fixed_tag(b, vm::kReference)};
+  const Ref payload = b.load(Width::I64, place.base, place.offset, alias::payloads(place.memory));
+  const Ref address = choose(
+      is_reference,
+      [&] {
+        if (access != Access::Modify) guard(is_untyped(*this, payload));
+        return b.binary(Op::Add, payload, vm::reference_at::kValue);
+      },
+      [&] { return b.binary(Op::Add, place.base, place.offset); });
+  return open({.base = address}, {seen.values()}, access);
 }
 
 Value Lowering::assign(const Place& place, Value value) {
@@ -111,6 +136,16 @@ Value Lowering::assign(const Place& place, Value value) {
 void Lowering::replace(const Place& place, const Value& value) {
   if (place.slot != 0) return frames.put(place.slot, value);
   store(place, value);
+}
+
+void Lowering::clear(const Place& place, const Value& empty, ExitKind kind) {
+  const Value old = content_of(place);
+  frames.settle_lent_by(kLentByHeap);
+  const ir::SnapshotId exit = exit_before(kind);
+  when(is(old.tag, Cond::AnyBits, ir::kCountedTagBits), [&] {
+    store(place, empty);
+    emit_release(Op::Release, {old, true}, exit);
+  });
 }
 
 void Lowering::settle_for_change(Place& place) {

@@ -1,5 +1,6 @@
-// Declared properties, of objects and of classes.
+// Properties, of objects and of classes.
 #include "jit/lower/rules.h"
+#include "vm/helpers/objects.h"
 
 namespace tj::jit {
 namespace {
@@ -12,6 +13,7 @@ struct Member {
   vm::TypeRule type;
   bool is_readonly = false;
   bool is_writable = false;
+  bool is_dynamic = false;  // then a missing one is undefined, and that is all
 };
 
 Member member_at(const Value& object, const vm::Property& property) {
@@ -52,9 +54,74 @@ Member member_of_many_classes(Lowering& l, const Value& object, const vm::String
   return {.place = {.base = l.b.binary(Op::Add, object.payload, offset)}, .type = {}};
 }
 
+const vm::String* literal_name(Lowering& l, const vm::Operand& operand) {
+  return operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
+}
+
+std::optional<vm::HookedProperty> find_hooks(Lowering& l, const Value& object) {
+  const vm::Class* type =
+      object.is(vm::kObject) && l.site().has(Site::kHookedProperty) ? l.expect_class(object) : nullptr;
+  if (type == nullptr) return std::nullopt;
+  return vm::find_hooked_property(type, literal_name(l, l.instr().op2), l.code(), !l.instr().op1.is_used());
+}
+
+// A hook has no say in a read or an assignment if it is for the other.
+Member backing_value(Lowering& l, const Value& object) {
+  const std::optional<vm::HookedProperty> hooked = find_hooks(l, object);
+  if (!hooked || !hooked->backing) return {};
+  const Opcode opcode = l.instr().opcode;
+  const bool is_read =
+      opcode == Opcode::FetchObjR || (opcode == Opcode::FetchObjFuncArg && fetches_argument_by_value(l));
+  const bool is_direct = opcode == Opcode::AssignObj ? hooked->set == nullptr : is_read && hooked->get == nullptr;
+  return is_direct ? member_at(object, *hooked->backing) : Member{};
+}
+
+bool calls_hook(Lowering& l, const vm::Instr& in) {
+  if (!l.site().has(Site::kHookedProperty)) return false;
+  const Value object = read_container(l, in);
+  const std::optional<vm::HookedProperty> hooked = find_hooks(l, object);
+  if (!hooked || (in.data.is_used() && !hooked->is_writable)) return false;
+  return access_by_hook(l, object, in.data.is_used() ? hooked->set : hooked->get);
+}
+
+Member dynamic_member(Lowering& l, const Value& object, const vm::String* name, bool changes) {
+  const vm::Class* type = object.is(vm::kObject) ? l.expect_class(object) : nullptr;
+  if (type == nullptr || !vm::is_plain_dynamic_property(type, name)) return {};
+  const bool may_be_missing = l.site().target.may_be_missing();
+  Ref place;
+  if (may_be_missing && l.instr().opcode == Opcode::AssignObj) {
+    place = l.call(TJ_HELPER(vm::reserve_property), writes(alias::kArrays | ir::kRefcounts), object.payload,
+                   l.b.pointer(name));
+    l.exit_if(l.is(place, Cond::Eq, 0), ExitKind::Guard);
+  } else {
+    Ref table = l.array_field(object.payload, vm::object_at::kDynamicProperties, Width::I64);
+    table = l.b.select(l.is_set(table), table, l.b.pointer(vm::layout().empty_array));
+    // An array that was cast from the object shares its table.
+    if (changes) {
+      l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+      l.guard(l.is(l.b.load(Width::U32, table, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1));
+    }
+    place = find_name(l, table, name, may_be_missing);
+  }
+  return {.place = {.base = place, .memory = Memory::Elements}, .type = {}, .is_writable = true, .is_dynamic = true};
+}
+
+// `$object->$name`
+Member member_by_name(Lowering& l, const Value& object, bool changes) {
+  const Value name =
+      object.is(vm::kObject) && !l.site().has(Site::kUnusualMember) ? l.read_typed(l.instr().op2) : Value{};
+  if (!name.is(vm::kString) || (changes && l.site().target.may_be_missing())) return {};
+  const Ref place = l.call(TJ_HELPER(vm::public_property), reads(alias::kAllTags | alias::kArrayHeaders),
+                           object.payload, name.payload, l.b.integer(changes ? 1 : 0));
+  l.guard(l.is_set(place));
+  return {.place = {.base = place}, .type = {}, .is_writable = true, .is_dynamic = true};
+}
+
 Member find_member(Lowering& l, const Value& object, bool writes) {
-  const vm::Operand& operand = l.instr().op2;
-  const vm::String* name = operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
+  const vm::String* name = literal_name(l, l.instr().op2);
+  if (l.instr().op2.is_slot()) return member_by_name(l, object, writes);
+  if (l.site().has(Site::kDynamicProperty)) return dynamic_member(l, object, name, writes);
+  if (l.site().has(Site::kHookedProperty)) return backing_value(l, object);
   if (!object.is(vm::kObject) || name == nullptr || l.site().has(Site::kUnusualMember)) return {};
   if (const std::optional<vm::Property> property = property_of_any_this(l, object, name, writes))
     return member_at(object, *property);
@@ -64,15 +131,8 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
   return property ? member_at(object, *property) : Member{};
 }
 
-bool is_static(Opcode opcode) {
-  return (opcode >= Opcode::FetchStaticPropR && opcode <= Opcode::IssetIsemptyStaticProp) ||
-         opcode == Opcode::AssignStaticProp || opcode == Opcode::AssignStaticPropOp ||
-         (opcode >= Opcode::PreIncStaticProp && opcode <= Opcode::PostDecStaticProp);
-}
-
 Member find_static_member(Lowering& l, const vm::Instr& in) {
-  const vm::String* name =
-      in.op1.is_constant() && !in.op2.is_slot() ? l.constant_string(l.constant(in.op1.constant)) : nullptr;
+  const vm::String* name = in.op2.is_slot() ? nullptr : literal_name(l, in.op1);
   const vm::Class* type = name != nullptr ? l.named_class(in.op2) : nullptr;
   const std::optional<vm::TypeRule> rule =
       type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
@@ -81,30 +141,27 @@ Member find_static_member(Lowering& l, const vm::Instr& in) {
 }
 
 Member member_of(Lowering& l, const vm::Instr& in, bool writes) {
-  return is_static(in.opcode) ? find_static_member(l, in) : find_member(l, read_container(l, in), writes);
+  return in.is_on_static_property() ? find_static_member(l, in) : find_member(l, read_container(l, in), writes);
 }
 
 // One that is unset or uninitialised may call __get, or wake a lazy object.
 Value load(Lowering& l, const Member& member) {
   if (!member.place || l.site().target.may_be_missing()) return {};
-  const Value value = l.load(member.place, l.site().target, false);
+  Value value = l.load(member.place, l.site().target, false);
+  value.declared_class = member.type.class_name;
   return value.may_be(member.type.possible) ? narrowed(l.b, value, member.type.possible) : value;
 }
 
 Value read_quietly(Lowering& l, const vm::Instr& in) {
-  if (is_static(in.opcode) || !in.op1.is_used()) return load(l, member_of(l, in, false));
+  if (in.is_on_static_property() || !in.op1.is_used()) return load(l, member_of(l, in, false));
   const Value container = l.read(in.op1, Lowering::Reading::Quietly);
   const Value typed = container.may_be(l.site().op1.values()) ? l.narrow(container, l.site().op1.values()) : container;
   if (typed && !typed.may_be(vm::kObject) && in.op2.is_constant()) return l.null();
-  return load(l, find_member(l, typed, false));
+  const Member member = find_member(l, typed, false);
+  return member.is_dynamic ? l.load(member.place, l.site().target, true) : load(l, member);
 }
 
-bool lower_read(Lowering& l, const vm::Instr& in) {
-  const bool is_argument = in.opcode == Opcode::FetchObjFuncArg || in.opcode == Opcode::FetchStaticPropFuncArg;
-  return (!is_argument || fetches_argument_by_value(l)) && l.finish(load(l, member_of(l, in, false)));
-}
-
-bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(read_quietly(l, in)); }
+bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(null_if_undefined(l, read_quietly(l, in))); }
 
 bool lower_isset(Lowering& l, const vm::Instr& in) {
   Value value = read_quietly(l, in);
@@ -131,11 +188,15 @@ Value read_assigned(Lowering& l, const vm::Instr& in, const Member& member) {
 }
 
 bool lower_assign(Lowering& l, const vm::Instr& in) {
+  if (calls_hook(l, in)) return true;
+  // A new dynamic property must not be there yet when an undefined variable warns.
+  if (l.site().has(Site::kDynamicProperty) && !l.read(in.data)) return false;
   const Member member = member_of(l, in, true);
   const Value value = member.is_writable ? read_assigned(l, in, member) : Value{};
   if (!value) return false;
-  const Seen& seen = l.site().target;
-  if (seen.direct == vm::kUndef && !is_static(in.opcode)) return initialise(l, in, member, value);
+  Seen seen = l.site().target;
+  if (member.is_dynamic && seen.may_be_missing()) seen.direct = (seen.direct & ~vm::kUndef) | vm::kNull;
+  if (seen.direct == vm::kUndef && !in.is_on_static_property()) return initialise(l, in, member, value);
   if (member.is_readonly || seen.may_be_missing() || seen.direct == 0) return false;
   return assign_operand(l, l.open(member.place, seen, Access::Replace), in.data, value, member.type);
 }
@@ -155,21 +216,37 @@ bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
 bool lower_step(Lowering& l, const vm::Instr& in) {
   // In each family the order is ++$x, --$x, $x++, $x--.
   const int form = static_cast<int>(in.opcode) -
-                   static_cast<int>(is_static(in.opcode) ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
+                   static_cast<int>(in.is_on_static_property() ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
   const Member member = member_of(l, in, true);
   return step(l, open_for_update(l, member), form % 2 == 0, form >= 2, member.type);
 }
 
+bool is_argument_fetch(const vm::Instr& in) {
+  return in.opcode == Opcode::FetchObjFuncArg || in.opcode == Opcode::FetchStaticPropFuncArg;
+}
+
+// The reference to a typed property knows its type. A static one has it for the rest of the request.
+void make_typed_reference(Lowering& l, const Value& object, const Place& place, Ref tag) {
+  const Condition is_plain{Cond::Ne, tag, fixed_tag(l.b, vm::kReference)};
+  if (!object) return l.exit_if(is_plain);
+  const Effects effects = writes(alias::tags(place.memory) | alias::payloads(place.memory) | ir::kRefcounts);
+  l.when(
+      is_plain,
+      [&] { l.call(TJ_HELPER(vm::make_typed_reference), effects, object.payload, l.b.integer(place.offset)); },
+      Rare::Then);
+}
+
 bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
-  const Value object = is_static(in.opcode) ? Value{} : read_container(l, in);
+  const Value object = in.is_on_static_property() ? Value{} : read_container(l, in);
   // The pointer must not outlive the object.
   if (in.op1.is_temporary() && !l.site().has(Site::kIndirect) && object.lender == kOwned) return false;
-  const Member member = is_static(in.opcode) ? find_static_member(l, in) : find_member(l, object, true);
+  const Member member = in.is_on_static_property() ? find_static_member(l, in) : find_member(l, object, true);
   if (!member.place || l.site().target.may_be_missing()) return false;
   const bool is_typed = member.type.declaration != nullptr;
-  const bool for_reference = (in.opcode == Opcode::FetchObjW || in.opcode == Opcode::FetchStaticPropW) &&
-                             (in.extended & vm::flag::kFetchFlags) == vm::flag::kFetchReference;
-  if (for_reference && is_typed) return false;
+  const bool for_reference =
+      (in.opcode == Opcode::FetchObjW || in.opcode == Opcode::FetchStaticPropW || is_argument_fetch(in)) &&
+      (in.extended & vm::flag::kFetchFlags) == vm::flag::kFetchReference;
+  if (for_reference && is_typed && (member.is_readonly || !member.is_writable)) return false;
   if (member.is_readonly || !member.is_writable) {
     // What may not be changed can still hold an object that may.
     return l.site().target.direct == vm::kObject && l.finish(load(l, member));
@@ -177,8 +254,15 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
   // A type has a say in whether null or false becomes an array.
   const Ref tag = l.b.load(Width::U32, member.place.base, member.place.offset + vm::zval_at::kTag,
                            alias::tags(member.place.memory));
-  l.guard(l.is(tag, Cond::Above, static_cast<int64_t>(is_typed ? vm::Type::False : vm::Type::Undef)));
+  l.guard(l.is(tag, Cond::Above, static_cast<int64_t>(is_typed && !for_reference ? vm::Type::False : vm::Type::Undef)));
+  if (for_reference && is_typed) make_typed_reference(l, object, member.place, tag);
   return l.finish(indirect(l, member.place));
+}
+
+bool lower_read(Lowering& l, const vm::Instr& in) {
+  if (is_argument_fetch(in) && !fetches_argument_by_value(l))
+    return fetches_argument_by_reference(l) && lower_fetch_for_writing(l, in);
+  return calls_hook(l, in) || l.finish(load(l, member_of(l, in, false)));
 }
 
 constexpr std::array kRules = std::to_array<RuleEntry>({

@@ -23,25 +23,17 @@ void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& va
   Frames& frames = l.frames;
   const vm::Instr call = l.inlined_call();
   const FrameState frame = frames.current();
-  if (call.result.is_slot()) {
+  if (frame.result != 0) {
     Value result = l.take(in.op1, value);
     result.owes_root = result.may_be(vm::kArray | vm::kObject) && result.lender == kOwned;
-    frames.put(key_of(frame.caller, call.result.number), result);
+    frames.put(frame.result, result);
   } else {
     l.discard_result(l.always(true));
   }
   drop_variables(l);
   pop_call(l);
-
-  // The engine must never be left with a frame that has ended.
-  const SlotKey key = l.global(vm::layout().current_frame);
-  const Ref stored = frames.find(key)->stored_payload;
-  if (!stored || stored == frame.base) {
-    frames.set_word(key, stored ? frames.current().base : frames.frame(0).base);
-    frames.store(*frames.find(key));
-  }
-  frames.set_word(key, frames.current().base);
-  l.in_caller([&] { l.go_to(call.next); });
+  resume_caller(l, frame.base);
+  l.in_caller([&] { frame.is_implicit ? return_implicitly(l) : l.go_to(call.next); });
 }
 
 void write_root_result(Lowering& l, const vm::Instr& in, const Value& value) {

@@ -10,17 +10,29 @@ namespace {
 
 using vm::Opcode;
 
-constexpr vm::TypeSet kPrintable = vm::kString | vm::kLong;
+constexpr vm::TypeSet kPrintable = vm::kString | vm::kNumber;
 
-bool is_printable(const Value& value) { return value.is(kPrintable) && is_one_kind(value.types); }
+// Guards against NaN, which may warn.
+bool is_printable(Lowering& l, const Value& value) {
+  if (!value.is(kPrintable)) return false;
+  l.when(has_types(l.b, value, vm::kDouble), [&] {
+    const Ref real = narrowed(l.b, value, vm::kDouble).payload;
+    l.guard({Cond::Eq, real, real});
+  });
+  return true;
+}
 
-// The text of a string or an int, while one helper needs it.
+// Gives a string with a count of its own, if it needs one.
+Ref make_text(Lowering& l, const Value& value) {
+  if (value.is(vm::kLong)) return l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload);
+  return l.call(TJ_HELPER(vm::value_to_string), kAllocates, value.tag, payload_as(l.b, value, kPrintable));
+}
+
+// The text of a string or a number, while one helper needs it.
 class Text {
  public:
   Text(Lowering& l, const Value& value)
-      : l_(l),
-        is_made_(value.is(vm::kLong)),
-        pointer_(is_made_ ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload) : value.payload) {}
+      : l_(l), is_made_(!value.is(vm::kString)), pointer_(is_made_ ? make_text(l, value) : value.payload) {}
 
   Ref pointer() const { return pointer_; }
   void release() const {
@@ -35,8 +47,8 @@ class Text {
 
 bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Value left = l.read_typed(in.op1);
-  const Value right = is_printable(left) ? l.read_typed(in.op2) : Value{};
-  if (!is_printable(right)) return false;
+  const Value right = is_printable(l, left) ? l.read_typed(in.op2) : Value{};
+  if (!is_printable(l, right)) return false;
   // A temporary that has its own count can grow in place.
   const SlotKey key = l.frames.here(in.op1.number);
   const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned;
@@ -64,17 +76,14 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
 // A rope is a row of string pointers, from its temporary on, each with a count.
 bool lower_rope(Lowering& l, const vm::Instr& in) {
   const Value part = l.read_typed(in.op2);
-  if (!is_printable(part)) return false;
+  if (!is_printable(l, part)) return false;
   const bool is_first = in.opcode == Opcode::RopeInit;
   const SlotKey rope = l.frames.here(is_first ? in.result.number : in.op1.number);
   const uint32_t position = is_first ? 0 : in.extended;
   const SlotKey key = rope + position * sizeof(void*);
-  const auto own_text = [&](const Value& value) {
-    return value.is(vm::kLong) ? l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload)
-                               : l.frames.own(value).payload;
-  };
   if (in.opcode != Opcode::RopeEnd) {
-    const Ref text = own_text(l.take(in.op2, part));
+    const Ref text = part.is(vm::kString) ? l.frames.own(l.take(in.op2, part)).payload : make_text(l, part);
+    if (!part.is(vm::kString)) l.consume(in.op2);
     if (position % 2 == 0) l.frames.forget(key);
     l.frames.set_word(key, text);
     return true;
@@ -129,7 +138,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 Rules string_rules() { return kRules; }
 
 Value append_to(Lowering& l, Place place, const Value& suffix) {
-  if (!place.content.is(vm::kString) || !is_printable(suffix)) return {};
+  if (!place.content.is(vm::kString) || !is_printable(l, suffix)) return {};
   l.settle_for_change(place);
   const Text text(l, suffix);
   const Ref joined = l.call(TJ_HELPER(vm::append), kAllocates, place.content.payload, text.pointer());
@@ -140,6 +149,32 @@ Value append_to(Lowering& l, Place place, const Value& suffix) {
   l.replace(place, value);
   value.lender = place.slot != 0 ? place.slot : kLentByHeap;
   return value;
+}
+
+Value to_string(Lowering& l, const Value& value) {
+  return is_printable(l, value) ? l.string(make_text(l, value)) : Value{};
+}
+
+bool assign_string_offset(Lowering& l, const vm::Instr& in, const Value& offset) {
+  if (!offset.is(vm::kLong) || l.site().has(Site::kOutOfRange)) return false;
+  Place place = l.open(l.variable(in.op1), l.site().op1, Lowering::Access::Modify);
+  const Value value = place.content.is(vm::kString) ? l.read_typed(in.data) : Value{};
+  if (!value.is(vm::kString)) return false;
+  Ref byte = l.only_byte(value);
+  if (!byte) {
+    l.guard(l.is(l.length(value.payload), Cond::Eq, 1));
+    byte = l.b.load(Width::U8, value.payload, vm::string_at::kBytes, ir::kNoMemory);
+  }
+  l.guard({Cond::Below, offset.payload, l.length(place.content.payload)});
+  l.settle_for_change(place);
+  // Loads take a string's bytes to be constant, so the changed string has to be another SSA variable.
+  const Ref changed = l.call(TJ_HELPER(vm::replace_byte), kAllocates, place.content.payload, offset.payload, byte);
+  l.exit_if(l.is(changed, Cond::Eq, 0));
+  l.commit();
+  l.replace(place, l.counted(changed, vm::kCountedStringTag));
+  for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) l.consume(*operand);
+  l.write(in.result, l.one_byte_string(byte));
+  return true;
 }
 
 Value read_string_offset(Lowering& l, const Value& string, const Value& offset, bool quietly) {

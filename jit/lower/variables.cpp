@@ -52,7 +52,7 @@ bool lower_check_variable(Lowering& l, const vm::Instr& in) { return static_cast
 bool lower_unset(Lowering& l, const vm::Instr& in) {
   const SlotKey key = l.frames.here(in.op1.number);
   l.drop(l.frames.vacate(key), true);
-  l.frames.put(key, {.tag = fixed_tag(l.b, vm::kUndef), .types = vm::kUndef});
+  l.frames.put(key, l.undefined());
   return true;
 }
 

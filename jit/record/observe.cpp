@@ -7,6 +7,8 @@
 #include "vm/classes.h"
 #include "vm/frames.h"
 #include "vm/helpers/fixed_arrays.h"
+#include "vm/helpers/objects.h"
+#include "vm/iterators.h"
 #include "vm/layout.h"
 #include "vm/values.h"
 
@@ -32,13 +34,6 @@ bool op1_is_untagged(Opcode opcode) {
   using enum Opcode;
   return opcode == RopeAdd || opcode == RopeEnd || opcode == New || opcode == InitStaticMethodCall ||
          opcode == FetchClassConstant || opcode == FastRet || opcode == DiscardException;
-}
-
-bool is_on_static_property(Opcode opcode) {
-  using enum Opcode;
-  return (opcode >= FetchStaticPropR && opcode <= IssetIsemptyStaticProp) || opcode == AssignStaticProp ||
-         opcode == AssignStaticPropOp || opcode == AssignStaticPropRef ||
-         (opcode >= PreIncStaticProp && opcode <= PostDecStaticProp);
 }
 
 template <typename Item>
@@ -101,6 +96,13 @@ const vm::Class* Observer::class_operand(const vm::Operand& operand) const {
   }
 }
 
+void Observer::note_named_class(const vm::Operand& operand) {
+  const vm::Class* type = class_operand(operand);
+  if (type == nullptr && operand.is_constant() && profile_.is_lasting && !std::exchange(site_->binds_late, true))
+    learned();
+  note(type);
+}
+
 void Observer::note_array(const vm::Zval* array) {
   constexpr std::array kFactOfKind = {Site::kEmptyArray, Site::kPackedArray, Site::kHashArray};
   note(kFactOfKind[static_cast<size_t>(vm::array_kind(array))] |
@@ -141,15 +143,19 @@ void Observer::note_element(const vm::Zval* container, const vm::Zval* key) {
   }
 }
 
-void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) {
+void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, const vm::Zval* name) {
   if (instr.op1.is_used() ? !is(container, Type::Object) : vm::this_of(frame_) == nullptr) return;
   const vm::Class* type = instr.op1.is_used() ? vm::class_of(container) : vm::called_class(frame_);
   const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
   vm::learn_handlers(object);
-  note(type);
-  if (instr.opcode == Opcode::InitMethodCall || !is(instr.op2.constant, Type::String)) return;
+  if (!instr.op2.is_slot()) note(type);
+  if (instr.opcode == Opcode::InitMethodCall || !is(name, Type::String)) return;
+  if (instr.op2.is_slot()) {
+    const vm::Zval* value = vm::public_property(object, vm::string_of(name), 0);
+    return value != nullptr ? note(site_->target, value) : note(Site::kUnusualMember);
+  }
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
-  if (!property) return note(Site::kUnusualMember);
+  if (!property) return note_unusual_property(instr, object, type);
   if (vm::has_hooks(type)) note(Site::kHookedClass);
   if (const auto& classes = profile_.targets(*site_).classes; !classes.empty() && classes[0] != type) {
     const auto other = vm::find_property(classes[0], vm::string_of(instr.op2.constant), profile_.code.scope);
@@ -158,21 +164,56 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container) 
   note(site_->target, vm::property_at(object, property->offset));
 }
 
+void Observer::note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type) {
+  note(Site::kUnusualMember);
+  if (vm::is_plain_dynamic_property(type, vm::string_of(instr.op2.constant))) {
+    note(Site::kDynamicProperty);
+    return note(site_->target, vm::dynamic_property(object, vm::string_of(instr.op2.constant)));
+  }
+  const auto hooked =
+      vm::find_hooked_property(type, vm::string_of(instr.op2.constant), profile_.code, !instr.op1.is_used());
+  if (!hooked) return;
+  note(Site::kHookedProperty);
+  if (hooked->backing) note(site_->target, vm::property_at(object, hooked->backing->offset));
+}
+
 void Observer::note_static_property(const vm::Instr& instr) {
   const vm::Class* type = class_operand(instr.op2);
-  note(type);
+  note_named_class(instr.op2);
   if (type == nullptr || !is(instr.op1.constant, Type::String)) return;
   const vm::Binding binding{vm::Binding::Kind::StaticProperty, vm::string_of(instr.op1.constant), type};
   if (const void* value = binding.resolve()) note(site_->target, static_cast<const vm::Zval*>(value));
 }
 
-void Observer::note_iteration(const vm::Zval* iterator) {
-  if (!is(iterator, Type::Array)) return;
-  note_array(iterator);
-  const vm::Zval* element = vm::iterated_element(iterator);
+void Observer::note_iterator(const vm::Zval* iterator) {
+  const vm::IteratorKind kind = vm::learn_iterator(iterator);
+  if (kind == vm::IteratorKind::Other) return note(Site::kOtherObject);
+  const vm::Zval* object = vm::iterated_object(iterator);
+  note(kind == vm::IteratorKind::Generator ? Site::kGenerator : Site::kIterator);
+  if (kind == vm::IteratorKind::Methods) return note(vm::class_of(object));
+  const vm::Function* function = vm::suspended_function(object);
+  if (function == nullptr) return note(Site::kManyTargets);
+  note(Callee{nullptr, vm::opcodes_of(function), vm::scope_of(function)}, profiles_.of(function).is_lasting);
+}
+
+void Observer::note(const Callee& callee, bool is_lasting) {
+  if (profile_.is_lasting && !is_lasting) return note(Site::kManyTargets);
+  if (add_target(profile_.targets_for(*site_).callees, callee, *site_)) learned();
+}
+
+void Observer::note_iteration(const vm::Zval* array, uint32_t position) {
+  if (!is(array, Type::Array)) return;
+  note_array(array);
+  const vm::Zval* element = vm::element_at_position(array, position);
   if (element == nullptr) return;
   note(site_->target, element);
-  if (!is(element, Type::Undef)) note(vm::iterated_key_is_string(iterator) ? Site::kStringKey : Site::kNumberKey);
+  if (!is(element, Type::Undef)) note(vm::has_string_key(array, position) ? Site::kStringKey : Site::kNumberKey);
+}
+
+// One that takes an array by reference may give one of its elements.
+void Observer::note_builtin_call(const vm::Instr& instr) {
+  const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
+  wants_result_ = instr.result.is_slot() && vm::opcodes_of(callee) == nullptr && vm::takes_by_reference(callee, 1);
 }
 
 void Observer::note_send(const vm::Instr& instr) {
@@ -188,7 +229,7 @@ void Observer::before(const vm::Instr& instr) {
     learned();
   }
   const Opcode opcode = instr.opcode;
-  const bool op2_is_class = opcode == Opcode::Instanceof || is_on_static_property(opcode);
+  const bool op2_is_class = opcode == Opcode::Instanceof || instr.is_on_static_property();
   const bool op2_is_written = (opcode == Opcode::FeFetchR || opcode == Opcode::FeFetchRw) && !instr.op2.is_variable();
   const vm::Zval* op1 = op1_is_untagged(opcode) ? nullptr : operand(instr.op1, site_->op1);
   const vm::Zval* op2 = op2_is_class || op2_is_written ? nullptr : operand(instr.op2, site_->op2);
@@ -204,9 +245,12 @@ void Observer::before(const vm::Instr& instr) {
     case Sl:
     case Sr: return note_integers(opcode, op1, op2);
     case AssignOp: return note_integers(static_cast<Opcode>(instr.extended), op1, op2);
+    case IsEqual:
+    case IsNotEqual:
+    case Case:
+      if (is(op1, Type::Object)) note(vm::is_enum(vm::class_of(op1)) ? Site::kEnum : Site::kOtherObject);
+      return;
     case FetchDimFuncArg:
-      if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference);
-      [[fallthrough]];
     case FetchDimR:
     case FetchDimIs:
     case FetchDimW:
@@ -219,8 +263,6 @@ void Observer::before(const vm::Instr& instr) {
     case AssignDimOp: note_element(op1, op2); break;
     case ArrayKeyExists: return note_element(op2, op1);
     case FetchObjFuncArg:
-      if (vm::sends_by_reference(vm::pending_call(frame_))) note(Site::kByReference);
-      [[fallthrough]];
     case FetchObjR:
     case FetchObjIs:
     case FetchObjW:
@@ -233,36 +275,51 @@ void Observer::before(const vm::Instr& instr) {
     case PreDecObj:
     case PostIncObj:
     case PostDecObj:
-    case InitMethodCall: note_property(instr, op1); break;
-    case FeFetchR: return note_iteration(op1);
+    case InitMethodCall: note_property(instr, op1, op2); break;
+    case FeFetchR:
+      if (is(op1, Type::Object)) return note_iterator(op1);
+      [[fallthrough]];
+    case FeFetchRw: return note_iteration(op1, vm::iterated_position(vm::slot_of(frame_, instr.op1.number)));
     case New:
     case InitStaticMethodCall:
-    case FetchClassConstant: return note(class_operand(instr.op1));
+    case FetchClassConstant: return note_named_class(instr.op1);
     case Instanceof: return note(class_operand(instr.op2));
     case Clone:
+    case Count:
     case VerifyReturnType: return note(is(op1, Type::Object) ? vm::class_of(op1) : nullptr);
+    case DoIcall:
+    case DoFcallByName:
+    case DoFcall: return note_builtin_call(instr);
     case SendValEx:
     case SendVarEx:
     case SendVarNoRefEx:
     case SendFuncArg:
     case CheckFuncArg: return note_send(instr);
-    case BindInitStaticOrJmp:
     case BindStatic:
       if (const vm::Zval* value = vm::static_variable(vm::function_of(frame_), instr)) note(site_->target, value);
       return;
     default:
-      if (is_on_static_property(opcode)) note_static_property(instr);
+      if (instr.is_on_static_property()) note_static_property(instr);
   }
   if (opcode == AssignDimOp || opcode == AssignObjOp || opcode == AssignStaticPropOp) {
     note_integers(static_cast<Opcode>(instr.extended), target_, data);
   }
 }
 
-void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
+void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::Frame* call_before) {
   // A return may have freed the frame's code, and its profile with it, so no other opline may touch either.
   if (instr.opcode == Opcode::FetchConstant || instr.opcode == Opcode::FetchClassConstant) {
     note(site_->target, vm::slot_of(frame_, instr.result.number));
   }
+  const bool names_class = instr.opcode == Opcode::New || instr.opcode == Opcode::InitStaticMethodCall ||
+                           instr.opcode == Opcode::FetchClassConstant;
+  if (names_class && instr.op1.is_constant()) note(class_operand(instr.op1));
+  if (instr.opcode == Opcode::FeFetchR && site_->has(Site::kGenerator | Site::kIterator) &&
+      next == profile_.code.opline(instr.next)) {
+    note(site_->target, vm::target_of(vm::slot_of(frame_, instr.op2.number)));
+    if (instr.result.is_slot()) note(site_->data, vm::slot_of(frame_, instr.result.number));
+  }
+  if (std::exchange(wants_result_, false)) note(site_->target, vm::slot_of(frame_, instr.result.number));
   const vm::Frame* call = instr.begins_call() ? vm::pending_call(frame_) : nullptr;
   if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);
@@ -276,13 +333,9 @@ void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
   const bool is_static_method = facts.is_static && instr.opcode == Opcode::InitMethodCall;
   if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method)
     note(Site::kSpecialCallee);
+  note(Callee{is_closure ? nullptr : function, facts.opcodes, facts.scope},
+       is_closure ? profiles_.of(function).is_lasting : vm::outlives_request(function));
   Targets& targets = profile_.targets_for(*site_);
-  const bool is_lasting = is_closure ? profiles_.of(function).is_lasting : vm::outlives_request(function);
-  if (profile_.is_lasting && !is_lasting) {
-    note(Site::kManyTargets);
-  } else if (add_target(targets.callees, {is_closure ? nullptr : function, facts.opcodes, facts.scope}, *site_)) {
-    learned();
-  }
   if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {
     targets.largest_frame = bytes;
     learned();
@@ -291,6 +344,7 @@ void Observer::after(const vm::Instr& instr, const vm::Frame* call_before) {
 
 void Observer::loop_header(uint32_t head) {
   profile_.has_recorded_loop = true;
+  frame_end();
   LoopRecord& loop = profile_.loop(head);
   loop.variable_types.resize(std::min(profile_.code.variable_count, kMostLoopVariables));
   for (uint32_t number = 0; number < loop.variable_types.size(); ++number) {
@@ -300,10 +354,15 @@ void Observer::loop_header(uint32_t head) {
   }
 }
 
+// Extra arguments make a frame longer, and so does a caller that was optimised before the function was.
+void Observer::frame_end() {
+  const bool is_odd =
+      vm::pending_call(frame_) == nullptr && vm::bytes_to_stack_top(frame_) != profile_.code.frame_bytes(0);
+  if (is_odd && !std::exchange(profile_.has_odd_frames, true)) profile_.learned_at = profiles_.learn();
+}
+
 void Observer::arguments() {
-  if (vm::argument_count(frame_) > profile_.code.parameter_count && !std::exchange(profile_.has_odd_frames, true)) {
-    profile_.learned_at = profiles_.learn();
-  }
+  frame_end();
   const uint32_t count = std::min(vm::argument_count(frame_), profile_.code.parameter_count);
   for (uint32_t index = 0; index < profile_.code.body_start; ++index) {
     const vm::Instr receive = profile_.code.decode(index);

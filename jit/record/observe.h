@@ -11,8 +11,8 @@ class Observer {
       : profiles_(profiles), profile_(profile), frame_(frame) {}
 
   void before(const vm::Instr& instr);
-  // What only running it shows: a callee, or a constant's value.
-  void after(const vm::Instr& instr, const vm::Frame* call_before);
+  // What only running it shows: a callee, a constant's value, or an iterator's element and (as Site::data) key.
+  void after(const vm::Instr& instr, const vm::Opline* next, const vm::Frame* call_before);
   void loop_header(uint32_t head);
   // The RECV oplines that the engine skips or runs in one step.
   void arguments();
@@ -22,14 +22,20 @@ class Observer {
   void note(Seen& seen, const vm::Zval* value);
   void note(unsigned facts);
   void note(const vm::Class* type);
+  void note(const Callee& callee, bool is_lasting);
+  void note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type);
+  void note_iterator(const vm::Zval* iterator);
+  void note_named_class(const vm::Operand& operand);
   void note_array(const vm::Zval* array);
   void note_integers(vm::Opcode operation, const vm::Zval* left, const vm::Zval* right);
   void note_element(const vm::Zval* container, const vm::Zval* key);
-  void note_property(const vm::Instr& instr, const vm::Zval* container);
+  void note_property(const vm::Instr& instr, const vm::Zval* container, const vm::Zval* name);
   void note_static_property(const vm::Instr& instr);
-  void note_iteration(const vm::Zval* iterator);
+  void note_iteration(const vm::Zval* array, uint32_t position);
+  void note_builtin_call(const vm::Instr& instr);
   void note_send(const vm::Instr& instr);
   const vm::Class* class_operand(const vm::Operand& operand) const;
+  void frame_end();
   void learned() { site_->learned_at = profile_.learned_at = profiles_.learn(); }
 
   Profiles& profiles_;
@@ -37,6 +43,7 @@ class Observer {
   const vm::Frame* frame_;
   Site* site_ = nullptr;
   const vm::Zval* target_ = nullptr;
+  bool wants_result_ = false;
 };
 
 }  // namespace tj::jit

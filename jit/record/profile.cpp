@@ -21,6 +21,15 @@ bool is_excluded(const vm::Code& code) {
 
 }  // namespace
 
+uint32_t Profile::recorded_entries() const {
+  if (!code.is_generator) return site(code.body_start).count;
+  uint32_t yields = 0;
+  for (uint32_t index = 0; index < code.size; ++index) {
+    if (is_recorded(index) && code.decode(index).opcode == vm::Opcode::Yield) yields += site(index).count;
+  }
+  return yields;
+}
+
 Targets& Profile::targets_for(Site& site) {
   if (site.targets == 0) {
     site.targets = targets_.size();

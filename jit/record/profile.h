@@ -45,6 +45,12 @@ struct Site {
     kFixedArray = 1 << 17,
     kHookedClass = 1 << 15,
     kManyDeclarations = 1 << 16,  // the classes do not all inherit the property from one
+    kHookedProperty = 1 << 18,
+    kDynamicProperty = 1 << 22,
+    kGenerator = 1 << 19,  // a foreach's subject, and so on
+    kIterator = 1 << 20,
+    kOtherObject = 1 << 21,
+    kEnum = 1 << 23,
   };
 
   uint32_t count = 0;
@@ -54,7 +60,8 @@ struct Site {
   uint32_t facts = 0;
   bool has_failed = false;  // its guards kept failing though recording taught nothing, so it goes to the engine
   bool runs_destructors = false;
-  uint32_t targets = 0;  // index into Profile's Targets, from 1
+  bool binds_late = false;  // in each request, it is what loads or initialises its class
+  uint32_t targets = 0;     // index into Profile's Targets, from 1
 
   bool has(unsigned fact) const { return (facts & fact) != 0; }
 };
@@ -83,6 +90,7 @@ struct LoopRecord {
   uint32_t learned_at = 0;
   bool has_failed = false;  // guards at its header kept failing, so it gets none
   bool may_hoist = true;
+  bool is_well_recorded = false;
 };
 
 class Profile {
@@ -92,6 +100,8 @@ class Profile {
   Site& site(uint32_t index) { return sites_[index]; }
   const Site& site(uint32_t index) const { return sites_[index]; }
   bool is_recorded(uint32_t index) const { return sites_[index].count != 0; }
+  // How many calls, or resumptions of a generator, its sites' counts are of.
+  uint32_t recorded_entries() const;
   Targets& targets_for(Site& site);
   const Targets& targets(const Site& site) const { return targets_[site.targets]; }
   LoopRecord& loop(uint32_t head) { return loops_[head]; }

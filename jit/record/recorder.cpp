@@ -20,6 +20,9 @@ constexpr uint32_t kMostDepth = 8;
 constexpr uint32_t kMostCalleeSteps = 1000;
 constexpr uint32_t kWellKnownCalls = 40;
 constexpr uint32_t kMostSteps = 100'000;
+// A long body is mostly one path, which a few iterations show as well as many.
+constexpr uint32_t kMostLoopSteps = 4000;
+constexpr uint32_t kFewestIterations = 6;
 
 bool ends_frame(Opcode opcode) {
   using enum Opcode;
@@ -57,6 +60,7 @@ class Recorder {
   struct Visits {
     const vm::Opline* head;
     uint32_t count;
+    uint32_t first_step;
   };
   std::array<Visits, 16> visits_{};
 };
@@ -108,8 +112,9 @@ const vm::Opline* Recorder::follow(const vm::Opline* opline) {
 
 bool Recorder::has_iterated_enough(const vm::Opline* head) {
   Visits& visits = visits_[reinterpret_cast<uintptr_t>(head) / 32 % visits_.size()];
-  if (visits.head != head) visits = {head, 0};
-  return ++visits.count > plan_.iterations;
+  if (visits.head != head) visits = {head, 0, steps_};
+  return ++visits.count > plan_.iterations ||
+         (visits.count > kFewestIterations && steps_ - visits.first_step > kMostLoopSteps);
 }
 
 const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
@@ -132,6 +137,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
     if (profile->flow.is_loop_head(instr.index)) {
       observer.loop_header(instr.index);
       if (has_iterated_enough(opline)) {
+        profile->loop(instr.index).is_well_recorded = true;
         if (depth_ == 1 && opline == plan_.root) break;
         const vm::Opline* next = host_.run_loop(*profile, frame, instr.index);
         if ((next == nullptr && depth_ == 1) || next == vm::layout().halt) return next;
@@ -151,7 +157,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
 
     const vm::Frame* call_before = vm::pending_call(frame);
     opline = vm::step(frame, opline);
-    if (!vm::is_exception_op(opline)) observer.after(instr, call_before);
+    if (!vm::is_exception_op(opline)) observer.after(instr, opline, call_before);
     opline = follow(opline);
     if (profiles_.epoch() != epoch) learned_at_step = steps_;
     epoch = profiles_.epoch();

@@ -3,6 +3,7 @@
 
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
+#include "vm/classes.h"
 
 namespace tj::jit {
 
@@ -47,11 +48,20 @@ void Walk::poll_interrupt() {
   guard({ir::Cond::Eq, flag, b.integer(0)}, ExitKind::Routine);
 }
 
-void Walk::exit_if_thrown(uint32_t next) {
+ir::Condition Walk::has_thrown() {
   const ir::Ref exception =
       b.load(ir::Width::I64, b.pointer(vm::layout().globals), vm::layout().exception, alias::kGlobals);
+  return {ir::Cond::Ne, exception, b.integer(0)};
+}
+
+void Walk::exit_thrown() {
+  end_with_exit(frames.snapshot({&profile(), instr_.index, instr_.index, ExitKind::Release}, remaining_drops(0)));
+  drops_.clear();
+}
+
+void Walk::exit_if_thrown(uint32_t next) {
   const Resumption resumption{&profile(), instr_.index, next, ExitKind::Release};
-  b.guard({ir::Cond::Eq, exception, b.integer(0)}, frames.snapshot(resumption, remaining_drops(0)));
+  b.guard(b.negate(has_thrown()), frames.snapshot(resumption, remaining_drops(0)));
 }
 
 void Walk::drop(Value value, bool may_leak) {
@@ -95,7 +105,12 @@ void Walk::release_strings() {
 void Walk::release_drops(uint32_t next) {
   release_strings();
   if (drops_.empty()) return;
-  frames.settle_lent_by(kLentByHeap);
+  const auto may_free_a_lender = [](const Drop& drop) {
+    const Value& value = drop.value;
+    return value.may_be(vm::kCountedTypes & ~vm::kObject) || value.exact_class == nullptr ||
+           !vm::holds_only_scalars(value.exact_class);
+  };
+  if (std::ranges::any_of(drops_, may_free_a_lender)) frames.settle_lent_by(kLentByHeap);
   const Resumption resumption{&profile(), instr_.index, next, ExitKind::Release};
   if (!site().runs_destructors) {
     for (size_t index = 0; index < drops_.size(); ++index) {

@@ -50,7 +50,7 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
     if (!profile().is_recorded(index)) continue;
     const vm::Instr instr = code().decode(index);
     ++survey.oplines;
-    survey.has_calls |= instr.is_call();
+    survey.has_calls |= instr.is_call() || profile().site(index).has(Site::kGenerator | Site::kIterator);
     survey.has_inner_loop |= index != loop.head && profile().flow.is_loop_head(index);
     mention_variable(instr.op1, instr.op1.is_variable() && instr.may_write_op1());
     mention_variable(instr.op2, instr.may_write_op2());

@@ -41,7 +41,9 @@ struct RegionRequest {
   uint32_t start;
   Callee callee{};  // of a prologue
   uint32_t argument_count = 0;
-  bool is_lasting = false;  // the code will outlive the request
+  bool is_lasting = false;                    // the code will outlive the request
+  bool is_hot = false;                        // enough to repay a much larger region
+  const int64_t* missed_inlinings = nullptr;  // counts down to a Hot exit
   bool peels = true;
   bool inlines = true;
   bool lowers_builtins = true;
@@ -53,6 +55,7 @@ struct RegionRequest {
 struct Origin {
   const Profile* profile;
   uint32_t index;
+  uint32_t caller = 0;  // the origin of the call that was inlined; 0 in the root's own frame
 };
 
 struct LoweredRegion {
@@ -60,7 +63,8 @@ struct LoweredRegion {
   ir::Vector<Profile*> profiles;   // all that the code refers to
   uint32_t oplines = 0;
   uint32_t engine_calls = 0;
-  bool must_repeat = false;  // a hint has changed, and the graph is of no use
+  uint32_t likely_growth = 0;  // the oplines that compiling it as hot would add
+  bool must_repeat = false;    // a hint has changed, and the graph is of no use
 };
 
 }  // namespace tj::jit

@@ -47,7 +47,7 @@ uint32_t Walk::times_inlined(const Profile& callee) const {
 Walk::Activation Walk::activation_for(Profile& callee) {
   if (std::ranges::find(result.profiles, &callee) == result.profiles.end()) result.profiles.push_back(&callee);
   const uint64_t path = (activation_->path + instr_.index + reinterpret_cast<uint64_t>(&callee)) * 0x9e3779b97f4a7c15U;
-  const auto calls = static_cast<float>(std::max(callee.site(callee.code.body_start).count, 1U));
+  const auto calls = static_cast<float>(std::max(callee.recorded_entries(), 1U));
   return {&callee, {0, callee.code.size}, activation_, instr_, activation_->depth + 1, path, frequency() / calls};
 }
 
@@ -58,7 +58,7 @@ void Walk::move_to(uint32_t index) {
   is_committed_ = false;
   cached_exit_ = {};
   b.set_origin(result.origins.size());
-  result.origins.push_back({&profile(), index});
+  result.origins.push_back({&profile(), index, activation_->call_origin});
 }
 
 ir::Vector<Edge> Walk::take_edges(uint32_t target) {
@@ -172,6 +172,12 @@ Walk::Fork Walk::fork(ir::Condition test) {
   return {frames.copy(other), is_committed_};
 }
 
+Walk::Fork Walk::fork_rarely(ir::Condition test) {
+  Fork other = fork(test);
+  b.graph().block(b.block()).cold = true;
+  return other;
+}
+
 void Walk::resume(Fork&& other) {
   frames.resume(std::move(other.edge));
   is_committed_ = other.is_committed;
@@ -183,10 +189,48 @@ void Walk::end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands) 
   is_open_ = false;
 }
 
-void Walk::leave(ir::Ref opline) { end_with(ir::Op::Leave, {opline}); }
+void Walk::join(std::span<Edge> edges) {
+  frames.merge(edges, profile().flow.live_variables(instr_.index));
+  is_open_ = is_committed_ = true;
+}
+
+void Walk::join(Fork&& other) {
+  ir::Vector<Edge> edges;
+  if (is_open_) edges.push_back(frames.suspend());
+  edges.push_back(std::move(other.edge));
+  join(edges);
+}
+
+void Walk::end_implicit_call() {
+  activation_->returns->push_back(frames.suspend());
+  is_open_ = false;
+}
+
+bool Walk::is_in_implicit_call() {
+  for (uint32_t number = 0; number <= frames.top_number(); ++number) {
+    if (frames.frame(number).is_implicit) return true;
+  }
+  return false;
+}
+
+// Only an exit can finish an opline that is in the middle of an implicit call.
+void Walk::leave(ir::Ref opline) {
+  if (!is_in_implicit_call()) return end_with(ir::Op::Leave, {opline});
+  frames.set_word(frames.here(vm::frame_at::kOpline), opline);
+  end_with_exit(snapshot_at(instr_.index, ExitKind::Thrown));
+}
 
 void Walk::materialise() {
   frames.materialise();
+  note_engine_call();
+}
+
+void Walk::materialise_for_call() {
+  frames.materialise_for_call();
+  note_engine_call();
+}
+
+void Walk::note_engine_call() {
   if (!b.graph().block(b.block()).cold) engine_frequency_ += frequency();
 }
 

@@ -2,6 +2,8 @@
 // an inlined call is a walk within the walk, and an edge to an opline that has not been recorded is an exit.
 #pragma once
 
+#include <utility>
+
 #include "jit/frames/frames.h"
 #include "jit/region/request.h"
 
@@ -56,35 +58,58 @@ class Walk {
     bool is_committed;
   };
   Fork fork(ir::Condition test);
+  Fork fork_rarely(ir::Condition test);
   void resume(Fork&& other);
+  // Goes on where the path at hand, if it is open, meets another of this opline. Both have no drops.
+  void join(Fork&& other);
   bool is_reachable(uint32_t target) { return !activation_->range.contains(target) || profile().is_recorded(target); }
 
   // Makes the frames ready for the engine.
   void materialise();
+  void materialise_for_call();
   void exit_if_thrown(uint32_t next);
+  ir::Condition has_thrown();
+  // Ends the path with an exit that does the drops and then handles the pending exception.
+  void exit_thrown();
 
   // Runs `lower` with the callee's first opline at hand. Its frame is already the current one.
   template <typename Lower>
   void enter(Profile& callee, Lower lower) {
     Activation inner = activation_for(callee);
+    inner.call_origin = b.origin();
     activation_ = &inner;
     move_to(0);
     lower();
     walk(inner.range);
     activation_ = inner.caller;
     instr_ = inner.call;
+    b.set_origin(inner.call_origin);
   }
   // Runs `lower` with the inlined callee's call at hand again. Its frame has been popped.
   template <typename Lower>
   void in_caller(Lower lower) {
     Activation* inner = activation_;
     const vm::Instr position = instr_;
+    const uint32_t origin = b.origin();
     activation_ = inner->caller;
     instr_ = inner->call;
+    b.set_origin(inner->call_origin);
     lower();
+    b.set_origin(origin);
     activation_ = inner;
     instr_ = position;
   }
+  // Like enter(), for a callee after which the calling opline goes on, where all that end_implicit_call() ended meet.
+  template <typename Lower>
+  void enter_and_return(Profile& callee, Lower lower) {
+    ir::Vector<Edge> returns;
+    ir::Vector<Edge>* const outer = std::exchange(activation_->returns, &returns);
+    enter(callee, lower);
+    activation_->returns = outer;
+    if (!returns.empty()) join(returns);
+  }
+  void end_implicit_call();
+  bool is_in_implicit_call();
   const vm::Instr& inlined_call() const { return activation_->call; }
   void move_to(uint32_t index);
   // Ends the path where the opline at hand is still to be lowered.
@@ -128,8 +153,10 @@ class Walk {
     uint32_t depth = 0;
     uint64_t path = 0;
     float scale = 1;  // turns a site's count into a frequency
+    uint32_t call_origin = 0;
     ir::Vector<Pending> pending{};
     ir::Vector<OpenLoop*> loops{};
+    ir::Vector<Edge>* returns = nullptr;  // from the implicit call that it is making
   };
   struct LoopSurvey {
     ir::Vector<LoopVariable> variables;
@@ -140,6 +167,7 @@ class Walk {
 
   Activation activation_for(Profile& callee);
   void walk(LoopRange range);
+  void join(std::span<Edge> edges);
   ir::Vector<Edge> take_edges(uint32_t target);
   void lower_at(uint32_t index);
   const LoopRange* unopened_loop_at(uint32_t index);
@@ -150,6 +178,7 @@ class Walk {
   OpenLoop* open_loop_at(uint32_t target);
   uint32_t thread_jumps(uint32_t target);
 
+  void note_engine_call();
   void release_strings();
   void release_drops(uint32_t next);
   ir::Vector<Value> remaining_drops(size_t first) const;

@@ -2,6 +2,7 @@
 
 #include "jit/runtime/state.h"
 #include "vm/classes.h"
+#include "vm/frames.h"
 
 namespace tj::jit {
 namespace {
@@ -47,10 +48,27 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
   return lifetime.queries[query] = state().roots(is_lasting).cache.make<CachedQuery>(query, salt, is_lasting);
 }
 
+ClassCacheEntry& ClassCache::entry_for(const CachedQuery& cached, const void* key) {
+  return entries_[((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry)];
+}
+
+const CallTarget* ClassCache::callback_target(const vm::Function* function, uint32_t argument_count) {
+  const CachedQuery*& query = callback_queries_.at(argument_count);
+  if (query == nullptr) {
+    query = cached({.kind = Query::Kind::Closure, .argument_count = argument_count, .frame_bytes = UINT32_MAX},
+                   state().lasting_roots.has_value());
+  }
+  const void* key = vm::opcodes_of(function);
+  if (query == nullptr || key == nullptr) return nullptr;
+  const ClassCacheEntry& entry = entry_for(*query, key);
+  const auto* known = entry.key == key ? reinterpret_cast<const CallTarget*>(entry.answer) : nullptr;
+  if (known != nullptr && known->scope == vm::scope_of(function)) return known;
+  return reinterpret_cast<const CallTarget*>(answer(*query, key, function));
+}
+
 uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm::Function* function) {
-  const uint32_t index =
-      ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
-  ClassCacheEntry& entry = entries_[index];
+  ClassCacheEntry& entry = entry_for(cached, key);
+  const auto index = static_cast<uint32_t>(&entry - entries_.data());
   const Query::Kind kind = cached.query.kind;
   const bool was_dormant = entry.key == dormant(key);
   const uint64_t answer = was_dormant ? entry.answer : work_out(cached.query, key, function);
@@ -63,7 +81,7 @@ uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm
   if (!was_dormant) note(lifetimes_[lasts ? 1 : 0].filled, index);
   // If the region exits before it makes the call, the interpreter expects a method's run-time cache to be there.
   if (kind == Query::Kind::Method && target != nullptr) {
-    vm::Binding{vm::Binding::Kind::Cache, nullptr, target->function}.resolve();
+    vm::run_time_cache(const_cast<vm::Function*>(target->function));
     if (lasts) note(awake_methods_, index);
   }
   entry = {key, answer};
@@ -97,6 +115,7 @@ void ClassCache::clear(bool is_lasting) {
   empty(lifetime.filled);
   lifetime.queries.clear();
   lifetime.salts_used = 0;
+  if (is_lasting == state().lasting_roots.has_value()) callback_queries_ = {};
 }
 
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function) {

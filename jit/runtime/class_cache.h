@@ -19,6 +19,9 @@ class ClassCache {
   const CachedQuery* cached(const Query& query, bool is_lasting);
   uint64_t answer(const CachedQuery& cached, const void* key, const vm::Function* function);
 
+  // For a closure that a built-in calls back.
+  const CallTarget* callback_target(const vm::Function* function, uint32_t argument_count);
+
   // Code has been freed, so the addresses in some keys and queries will be used again.
   void forget_freed_code();
   void end_request();
@@ -32,12 +35,14 @@ class ClassCache {
     std::vector<uint32_t> filled;  // entries to empty at its end
   };
 
+  ClassCacheEntry& entry_for(const CachedQuery& cached, const void* key);
   void note(std::vector<uint32_t>& list, uint32_t index);
   void empty(std::vector<uint32_t>& list);
 
   Entries& entries_;
   std::vector<uint32_t> awake_methods_;
-  std::array<Lifetime, 2> lifetimes_;  // by is_lasting
+  std::array<const CachedQuery*, 3> callback_queries_{};  // by the number of arguments
+  std::array<Lifetime, 2> lifetimes_;                     // by is_lasting
 };
 
 }  // namespace tj::jit

@@ -32,15 +32,20 @@ class CodeCache {
 
   CodeBuffer& buffer() { return buffer_; }
   size_t code_bytes() const { return code_bytes_; }
+  // Whether sweeping could not make more room.
+  bool is_empty() const { return regions_.empty() && !has_gaps_; }
   Region& add(Region&& region);
   // Null if the address is in none.
   Region* region_at(const void* address);
   std::map<const uint8_t*, Region>& regions() { return regions_; }
 
-  // For a region that has been replaced. Its exit table goes at the next drop_retired(), when none may be running.
+  // For a region that is no longer its root's, and so can only be returned to.
   void retire(Region& region);
+  // Of the regions retired since the last drop_retired().
+  size_t newly_retired_bytes() const { return newly_retired_bytes_; }
+  // Gives back the memory of those that are not marked as running, but not yet their addresses.
   void drop_retired();
-  // Drops all regions that are not marked as running, and goes on in the largest gap. None may be a root's.
+  // Likewise, and then goes on in the largest gap.
   void sweep();
   // Drops the data too. No region may be running.
   void clear();
@@ -50,6 +55,11 @@ class CodeCache {
   std::chrono::duration<double> compile_time{};  // since then
 
  private:
+  using Gap = std::pair<size_t, size_t>;  // offsets in the buffer
+  Gap choose_gap(std::span<const Gap> gaps);
+  size_t end_of(const Region& region) const { return buffer_.offset_of(region.code.start) + region.code.size; }
+
+  size_t bytes_;  // the buffer may have more addresses than this
   CodeBuffer buffer_;
   size_t code_bytes_ = 0;
   size_t kept_code_ = 0;
@@ -57,6 +67,8 @@ class CodeCache {
   size_t data_used_ = 0;
   std::map<const uint8_t*, Region> regions_;
   std::vector<const uint8_t*> retired_;
+  size_t newly_retired_bytes_ = 0;
+  bool has_gaps_ = false;
 };
 
 }  // namespace tj::jit

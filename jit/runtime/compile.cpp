@@ -4,7 +4,7 @@
 
 #include "ir/pipeline.h"
 #include "jit/inspect/dump.h"
-#include "jit/inspect/perf_map.h"
+#include "jit/inspect/inspection.h"
 #include "jit/lower/lowering.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
@@ -46,6 +46,7 @@ bool is_on(std::string_view pass) {
 
 void abandon(Root& root, const std::string& reason) {
   ++counters().not_compiled[reason];
+  note_not_compiled(root, reason);
   root.is_abandoned = true;
   state().sites.add(root);
   // What it already has goes on running.
@@ -62,6 +63,8 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .callee = root.callee,
           .argument_count = root.argument_count,
           .is_lasting = root.is_lasting(),
+          .is_hot = root.is_hot,
+          .missed_inlinings = root.is_hot ? nullptr : root.missed_inlinings,
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
@@ -86,23 +89,25 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
   dump.graph(graph, lowering.frames.exit_plans());
   BackendOptions options = backend_options(cpu);
   dump.attach(options);
+  Inspection inspection(root, graph, lowering.result, options);
   CodeCache& cache = state().roots_of(root).cache;
   std::optional<MachineCode> code = generate_code(graph, cache.buffer(), state().routines, options);
   if (!code) {
-    if (cache.regions().empty()) return abandon(root, "larger_than_buffer");
+    if (cache.is_empty()) return abandon(root, "larger_than_buffer");
     ++counters().not_compiled["buffer_full"];
     cache.is_full = true;
-    return;
+    return note_not_compiled(root, "buffer_full");
   }
   dump.code();
   ++counters().traces_compiled;
   ++root.compilations;
-  if (settings().perf == PerfMode::Map) write_perf_map(root, *code);
+  inspection.publish(*code);
   if (number <= settings().skip_traces) return abandon(root, "skip_traces");
 
   ExitTable exits(graph, lowering.frames.exit_plans(), *code);
   const LoweredRegion& lowered = lowering.result;
   state().compiled_oplines += lowered.oplines;
+  if (root.missed_inlinings != nullptr) *root.missed_inlinings = policy::calls_that_repay_inlining(lowered);
   if (root.region != nullptr) cache.retire(*root.region);
   root.region = &cache.add({&root,
                             std::move(*code),
@@ -118,6 +123,7 @@ void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFe
 void build(Root& root) {
   static const CpuFeatures cpu = CpuFeatures::of_host();
   const ir::Arena arena;
+  if (root.missed_inlinings == nullptr) root.missed_inlinings = state().roots_of(root).cache.make<int64_t>();
   RootLinker linker(root.is_lasting());
   const RegionRequest request = request_for(root, linker, cpu);
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
@@ -158,8 +164,9 @@ void compile(Root& root) {
   if (root.kind != RootKind::Loop && root.profile->code.frame_bytes(0) > kMostFrameBytes)
     return abandon(root, "too_large");
   Roots& roots = state().roots_of(root);
+  drop_replaced_code(roots);
   if (roots.cache.is_full) reclaim(roots);
-  if (roots.cache.is_full) return;
+  if (roots.cache.is_full) return note_not_compiled(root, "buffer_full");
 
   const auto start = Clock::now();
   try {

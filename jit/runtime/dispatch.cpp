@@ -1,6 +1,7 @@
 // The ways from the interpreter into compiled code and back, and a root's way from hot to compiled.
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/entry.h"
 #include "vm/frames.h"
 #include "vm/layout.h"
 #include "vm/stacks.h"
@@ -20,6 +21,8 @@ const void* link(Root& root) {
   Region& region = *root.region;
   if (!std::exchange(region.has_run, true)) ++counters().regions_entered;
   if (root.cell != nullptr) *root.cell = region.code.start;
+  if (root.kind != RootKind::Prologue)
+    vm::link_site(root.profile->code.opline(root.start), root.scope, region.code.start);
   return root.linked_code = region.code.start;
 }
 
@@ -52,7 +55,9 @@ const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
 }
 
 bool is_well_recorded(const Root& root) {
-  return root.profile->site(root.start).count >= policy::passes_to_record(root) || root.profile->is_excluded;
+  Profile& profile = *root.profile;
+  return profile.site(root.start).count >= policy::passes_to_record(root) || profile.is_excluded ||
+         (profile.flow.is_loop_head(root.start) && profile.loop(root.start).is_well_recorded);
 }
 
 // For a root without code. Gives `opline` itself if it has done nothing.
@@ -86,6 +91,11 @@ const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opli
   return record(state().profiles, {run_loop}, frame, opline, plan);
 }
 
+const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
+  return record(state().profiles, {run_loop}, frame, opline,
+                {{0, UINT32_MAX}, policy::iterations_to_record(), patience, nullptr});
+}
+
 vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* opline) {
   if (!vm::has_native_stack_room()) return {opline, true};
   auto* root = static_cast<Root*>(any_root);
@@ -110,8 +120,8 @@ void finish_call(void* frame, const void* opline) {
 const void* call_uncompiled(void* callee) {
   auto* frame = static_cast<vm::Frame*>(callee);
   const vm::Opline* opline = vm::saved_opline(frame);
-  if (const auto word = reinterpret_cast<uintptr_t>(opline); (word & CallTarget::kInPlaceOfOpline) != 0) {
-    Root& root = *reinterpret_cast<const CallTarget*>(word - CallTarget::kInPlaceOfOpline)->root;
+  if (const auto word = reinterpret_cast<uintptr_t>(opline); (word & vm::kCellInPlaceOfOpline) != 0) {
+    Root& root = *reinterpret_cast<const CallTarget*>(word - vm::kCellInPlaceOfOpline)->root;
     if (is_enabled() && !state().is_stale) {
       // By its second call, the first has been recorded.
       if (root.region == nullptr && arrive(root, 1) && root.arrivals > policy::arrivals_before_recording(root))

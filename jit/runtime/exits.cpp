@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <random>
 
+#include "jit/inspect/inspection.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/frames.h"
 #include "vm/handlers.h"
+#include "vm/implicit_calls.h"
 #include "vm/release.h"
 #include "vm/stacks.h"
 
@@ -63,17 +65,34 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& 
     change(*region.root->profile, region.root->profile->has_odd_frames, true);
   } else if (resumption.kind == ExitKind::Unbound) {
     change(profile, profile.site(resumption.index).has_failed, true);
-  } else if (resumption.kind == ExitKind::Release) {
+  } else if (resumption.kind == ExitKind::Release || resumption.kind == ExitKind::Discard) {
     change(profile, profile.site(resumption.index).runs_destructors, true);
   } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
     const uint32_t epoch = state().profiles.epoch();
-    opline = record_from(*region.root, root_frame, opline, policy::kExitPatience);
+    const std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
+    opline = implicit ? record_to_end(implicit->frame, opline, policy::kExitPatience)
+                      : record_from(*region.root, root_frame, opline, policy::kExitPatience);
     // One exit stands for all of a switch's other cases, so it is recorded for as long as that teaches.
     if (state().profiles.epoch() != epoch && resumption.kind == ExitKind::NewPath) taken = settings().hot_side_exit - 1;
     if (times_hot == policy::recordings_per_exit()) stop_assuming(region, resumption);
   }
   if (times_hot <= policy::recordings_per_exit() || times_hot % 64 == 0) region.is_out_of_date |= has_learned(region);
   return opline;
+}
+
+// A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
+bool is_first_in_request(ExitTable::Exit& exit) {
+  const auto request = static_cast<uint16_t>(state().requests);
+  return exit.resumption.kind == ExitKind::Unbound && state().binding_cells.surprises() == state().surprises_at_start &&
+         std::exchange(exit.last_request, request) != request;
+}
+
+void learn_late_binding(Region& region, ExitTable::Exit& exit) {
+  exit.taken = 0;
+  if (++exit.requests < std::min(settings().hot_side_exit, 1000U)) return;
+  Profile& profile = *exit.resumption.profile;
+  change(profile, profile.site(exit.resumption.index).binds_late, true);
+  region.is_out_of_date |= has_learned(region);
 }
 
 }  // namespace
@@ -91,29 +110,36 @@ ExitOutcome take_exit(const MachineState* machine) {
   ExitTable::Exit& exit = region.exits[site];
   const Resumption resumption = exit.resumption;
   ++counters().exits[static_cast<size_t>(resumption.kind)];
+  note_exit(machine->return_address, resumption.kind);
 
   const bool is_forced = settings().stress_exits != 0 && state().data.stress_countdown <= 0;
   if (is_forced) restart_stress_countdown();
-  bool can_teach =
-      resumption.kind < ExitKind::Routine || (resumption.kind == ExitKind::Release && vm::queue_awaits_destructor());
+  const bool releases = resumption.kind == ExitKind::Release || resumption.kind == ExitKind::Discard;
+  const bool can_teach = resumption.kind < ExitKind::Routine || (releases && vm::queue_awaits_destructor());
+  auto* root_frame = reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]);
+  std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
   const vm::Opline* opline = finish_opline(resumption);
-  if (can_teach && !is_forced && is_enabled() && region.root != nullptr) {
-    // A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
-    const auto request = static_cast<uint32_t>(state().requests);
-    const bool is_steady = state().binding_cells.surprises() == state().surprises_at_start;
-    if (resumption.kind == ExitKind::Unbound && is_steady && std::exchange(exit.last_request, request) != request)
-      exit.taken = 0;
-    region.exits_taken += resumption.kind != ExitKind::Unbound || exit.taken != 0 ? 1 : 0;
-    if (++exit.taken >= settings().hot_side_exit + (resumption.kind == ExitKind::Unbound ? 1 : 0)) {
-      opline =
-          learn(region, resumption, exit.taken, reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]), opline);
+  const bool is_current = !is_forced && is_enabled() && region.root != nullptr;
+  if (is_current && resumption.kind == ExitKind::Hot) {
+    region.root->is_hot = true;
+    schedule(*region.root);
+  } else if (is_current && can_teach) {
+    ++region.exits_taken;
+    if (is_first_in_request(exit)) {
+      learn_late_binding(region, exit);
+    } else if (++exit.taken >= settings().hot_side_exit) {
+      opline = learn(region, resumption, exit.taken, root_frame, opline);
     }
     if (region.is_out_of_date && region.root != nullptr && policy::has_earned_recompilation(region)) {
+      // If it has to wait, it competes with roots that have no code, and an exit costs more than their arrivals do.
+      region.root->arrivals = std::min(region.root->arrivals + 4 * region.exits_taken, UINT32_MAX / 2);
       region.exits_taken /= 2;
       schedule(*region.root);
     }
   }
-  return {pass_function_start(resumption, opline), region.code.frame_bytes};
+  opline = pass_function_start(resumption, opline);
+  for (; implicit; implicit = vm::implicit_call_below(root_frame)) opline = implicit->finish(opline);
+  return {opline, region.code.frame_bytes};
 }
 
 }  // namespace tj::jit

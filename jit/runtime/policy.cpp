@@ -13,6 +13,9 @@ constexpr uint32_t kEvidence = 5;
 // Lasting code has all later requests in which to pay.
 constexpr uint32_t kLastingEvidence = 2;
 constexpr uint32_t kMostPatience = 8;
+// A wrong guess about this many oplines costs milliseconds, so they wait until interpreting has cost as much.
+constexpr uint64_t kManyOplines = 400;
+constexpr uint32_t kPatienceForMany = 2;
 // What not being entered through the interpreter saves, in oplines.
 constexpr uint64_t kEntryOplines = 10;
 
@@ -20,7 +23,19 @@ bool is_loop(const Root& root) {
   return root.kind != RootKind::Prologue && root.profile->flow.is_loop_head(root.start);
 }
 
-bool is_on_credit() { return settings().eager() || state().compiled_oplines < kOplinesOnCredit; }
+// Such a loop has code of its own, which leaves little to gain around it.
+bool surrounds_hot_loop(const Root& root) {
+  const LoopRange range = root.range();
+  for (uint32_t index = range.head; index < range.end; ++index) {
+    if (index != root.start && root.profile->flow.is_loop_head(index) && root.profile->is_recorded(index)) return true;
+  }
+  return false;
+}
+
+bool is_on_credit(const Root& root) {
+  return settings().eager() ||
+         (state().compiled_oplines < kOplinesOnCredit && !(is_loop(root) && surrounds_hot_loop(root)));
+}
 
 // The oplines to compile for each that an arrival runs. Inner loops have roots of their own, so they bring nothing.
 uint32_t dilution(const Root& root) {
@@ -36,7 +51,8 @@ uint32_t dilution(const Root& root) {
     run += index >= inner_end ? profile.site(index).count : 0;
   }
   const uint64_t per_arrival = kEntryOplines + run / std::max(profile.site(root.start).count, 1U);
-  return std::clamp<uint64_t>((compiled + per_arrival / 2) / per_arrival, 1, kMostPatience);
+  const uint32_t least = compiled > kManyOplines && !root.is_lasting() ? kPatienceForMany : 1;
+  return std::clamp<uint64_t>((compiled + per_arrival / 2) / per_arrival, least, kMostPatience);
 }
 
 }  // namespace
@@ -44,12 +60,12 @@ uint32_t dilution(const Root& root) {
 uint32_t threshold(const Root& root) { return is_loop(root) ? settings().hot_loop : settings().hot_func; }
 
 uint32_t arrivals_before_recording(const Root& root) {
-  const uint64_t evidence = is_on_credit() ? 1 : root.is_lasting() ? kLastingEvidence : kEvidence;
+  const uint64_t evidence = is_on_credit(root) ? 1 : root.is_lasting() ? kLastingEvidence : kEvidence;
   return std::min<uint64_t>(threshold(root) * evidence, UINT32_MAX / 2 / kMostPatience);
 }
 
 uint32_t arrivals_before_compiling(const Root& root) {
-  return arrivals_before_recording(root) * (is_on_credit() ? 1 : dilution(root));
+  return arrivals_before_recording(root) * (is_on_credit(root) ? 1 : dilution(root));
 }
 
 uint32_t iterations_to_record() { return std::min(settings().hot_loop, 60U); }
@@ -66,12 +82,21 @@ bool will_pay(const Root& root, const LoweredRegion& lowered) {
   return settings().eager() || !starts_script || lowered.oplines > 2 * (lowered.engine_calls + kEntryOplines);
 }
 
+int64_t calls_that_repay_inlining(const LoweredRegion& lowered) {
+  // An inlined call saves a few nanoseconds, and a large region loses some of that again in spills.
+  const int64_t oplines = lowered.oplines + lowered.likely_growth;
+  const int64_t calls_per_opline = int64_t{settings().hot_func} * std::clamp<int64_t>(oplines / 40, 4, 40);
+  return settings().eager() ? oplines / 10 + 20 : calls_per_opline * oplines;
+}
+
 bool has_earned_recompilation(const Region& region) {
   constexpr uint32_t kFreeCompilations = 12;
   const uint32_t compilations = region.root->compilations;
   const uint64_t size = region.oplines + 10;
   const uint64_t penalty = compilations > kFreeCompilations ? size * (compilations - kFreeCompilations) : 0;
-  return region.exits_taken >= penalty + (settings().hot_side_exit - 1) * size * (3 + compilations) / 12;
+  // An exit costs more where caches are cold, and lasting code has all later requests in which to pay.
+  const uint64_t divisor = region.root->is_lasting() ? 36 : 12;
+  return region.exits_taken >= penalty + (settings().hot_side_exit - 1) * size * (3 + compilations) / divisor;
 }
 
 }  // namespace tj::jit::policy

@@ -24,6 +24,9 @@ inline constexpr uint32_t kRootPatience = 20'000;
 // Whether the code saves more than entering it costs.
 bool will_pay(const Root& root, const LoweredRegion& lowered);
 
+// How many calls a region has to make before it is compiled again with more of them inlined.
+int64_t calls_that_repay_inlining(const LoweredRegion& lowered);
+
 // Whether its exits, and the interpreting after them, have cost about what compiling it again would.
 bool has_earned_recompilation(const Region& region);
 

@@ -22,7 +22,7 @@ struct Region {
   uint32_t oplines;
   uint32_t exits_taken = 0;
   bool has_run = false;
-  bool is_running = false;      // while the buffer is being swept
+  bool is_running = false;      // while retired regions are being dropped
   bool is_out_of_date = false;  // one of its exits has been hot, and has taught something
 };
 
@@ -43,6 +43,8 @@ struct Root {
   bool is_waiting = false;    // to be compiled
   uint64_t waits_since = 0;   // that request
   bool is_abandoned = false;  // left to the interpreter
+  bool is_hot = false;        // see RegionRequest
+  int64_t* missed_inlinings = nullptr;
   LoopHints hints{};
 
   // For a prologue.

@@ -1,5 +1,7 @@
 #include "jit/runtime/roots.h"
 
+#include <unordered_set>
+
 #include "jit/runtime/state.h"
 
 namespace tj::jit {
@@ -47,16 +49,25 @@ const void* const* Roots::identity_cell(Profile& profile) {
 }
 
 void Roots::unlink(Root& root) {
-  root.linked_code = nullptr;
+  if (std::exchange(root.linked_code, nullptr) != nullptr && root.kind != RootKind::Prologue)
+    vm::link_site(root.profile->code.opline(root.start), root.scope, nullptr);
   if (root.cell != nullptr) *root.cell = state().routines.uncompiled;
 }
 
 void Roots::detach(Root& root) {
   unlink(root);
   state().sites.remove(root);
-  if (root.region != nullptr) root.region->root = nullptr;
-  root.region = nullptr;
+  if (root.region != nullptr) cache.retire(*std::exchange(root.region, nullptr));
   root.arrivals = 0;
+}
+
+size_t Roots::detach_all() {
+  size_t regions = 0;
+  for_each([&](Root& root) {
+    regions += root.region != nullptr ? 1 : 0;
+    detach(root);
+  });
+  return regions;
 }
 
 bool Roots::remove(std::unique_ptr<Profile> freed) {
@@ -85,12 +96,23 @@ bool Roots::remove(std::unique_ptr<Profile> freed) {
   return true;
 }
 
+void Roots::drop_retired() {
+  cache.drop_retired();
+  constexpr size_t kWorthALook = 8;
+  if (freed_profiles_.size() < 2 * freed_profiles_kept_ + kWorthALook) return;
+  std::unordered_set<const Profile*> named;
+  for (const auto& [start, region] : cache.regions()) named.insert(region.profiles.begin(), region.profiles.end());
+  std::erase_if(freed_profiles_, [&](const auto& profile) { return !named.contains(profile.get()); });
+  freed_profiles_kept_ = freed_profiles_.size();
+}
+
 void Roots::clear() {
-  for_each(detach);
+  detach_all();
   roots_.clear();
   prologues_.clear();
   identities_.clear();
   freed_profiles_.clear();
+  freed_profiles_kept_ = 0;
   cache.clear();
 }
 

@@ -18,7 +18,9 @@ class Roots {
   const void* const* identity_cell(Profile& profile);
 
   // Takes a root's code from it, and has its opline counted again. Whatever is running goes on.
-  static void detach(Root& root);
+  void detach(Root& root);
+  // Gives the number of regions that they had.
+  size_t detach_all();
   static void unlink(Root& root);
   template <typename Work>
   void for_each(Work work) {
@@ -27,6 +29,8 @@ class Roots {
   }
   // For oplines that have been freed. Gives whether any code had to do with them.
   bool remove(std::unique_ptr<Profile> freed);
+  // Drops the retired regions that are not marked as running, and the recordings that only they named.
+  void drop_retired();
   // No region may be running.
   void clear();
 
@@ -39,6 +43,7 @@ class Roots {
   std::map<PrologueKey, Root> prologues_;
   std::map<const Profile*, const void**> identities_;
   std::vector<std::unique_ptr<Profile>> freed_profiles_;  // that regions still name
+  size_t freed_profiles_kept_ = 0;                        // by the last look at them
 };
 
 }  // namespace tj::jit

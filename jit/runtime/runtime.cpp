@@ -3,7 +3,9 @@
 
 #include <system_error>
 
+#include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
+#include "vm/entry.h"
 #include "vm/frames.h"
 #include "vm/release.h"
 #include "vm/server.h"
@@ -30,6 +32,11 @@ vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::SiteKind /*kin
   return on_hot_site(frame, opline);
 }
 
+const void* const* find_callee(const vm::Function* function, uint32_t argument_count) {
+  const CallTarget* target = state().class_cache.callback_target(function, argument_count);
+  return target != nullptr ? &target->code : nullptr;
+}
+
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t /*count*/) {
   if (process_state == nullptr) return;
@@ -42,13 +49,12 @@ void on_code_freed(const vm::Opline* first, size_t /*count*/) {
 void on_shared_code_flushed() {
   if (process_state == nullptr || !state().lasting_roots) return;
   state().is_stale = true;
-  state().lasting_roots->for_each(Roots::detach);
-  state().request_roots.for_each(Roots::detach);
+  counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
   state().class_cache.clear(true);
 }
 
 void drop_lasting_code() {
-  counters().invalidations += state().lasting_roots->cache.regions().size();
+  counters().invalidations += state().lasting_roots->detach_all();
   state().waiting.clear();
   state().lasting_roots->clear();
   state().class_cache.clear(true);
@@ -75,13 +81,14 @@ bool is_time_to_start_afresh() {
 State::State(size_t buffer_bytes, bool serves_requests)
     : request_roots(buffer_bytes),
       data(*request_roots.cache.make<SharedData>()),
-      routines(emit_routines(request_roots.cache.buffer(),
-                             {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
+      routines(inspected(emit_routines(request_roots.cache.buffer(), {take_exit, finish_call, call_uncompiled,
+                                                                      vm::release_quietly, vm::release_now}))),
       profiles(serves_requests),
       sites(at_hooked_site),
       class_cache(data.class_cache),
       binding_cells(data.binding_cells) {
   request_roots.cache.keep_contents();
+  vm::tj_entries = {routines.enter, find_callee};
   if (serves_requests) lasting_roots.emplace(buffer_bytes);
 }
 
@@ -117,6 +124,7 @@ void start_process(void (*give_up)(const std::string& reason)) {
 void start_request() {
   start_time = Clock::now();
   vm::start_main_stack();
+  start_inspecting();
 }
 
 void end_request() {
@@ -124,7 +132,7 @@ void end_request() {
   if (process_state == nullptr || !state().lasting_roots) return;
   vm::forget_releases();
   state().request_roots.clear();
-  state().lasting_roots->cache.drop_retired();
+  state().lasting_roots->drop_retired();
   state().class_cache.end_request();
   state().binding_cells.end_request();
   state().profiles.clear(false);

@@ -1,4 +1,4 @@
-// When, in a server's time, compiling happens; and what happens when the buffer is full.
+// When, in a server's time, compiling happens; and when code is dropped.
 #include "jit/runtime/state.h"
 #include "vm/server.h"
 #include "vm/shared_cache.h"
@@ -31,6 +31,16 @@ class Allowance {
 
 Allowance allowance;
 
+// Gives the number of stack words that it looked at.
+size_t mark_running_regions(CodeCache& cache) {
+  size_t words = 0;
+  vm::scan_native_stacks([&](const void* word) {
+    ++words;
+    if (Region* region = cache.region_at(word)) region->is_running = true;
+  });
+  return words;
+}
+
 }  // namespace
 
 void schedule(Root& root) {
@@ -59,18 +69,23 @@ void compile_waiting_roots() {
   if (waiting.empty()) ir::Arena::trim();
 }
 
+void drop_replaced_code(Roots& roots) {
+  static size_t last_stack_words = 0;
+  if (roots.cache.newly_retired_bytes() <= last_stack_words) return;
+  last_stack_words = mark_running_regions(roots.cache);
+  roots.drop_retired();
+}
+
 void reclaim(Roots& roots) {
   if (Clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kReclaimPatience) return;
 
   // What is still hot will be compiled again, from the recordings that it has.
-  roots.for_each([](Root& root) {
+  roots.for_each([&](Root& root) {
     counters().evictions += root.region != nullptr ? 1 : 0;
-    if (root.region != nullptr) Roots::detach(root);
+    if (root.region != nullptr) roots.detach(root);
     root.compilations = std::min(root.compilations, 1U);
   });
-  vm::scan_native_stacks([&](const void* word) {
-    if (Region* region = roots.cache.region_at(word)) region->is_running = true;
-  });
+  mark_running_regions(roots.cache);
   roots.cache.sweep();
 }
 

@@ -16,7 +16,8 @@ enum DumpFlags : uint8_t {
   kDumpAsm = 1 << 4,
 };
 
-enum class PerfMode : uint8_t { Off, Map };
+enum class PerfMode : uint8_t { Off, Map, Jitdump };
+enum class ProfileMode : uint8_t { Off, Lines, Full };
 
 struct Settings {
   uint32_t hot_loop = 200;
@@ -24,6 +25,9 @@ struct Settings {
   uint32_t hot_side_exit = 20;
   size_t buffer_size = size_t{64} << 20;
   PerfMode perf = PerfMode::Off;
+  bool gdb = false;
+  ProfileMode profile = ProfileMode::Lines;
+  bool has_stats_file = false;  // without one there is nowhere for a profile to go
   unsigned dump = 0;
   bool verify = false;
   bool count_oplines = false;

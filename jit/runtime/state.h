@@ -72,6 +72,8 @@ void compile(Root& root);
 // Compiles the root now, or later if that would hold a reply up.
 void schedule(Root& root);
 void compile_waiting_roots();
+// Gives back the memory of retired regions that have no frames, if there is enough to repay looking for those.
+void drop_replaced_code(Roots& roots);
 // Makes room in a full buffer, unless that was done too recently to be worth it.
 void reclaim(Roots& roots);
 
@@ -82,6 +84,8 @@ void finish_call(void* frame, const void* opline);
 const void* call_uncompiled(void* frame);
 // Gives what record() does.
 const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t patience);
+// Likewise for a frame that is no root's.
+const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t patience);
 
 // exits.cpp
 ExitOutcome take_exit(const MachineState* machine);

@@ -24,6 +24,7 @@ struct BackendOptions {
   CollectorBits collector{};
   bool verify = false;         // check the register allocation; a wrong one throws ir::InternalError
   bool frame_pointer = false;  // keep a chain of rbp frames, for profilers and debuggers
+  bool keeps_origins = false;  // fill in MachineCode::origins, which does not change the code
   // If set, every instruction that may exit decrements this word, and exits if it reaches 0.
   // An arithmetic op or a guard does so before its work, a release after it.
   int32_t* stress_countdown = nullptr;
@@ -41,6 +42,7 @@ struct ExitSite {
 struct CodeOrigin {
   uint32_t offset;  // from here to the next entry, the code comes from...
   uint32_t origin;
+  ir::BlockId block;
 };
 
 // Outlives the arena.
@@ -51,7 +53,7 @@ struct MachineCode {
   std::vector<ExitSite> exits;  // by return_offset
   std::vector<Location> exit_locations;
   std::vector<uint64_t> exit_constants;
-  std::vector<CodeOrigin> origins;  // only with BackendOptions::frame_pointer
+  std::vector<CodeOrigin> origins;  // only with BackendOptions::keeps_origins
 
   const ExitSite& exit_at(const uint8_t* return_address) const;
   // The bits of the snapshot's value number `index`.

@@ -73,12 +73,16 @@ const uint8_t* CodeBuffer::append(std::span<const uint8_t> code) {
   return start;
 }
 
+void CodeBuffer::release(size_t begin, size_t end) {
+  const size_t first_free = round_up(begin, kPageBytes);
+  const size_t last_free = std::min(round_down(end, kPageBytes), round_up(touched_, kPageBytes));
+  if (first_free < last_free) madvise(code_ + first_free, last_free - first_free, MADV_DONTNEED);
+}
+
 void CodeBuffer::reuse(size_t begin, size_t end) {
   used_ = round_up(begin, kCodeAlignment);
   limit_ = std::max(round_down(end, kCodeAlignment), used_);
-  const size_t first_free = round_up(used_, kPageBytes);
-  const size_t last_free = std::min(round_down(limit_, kPageBytes), round_up(touched_, kPageBytes));
-  if (first_free < last_free) madvise(code_ + first_free, last_free - first_free, MADV_DONTNEED);
+  release(used_, limit_);
   if (limit_ == capacity_) touched_ = used_;
 }
 

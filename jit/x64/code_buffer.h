@@ -27,7 +27,9 @@ class CodeBuffer {
   size_t offset_of(const uint8_t* address) const { return address - code_; }
   // Copies code that was assembled for next(). Throws std::system_error if it cannot be made executable.
   const uint8_t* append(std::span<const uint8_t> code);
-  // Drops the code between two offsets, and puts the next there. None of it may be running or have a frame.
+  // Drops the code between two offsets. None of it may be running or have a frame.
+  void release(size_t begin, size_t end);
+  // Likewise, and puts the next code there.
   void reuse(size_t begin, size_t end);
 
  private:

@@ -115,6 +115,8 @@ void Emitter::emit_block(BlockId block) {
     note_origin();
     for (const Move step : allocation_.moves_before(position)) move(step.to, step.from);
     (this->*kRules[static_cast<size_t>(pattern_->form)])();
+    // perf looks a caller up by its return address, which must not be the next instruction's.
+    if (options_.frame_pointer && has(graph_[node_->instr].op, ir::kCalls)) as_.emit(Inst::kIdNop);
   }
 }
 
@@ -133,10 +135,13 @@ void Emitter::focus(uint32_t position) {
 }
 
 void Emitter::note_origin() {
-  if (!options_.frame_pointer) return;
-  const uint32_t origin = graph_[node_->instr].origin;
-  if (!origins_.empty() && origins_.back().number == origin) return;
-  origins_.push_back({as_.new_label(), origin});
+  if (!options_.keeps_origins) return;
+  const auto source = [&](uint32_t position) {
+    const ir::Instr& instr = graph_[program_.nodes[position].instr];
+    return std::pair(instr.origin, instr.block);
+  };
+  if (!origins_.empty() && source(origins_.back().number) == source(position_)) return;
+  origins_.push_back({as_.new_label(), position_});
   as_.bind(origins_.back().label);
 }
 
@@ -311,10 +316,11 @@ MachineCode Emitter::describe(const uint8_t* start, uint32_t size) const {
     }
     location.index = constant_places[constant.id];
   }
-  for (const auto [label, origin] : origins_) {
+  for (const auto [label, position] : origins_) {
     const uint32_t offset = as_.offset_of(label);
     if (!code.origins.empty() && code.origins.back().offset == offset) code.origins.pop_back();
-    code.origins.push_back({offset, origin});
+    const ir::Instr& instr = graph_[program_.nodes[position].instr];
+    code.origins.push_back({offset, instr.origin, instr.block});
   }
   return code;
 }

@@ -132,7 +132,7 @@ class Emitter {
   ir::Vector<ir::Ref> constants_;
   Label magnitude_mask_;
   ir::Vector<Pending> exits_;    // return addresses, with positions
-  ir::Vector<Pending> origins_;  // starts of code, with origins
+  ir::Vector<Pending> origins_;  // where the origin or the block changes, with positions
 
   // What is being emitted.
   ir::BlockId block_ = 0;

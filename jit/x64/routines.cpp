@@ -162,7 +162,26 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
           .release_quietly = at(quietly),
           .release_now = at(now),
           .release_quietly_keeping_sse = at(quietly_keeping_sse),
-          .release_now_keeping_sse = at(now_keeping_sse)};
+          .release_now_keeping_sse = at(now_keeping_sse),
+          .end = buffer.next()};
+}
+
+std::array<RoutineFrame, 8> frames_of(const Routines& routines) {
+  static constexpr std::array<Register, 1> kFramePointer = {kRbp};
+  const auto at = [](const void* address) { return static_cast<const uint8_t*>(address); };
+  const auto framed = [&](const char* name, const void* start, const void* end) {
+    return RoutineFrame{name, at(start), at(end), kRbp, 2 * kWord, kFramePointer};
+  };
+  return {
+      {{"tracejit_enter", reinterpret_cast<const uint8_t*>(routines.enter), at(routines.uncompiled), kRsp,
+        (kSavedByEnter.size() + 2) * kWord, kSavedByEnter},
+       framed("tracejit_uncompiled", routines.uncompiled, routines.leave),
+       framed("tracejit_leave", routines.leave, routines.exit),
+       {"tracejit_exit", at(routines.exit), at(routines.release_quietly), kRbx, 0, {}},
+       framed("tracejit_release_quietly", routines.release_quietly, routines.release_now),
+       framed("tracejit_release_now", routines.release_now, routines.release_quietly_keeping_sse),
+       framed("tracejit_release_quietly_sse", routines.release_quietly_keeping_sse, routines.release_now_keeping_sse),
+       framed("tracejit_release_now_sse", routines.release_now_keeping_sse, routines.end)}};
 }
 
 }  // namespace tj::jit

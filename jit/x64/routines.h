@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 
+#include "jit/regalloc/registers.h"
 #include "jit/x64/code_buffer.h"
 
 namespace tj::jit {
@@ -55,7 +56,19 @@ struct Routines {
   const void* release_now;
   const void* release_quietly_keeping_sse;
   const void* release_now_keeping_sse;
+  const void* end;
 };
+
+// Where a routine lies, and how its caller is found while it is making a call.
+struct RoutineFrame {
+  const char* name;
+  const uint8_t* start;
+  const uint8_t* end;
+  Register base;
+  int32_t offset;                    // from `base` to just above the return address
+  std::span<const Register> pushed;  // from below the return address downwards
+};
+std::array<RoutineFrame, 8> frames_of(const Routines& routines);
 
 // Throws std::system_error as CodeBuffer::append does.
 Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls);

@@ -76,6 +76,9 @@ return [
                 for ($i = $sum = 0; $i < 1000; $i++) {
                     $sum += twice($i) % 7 + abs($i - 500) + $values[$i & 3] + $values[$i & 3];
                     $sum += $i & 1 ? 3 : 5;
+                    $pair = [$i, $sum];
+                    $sum += $pair[0];
+                    $pair = null;
                     $box->count = 1;
                     $box->count = 2;
                 }
@@ -84,11 +87,11 @@ return [
             function nest(array $values, int $n) {
                 for ($i = $sum = 0; $i < $n; $i++) {
                     $sum += $values[1] + $n * 3;
-                    for ($j = 0; $j < 2; $j++) $sum += $j;
+                    for ($j = 0; $j < 3; $j++) $sum += $values[$j];
                 }
                 return $sum;
             }
-            echo leaf(new Box(), [1, 2, 3, 4]), ' ', nest(range(1, 4), 1000);
+            echo leaf(new Box(), [1, 2, 3, 4]), ' ', nest(range(1, 4), 10000);
             PHP;
         $withoutAddresses = static fn (Run $run): string => preg_replace('/0x\w+|\d{9,}/', '', $run->stderr);
         $dump = ['tracejit.dump' => 'ir'];

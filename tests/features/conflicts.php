@@ -5,6 +5,9 @@ declare(strict_types=1);
 use Tracejit\Cli\Ini;
 use Tracejit\Cli\Outcome;
 use Tracejit\Tests\Context;
+use Tracejit\Tests\Features\EngineHook;
+
+require_once __DIR__ . '/support/EngineHook.php';
 
 $program = '<?php for ($i = $sum = 0; $i < 1000; $i++) $sum += $i;
     echo $sum, " ", tracejit_status()["regions_entered"], " ", tracejit_status()["disabled_reason"];';
@@ -19,17 +22,6 @@ $assertOff = static function (Context $t, Outcome $outcome, string $pattern): vo
     $t->same(0, $outcome->status, 'the exit status');
 };
 
-$buildHook = static function (Context $t, string $macro): string {
-    $besidePhp = preg_replace('~/php([^/]*)$~', '/php-config$1', realpath($t->php));
-    $includes = $t->exec([is_file($besidePhp) ? $besidePhp : $t->program('php-config'), '--includes'])->stdout;
-    $library = "{$t->folder()}/engine_hook.so";
-    $build = $t->exec([
-        $t->program('cc'), '-shared', '-fPIC', '-D_GNU_SOURCE', '-DZEND_COMPILE_DL_EXT', "-D$macro",
-        ...explode(' ', trim($includes)), __DIR__ . '/support/engine_hook.c', '-o', $library,
-    ]);
-    return $build->status === 0 ? $library : $t->fail($build->complaint());
-};
-
 $tests = [];
 
 $hooks = [
@@ -40,9 +32,9 @@ $hooks = [
 ];
 foreach ($hooks as $name => [$macro, $pattern]) {
     $tests["stays off beside $name"] = function (Context $t) use (
-        $program, $displayErrors, $assertOff, $buildHook, $macro, $pattern,
+        $program, $displayErrors, $assertOff, $macro, $pattern,
     ): void {
-        $assertOff($t, $t->run($program, ['extension' => $buildHook($t, $macro)] + $displayErrors), $pattern);
+        $assertOff($t, $t->run($program, ['extension' => EngineHook::build($t, $macro)] + $displayErrors), $pattern);
     };
 }
 

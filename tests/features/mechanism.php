@@ -35,6 +35,16 @@ foreach ($loops as $kind => [$start, $update, $step, $op]) {
 }
 
 return $tests + [
+    'the steady body of a dot product guards only its elements' => function (Context $t) use ($steadyBody): void {
+        $body = $steadyBody($t, 'function f(array $left, array $right, int $count, int $row) {
+                for ($sum = 0.0, $k = 0; $k < $count; $k++) $sum += $left[$row + $k] * $right[$k];
+                return $sum;
+            }
+            echo f(range(0.5, 3000), range(0.5, 2000), 2000, 1000);');
+        $t->contains('= fmul', $body);
+        $t->same([2, 2], [substr_count($body, ' exit '), preg_match_all('/guard.eq %\d+, 5 /', $body)]);
+    },
+
     'a loop that assigns one of ten locals has one phi' => function (Context $t) use ($steadyBody, $repeat): void {
         $body = $steadyBody($t, "function f({$repeat(9, '$v#,')}) {
                 for (\$i = 0; \$i < 100000; \$i += {$repeat(9, '$v# +')} 0);

@@ -15,8 +15,7 @@ $observer = static function (Context $t): string {
     if ($library !== null) {
         return $library;
     }
-    $besidePhp = preg_replace('~/php([^/]*)$~', '/php-config$1', realpath($t->php));
-    $includes = $t->exec([is_file($besidePhp) ? $besidePhp : $t->program('php-config'), '--includes'])->stdout;
+    $includes = $t->exec([$t->phpConfig(), '--includes'])->stdout;
     $output = tempnam($folder->path, 'observer');
     $build = $t->exec([
         $t->program('cc'), '-shared', '-fPIC', '-D_GNU_SOURCE', '-DZEND_COMPILE_DL_EXT',

@@ -24,6 +24,23 @@ $jobs = static function (int $count): string {
 $small = ['tracejit.buffer_size' => '64K'];
 
 return [
+    'the code of freed closures is given back before the buffer is full' => function (Context $t): void {
+        $source = static fn (int $count): string => '
+            for ($n = $total = 0; $n < ' . $count . '; $n++) {
+                $job = eval("return function () {
+                    for (\$i = \$sum = 0; \$i < 300; \$i++) \$sum += strlen(\"job\$i\") * $n;
+                    return \$sum;
+                };");
+                $total += $job();
+            }
+            echo $total;';
+        $few = $t->matchesInterpreter($source(40), Context::EAGER)->stats;
+        $many = $t->matchesInterpreter($source(400), Context::EAGER)->stats;
+        $t->true($many['traces_compiled'] >= 400, 'each closure was compiled');
+        $t->true($many['code_bytes'] < 2 * $few['code_bytes'], 'ten times the closures need little more room');
+        $t->same(0, $many['evictions']);
+    },
+
     'a full buffer recovers between requests' => function (Context $t) use ($jobs, $small): void {
         $files = ['index.php' => $jobs(80) . 'echo ("job" . $_GET["job"])(2500);'];
         Site::compare($t, $files, function (Site $site): void {

@@ -2,9 +2,9 @@
 
 declare(strict_types=1);
 
-spl_autoload_register(static function (string $class): void {
-    $prefix = 'Tracejit\\Generator\\';
-    if (str_starts_with($class, $prefix)) {
-        require __DIR__ . '/' . strtr(substr($class, strlen($prefix)), '\\', '/') . '.php';
-    }
-});
+use function Tracejit\Cli\autoload;
+
+require __DIR__ . '/../../cli/src/autoload.php';
+
+autoload('Tracejit\Generator', __DIR__);
+autoload('Tracejit\Tests', __DIR__ . '/../runner/src');

@@ -1,5 +1,6 @@
 #include "vm/helpers/arrays.h"
 
+#include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
 
 namespace tj::vm {
@@ -11,18 +12,6 @@ bool may_grow(const Array* array) {
   // A packed array may also turn into a hash at any insertion.
   const bool has_room = array->nNumUsed < array->nTableSize && !HT_IS_PACKED(array);
   return has_room || may_allocate(size_t{array->nTableSize} * 2 * (sizeof(Bucket) + 2 * sizeof(uint32_t)));
-}
-
-// Keys are mostly short, and a call would cost more than comparing them.
-inline bool have_same_bytes(const String* left, const String* right) {
-  const size_t length = ZSTR_LEN(left);
-  if (length != ZSTR_LEN(right)) return false;
-  const auto same = [&](size_t at, size_t bytes) {
-    return memcmp(ZSTR_VAL(left) + at, ZSTR_VAL(right) + at, bytes) == 0;
-  };
-  if (length >= 4 && length <= 8) return same(0, 4) && same(length - 4, 4);
-  if (length > 8 && length <= 16) return same(0, 8) && same(length - 8, 8);
-  return zend_string_equal_val(left, right);
 }
 
 inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
@@ -56,7 +45,7 @@ const Zval* find_name(const Array* array, const String* name) {
 }
 
 const Zval* find_string(const Array* array, const String* string) {
-  return value_or_missing(find_bucket(array, string, zend_string_hash_val(const_cast<String*>(string))));
+  return value_or_missing(find_bucket(array, string, ensure_hash(string)));
 }
 
 const Zval* find_symbol(const Array* array, const String* symbol) {
@@ -66,10 +55,15 @@ const Zval* find_symbol(const Array* array, const String* symbol) {
 }
 
 Zval* reserve_index(Array* array, int64_t index) {
+  if (HT_IS_PACKED(array) && static_cast<zend_ulong>(index) < array->nNumUsed && !Z_ISUNDEF(array->arPacked[index]))
+    return &array->arPacked[index];
   return may_grow(array) ? zend_hash_index_lookup(array, index) : nullptr;
 }
 
-Zval* reserve_name(Array* array, String* name) { return may_grow(array) ? zend_hash_lookup(array, name) : nullptr; }
+Zval* reserve_name(Array* array, String* name) {
+  ensure_hash(name);
+  return may_grow(array) ? zend_hash_lookup(array, name) : nullptr;
+}
 
 Zval* reserve_symbol(Array* array, String* symbol) {
   zend_ulong index = 0;

@@ -1,11 +1,27 @@
 #include "vm/helpers/objects.h"
 
+#include <array>
+#include <utility>
+
+#include "vm/helpers/arrays.h"
 #include "vm/helpers/memory.h"
 
 namespace tj::vm {
 
-Object* allocate_object(const Class* type, uint64_t bytes) {
-  auto* object = static_cast<Object*>(emalloc(bytes));
+namespace {
+
+bool is_lazy([[maybe_unused]] const Object* object) {
+#if PHP_VERSION_ID >= 80400
+  return zend_object_is_lazy(object);
+#else
+  return false;
+#endif
+}
+
+// The size is a constant so that emalloc() goes straight to its bin.
+template <size_t kSlots>
+Object* allocate_object(const Class* type) {
+  auto* object = static_cast<Object*>(emalloc(offsetof(Object, properties_table) + kSlots * sizeof(zval)));
   object->handlers = &std_object_handlers;
   zend_objects_store& store = EG(objects_store);
   const int handle = store.free_list_head;
@@ -27,17 +43,55 @@ Object* allocate_object(const Class* type, uint64_t bytes) {
   return object;
 }
 
+template <size_t... kSlots>
+constexpr auto allocators(std::index_sequence<kSlots...> /*sizes*/) {
+  return std::array{allocate_object<kSlots>...};
+}
+
+}  // namespace
+
+// A class with magic methods has one more slot, for their guards.
+ObjectAllocator object_allocator(const Class* type) {
+  constexpr auto kAllocators = allocators(std::make_index_sequence<kMostAllocatedProperties + 2>());
+  return kAllocators.at(type->default_properties_count + ((type->ce_flags & ZEND_ACC_USE_GUARDS) != 0 ? 1 : 0));
+}
+
 Object* instantiate(const Class* type) {
   Object* object = zend_objects_new(const_cast<Class*>(type));
   object_properties_init(object, const_cast<Class*>(type));
   return object;
 }
 
-Object* clone_object(Object* object) {
+Object* clone_object(Object* object) { return is_lazy(object) ? nullptr : zend_objects_clone_obj(object); }
+
+const Zval* public_property(const Object* object, const String* name, uint64_t changes) {
+  const Class* type = object->ce;
+  if (object->handlers != &std_object_handlers) return nullptr;
+  const Zval* entry = find_string(&type->properties_info, name);
+  if (Z_ISUNDEF_P(entry)) {
+    const bool has_no_others = object->properties == nullptr && (type->ce_flags & ZEND_ACC_USE_GUARDS) == 0;
+    return has_no_others && !is_lazy(object) && ZSTR_VAL(name)[0] != '\0' ? entry : nullptr;
+  }
+  const auto* info = static_cast<const zend_property_info*>(Z_PTR_P(entry));
+  // A changed one may be hidden by a private one of the calling scope.
+  if ((info->flags & (ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_CHANGED)) != ZEND_ACC_PUBLIC) return nullptr;
 #if PHP_VERSION_ID >= 80400
-  if (zend_object_is_lazy(object)) return nullptr;
+  if (info->hooks != nullptr) return nullptr;
 #endif
-  return zend_objects_clone_obj(object);
+  if (changes != 0 && ZEND_TYPE_IS_SET(info->type)) return nullptr;
+  const Zval* value = OBJ_PROP(object, info->offset);
+  return Z_ISUNDEF_P(value) ? nullptr : value;
+}
+
+void make_typed_reference(Object* object, uint64_t offset) {
+  Zval* property = OBJ_PROP(object, offset);
+  ZVAL_NEW_REF(property, property);
+  ZEND_REF_ADD_TYPE_SOURCE(Z_REF_P(property), zend_get_property_info_for_slot(object, property));
+}
+
+Zval* reserve_property(Object* object, String* name) {
+  Array* table = zend_std_get_properties(object);
+  return GC_REFCOUNT(table) == 1 ? reserve_name(table, name) : nullptr;
 }
 
 Object* create_closure(const Function* parent, const Opline* declare, const Class* called_scope, Object* bound_this) {
@@ -51,8 +105,11 @@ Object* create_closure(const Function* parent, const Opline* declare, const Clas
   return Z_OBJ(closure);
 }
 
-const Array* static_variables(const Function* function) {
-  return static_cast<const Array*>(ZEND_MAP_PTR_GET(function->op_array.static_variables_ptr));
+const Array* static_variables(Function* function) {
+  zend_op_array& code = function->op_array;
+  if (ZEND_MAP_PTR_GET(code.static_variables_ptr) == nullptr)
+    ZEND_MAP_PTR_SET(code.static_variables_ptr, zend_array_dup(code.static_variables));
+  return static_cast<const Array*>(ZEND_MAP_PTR_GET(code.static_variables_ptr));
 }
 
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name) {

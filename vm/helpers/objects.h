@@ -7,16 +7,26 @@
 
 namespace tj::vm {
 
-// For a class with an Instantiation. The first leaves the declared properties to its caller.
-Object* allocate_object(const Class* type, uint64_t bytes);
+// For a class with an Instantiation. An allocator leaves the declared properties to its caller.
+using ObjectAllocator = Object* (*)(const Class* type);
+inline constexpr uint32_t kMostAllocatedProperties = 12;
+ObjectAllocator object_allocator(const Class* type);
 Object* instantiate(const Class* type);
 // For a class with a plain clone.
 Object* clone_object(Object* object);
 
+// A public declared property that has a value and no hooks, nor a type if it `changes`. Gives an undefined value if the
+// object plainly has no such property, and null if only the engine can tell.
+const Zval* public_property(const Object* object, const String* name, uint64_t changes);
+// For a typed property that has a value and is no reference yet.
+void make_typed_reference(Object* object, uint64_t offset);
+// For a plain dynamic property. Adds it as null if need be. May decline.
+Zval* reserve_property(Object* object, String* name);
+
 // Gives a closure over the function that `declare` names in `parent`. `bound_this` may be null.
 Object* create_closure(const Function* parent, const Opline* declare, const Class* called_scope, Object* bound_this);
-// A function's table of static variables; null until it has its own.
-const Array* static_variables(const Function* function);
+// A function's own table of static variables, which it makes if need be.
+const Array* static_variables(Function* function);
 
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name);
 

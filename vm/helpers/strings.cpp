@@ -1,7 +1,9 @@
 #include "vm/helpers/strings.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
 
 namespace tj::vm {
@@ -59,6 +61,17 @@ String* append(String* left, const String* right) {
   return left;
 }
 
+String* replace_byte(String* string, uint64_t offset, uint64_t byte) {
+  if (ZSTR_IS_INTERNED(string) || GC_REFCOUNT(string) != 1) {
+    if (!may_allocate(ZSTR_LEN(string))) return nullptr;
+    String* copy = zend_string_init(ZSTR_VAL(string), ZSTR_LEN(string), false);
+    zend_string_release(std::exchange(string, copy));
+  }
+  zend_string_forget_hash_val(string);
+  ZSTR_VAL(string)[offset] = static_cast<char>(byte);
+  return string;
+}
+
 String* join_rope(String* const* parts, uint64_t count, const String* last) {
   size_t length = ZSTR_LEN(last);
   uint32_t flags = inherited_flags(last);
@@ -82,6 +95,11 @@ String* join_rope(String* const* parts, uint64_t count, const String* last) {
 
 String* long_to_string(int64_t number) { return zend_long_to_str(number); }
 
+String* value_to_string(uint64_t tag, uint64_t payload) {
+  zval value = to_zval(tag, payload);
+  return zval_get_string(&value);
+}
+
 String* substring(String* string, int64_t offset, int64_t length) {
   const auto size = static_cast<int64_t>(ZSTR_LEN(string));
   const int64_t begin = offset < 0 ? std::max<int64_t>(size + offset, 0) : std::min(offset, size);
@@ -91,7 +109,7 @@ String* substring(String* string, int64_t offset, int64_t length) {
   return may_allocate(count) ? zend_string_init_fast(ZSTR_VAL(string) + begin, count) : nullptr;
 }
 
-uint64_t strings_are_identical(const String* left, const String* right) { return zend_string_equals(left, right); }
+uint64_t strings_are_identical(const String* left, const String* right) { return have_same_bytes(left, right); }
 
 uint64_t strings_are_equal(const String* left, const String* right) {
   return zend_fast_equal_strings(const_cast<String*>(left), const_cast<String*>(right));
@@ -99,6 +117,12 @@ uint64_t strings_are_equal(const String* left, const String* right) {
 
 int64_t compare_strings(const String* left, const String* right) {
   return left == right ? 0 : zendi_smart_strcmp(const_cast<String*>(left), const_cast<String*>(right));
+}
+
+int64_t compare_values(uint64_t left_tag, uint64_t left, uint64_t right_tag, uint64_t right) {
+  zval first = to_zval(left_tag, left);
+  zval second = to_zval(right_tag, right);
+  return zend_compare(&first, &second);
 }
 
 int64_t string_to_long(const String* string) {

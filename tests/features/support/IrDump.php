@@ -25,6 +25,11 @@ final class IrDump
         return new self(array_combine($blocks[1], $blocks[2]));
     }
 
+    public function text(): string
+    {
+        return implode('', $this->blocks);
+    }
+
     /** The instructions of the blocks that lie on a cycle: not the peeled iteration, nor the ways out. */
     public function steadyBody(): string
     {

@@ -10,6 +10,26 @@ static void execute(zend_execute_data* frame, zval* result) { execute_internal(f
 static int dispatch(zend_execute_data* frame) { return ZEND_USER_OPCODE_DISPATCH; }
 #elif defined(OBSERVER)
 static zend_observer_fcall_handlers observe(zend_execute_data* frame) { return (zend_observer_fcall_handlers){0}; }
+#elif defined(NO_EXECUTABLE_MEMORY)
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+// For this process, what systemd's MemoryDenyWriteExecute does to mprotect().
+static void refuse_executable_memory(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){sizeof rules / sizeof *rules, rules});
+}
 #endif
 
 static zend_result start_module(int type, int module_number) {
@@ -21,6 +41,8 @@ static zend_result start_module(int type, int module_number) {
   zend_set_user_opcode_handler(ZEND_ECHO, dispatch);
 #elif defined(OBSERVER)
   zend_observer_fcall_register(observe);
+#elif defined(NO_EXECUTABLE_MEMORY)
+  refuse_executable_memory();
 #endif
   return SUCCESS;
 }

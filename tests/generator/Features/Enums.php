@@ -33,7 +33,10 @@ final class Enums extends Feature
         ]);
         $grammar->add('float', ['`RATE`' => 2]);
         $grammar->add('string', ['`suit`->name' => 2]);
-        $grammar->add('bool', ['(`suit` `=== !== ==` `suit`)' => 3]);
+        $grammar->add('bool', ['(`suit` `=== !== == !=` `suit`)' => 3, '((`when` ? new stdClass : `suit`) == `suit`)' => 1]);
+        $grammar->add('compound', [
+            'switch (`suit`) { case Suit::A: `block` break; case Suit::B: `block` default: `block` }' => 1,
+        ]);
         $grammar->add('mixed', ['`suit`' => 1]);
         $grammar->add('simple', ['`held` = `suit`;' => 3]);
     }

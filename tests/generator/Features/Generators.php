@@ -84,8 +84,10 @@ final class Generators extends Feature
         ));
         $builder->scope->spend($scope->cost);
         $use = $scope->captures === [] ? '' : '<[ use (' . implode(', ', $scope->captures) . ')]>';
-        // Only on some passes, because each fiber maps a stack.
+        // Only on some passes, because each fiber maps a stack. The `finally` ends a fiber that an exception leaves
+        // suspended: if unwinding freed it after an object with a destructor, the engine would miss the caller's `catch`.
         return $builder->expand("if (\$t % 4 === 0) {<:`f=private` = new \\Fiber(function (\$t)$use {{$scope->prologue()}$body});:>"
-            . '<:`@int` = `f`->start($t) ?? 0;:><:while (!`f`->isTerminated()) `@int` ^= `f`->resume(`argument:int`);:>}');
+            . '<:try {<:`@int` = `f`->start($t) ?? 0;:>'
+            . '<:while (!`f`->isTerminated()) `@int` ^= `f`->resume(`argument:int`);:>} finally {<:unset(`f`);:>}:>}');
     }
 }

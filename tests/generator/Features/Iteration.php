@@ -24,6 +24,13 @@ final class Iteration extends Feature
             'for (`k=counter` = 0; `k` < count(`a=$ints`) && `k` < 8; `k`++) {<:`@int` `+= ^=` `a`[`k`];:>`loop`}' => 3,
             'for (`k=counter` = 0; `k` < (`when` ? 9 : 4); `k`++) {'
                 . '<:`$floats`[`k`] = `$floats`[`k`] * 0.5 + `float`;:>}' => 2,
+            // Without calls, so that the bounds are checked before the loop.
+            '`s=private` = 0; `d=private` = `when` ? `-2 -1 1 2` : 0; `n=private` = `when` ? `3..9` : 4;'
+                . ' for (`k=counter` = `0 0 1`; `k` `< < <=` `n` - `0 1 1`; `k`++) {'
+                . '<:`s` ^= `$ints`[`k` `+ -` `d`];:><:`$floats`[`k`] = `k` * 0.5;:>} `@int` ^= `s`;' => 3,
+            '`s=private` = 0; `d=private` = `when` ? `-2 -1 1 2` : 0; `n=private` = `when` ? `-3..1` : 0;'
+                . ' for (`k=counter` = 3; `k` `> >=` `n`; `k`--) {'
+                . '<:`s` ^= `$ints`[`d` + `k`];:><:`$ints`[`k`] = `s`;:>} `@int` ^= `s`;' => 2,
             // By reference, the loop sees what its body appends, so it needs a limit of its own.
             '`n=private` = 0; foreach (`@ints` as &`v=new:int`) { if (++`n` > 9) break;<:`v` ^= `int`;:>`loop`}'
                 . '<[ unset(`v`);]>' => 3,

@@ -29,6 +29,14 @@ final class Overloading extends Feature
             . '<:function offsetUnset($key): void { unset($this->data[$key]); }:>'
             . '<:function count(): int { return count($this->data); }:>'
             . '<:function getIterator(): \Iterator { return new \ArrayIterator($this->data); }:>}');
+        $this->declaration('Cursor', '`final ~` class Cursor implements \Iterator {<:private $at = 0;:>'
+            . '<:function __construct(private array $list) {}:>'
+            . '<:function rewind(): void { $this->at = 0; }:>'
+            . '<:function valid(): bool {<[`effect`]><:return $this->at < count($this->list);:>}:>'
+            . '<:function next(): void {<[`effect`]><:$this->at++;:>}:>'
+            . '<:function key(): mixed {<[`effect`]><:return $this->at;:>}:>'
+            . '<:function current(): mixed {<[`effect`]><:return $this->list[$this->at] ?? 0;:>}:>}');
+        $this->fixture('record', '(object) ["a" => `#int`]');
         $this->fixture('magic', 'new `Magic`');
         $this->fixture('bag', 'new `Bag`');
         $this->fixture('fixed', '\SplFixedArray::fromArray([1, 2, 3, `#int`])');
@@ -44,6 +52,9 @@ final class Overloading extends Feature
             '`container`[`index`]' => 5,
             '(`when` ? `container` : `$ints`)[`index`]' => 1,
             'count(`container`)' => 1,
+            '`record`->a' => 2,
+            '(`magic`->{`when` ? "b" : "real"} ?? `int`)' => 1,
+            '(`record`->`a b` ?? `int`)' => 2,
         ]);
         $grammar->add('string', ['(`short` . `magic`)' => 2]);
         $grammar->add('bool', ['`isset empty`(`magic`->`a b real`)' => 1, '`isset empty`(`container`[`int` & 7])' => 2]);
@@ -53,7 +64,12 @@ final class Overloading extends Feature
             'if (`when`) unset(`magic`->`a real`);' => 1,
             '`container`[`index`] `= = += ??=` `int`;' => 5,
             'if (`when`) unset(`container`[`index`]);' => 1,
+            '`record`->`a b` `= = +=` `int`;' => 3,
+            'if (`when`) { `@mixed` = (array) `record`; unset(`record`->b); }' => 1,
         ]);
-        $grammar->add('compound', ['`n=private` = 0; foreach (`container` as `new:int`) { if (++`n` > 8) break;`loop`}' => 2]);
+        $grammar->add('compound', [
+            '`n=private` = 0; foreach (`container` as `new:int`) { if (++`n` > 8) break;`loop`}' => 2,
+            'foreach (new `Cursor`(`ints`) as <[`new:int` => ]>`new:int`) {`loop`}' => 3,
+        ]);
     }
 }

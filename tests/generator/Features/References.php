@@ -20,6 +20,14 @@ final class References extends Feature
         $this->declaration('element', 'function &element(array &$list, $index) {<:return $list[$index];:>}');
         $this->declaration('tally', 'function &tally() {<:static $count = 0;:><:$count++;:><:return $count;:>}');
 
+        // Which arguments of a method go by reference is found only at run time.
+        $this->declaration('Mover', 'class Mover {<:function add($first, &$target, $second) {'
+            . ' return $target += $first ^ $second; }:><:function rotate(array &$list) {'
+            . ' array_unshift($list, array_pop($list)); }:>}');
+        $this->fixture('mover', '(new `Mover`)');
+        $grammar->add('int', ['`mover`->add(`int`, `@int`, `receiver`->n)' => 2]);
+        $grammar->add('simple', ['`mover`->rotate(`@ints`);' => 2, 'if (`when`) `mover`->rotate(`@ints`);' => 1]);
+
         $grammar->addForEach([Type::Int, Type::Int, Type::Float, Type::String, Type::Ints], 'simple', [
             '`$TYPE` = &`@TYPE`;' => 1,
             'if (`when`) `@TYPE` = &`$TYPE`;' => 1,

@@ -6,6 +6,7 @@ namespace Tracejit\Generator\Runner;
 
 use Tracejit\Generator\Program\Generator;
 use Tracejit\Generator\Program\Markup;
+use Tracejit\Tests\SanitizerEnvironment;
 
 /** Runs a range of seeds, shrinks what fails, and reports. */
 final class Campaign
@@ -16,8 +17,12 @@ final class Campaign
     private const PROGRESS_EVERY = 1000;
 
     private readonly string $directory;
+    /** @var array<string, string> */
+    private readonly array $sanitizer;
     /** @var array<int, Failure> by seed */
     private array $failures = [];
+    /** @var list<int> */
+    private array $engineBugSeeds = [];
     private int $finished = 0;
     private int $ranCompiled = 0;
     private int $tookExits = 0;
@@ -30,9 +35,11 @@ final class Campaign
             throw new \RuntimeException("cannot create $directory");
         }
         $this->directory = realpath($directory);
+        // Beside the failing programs, so that the commands that are printed for them keep working.
+        $this->sanitizer = $options->sanitized ? SanitizerEnvironment::variables($this->directory) : [];
     }
 
-    /** @return bool whether every program passed */
+    /** @return bool whether no program failed */
     public function run(): bool
     {
         $started = microtime(true);
@@ -53,7 +60,8 @@ final class Campaign
                 $this->shrink(array_shift($seeds));
             }
         });
-        if ($this->failures === [] && $this->options->keep === null) {
+        if ($this->failures === [] && $this->engineBugSeeds === [] && $this->options->keep === null) {
+            array_map(unlink(...), glob("$this->directory/*"));
             rmdir($this->directory);
         }
         $this->summarise($seconds);
@@ -69,6 +77,9 @@ final class Campaign
         $this->compilations += $verdict->statistics['traces_compiled'] ?? 0;
         if ($verdict->failure === null) {
             unlink($comparison->file);
+        } elseif ($verdict->failure === Failure::EngineCrash) {
+            $this->engineBugSeeds[] = $seed;
+            self::report("ENGINE BUG seed $seed: {$verdict->failure->value}", $verdict->detail, $comparison->commands());
         } else {
             $this->failures[$seed] = $verdict->failure;
             self::report("FAIL seed $seed: {$verdict->failure->value}", $verdict->detail, $comparison->commands());
@@ -101,7 +112,7 @@ final class Campaign
     private function comparison(int $seed, string $name): Comparison
     {
         $mode = new Mode($seed, $this->php, $this->options);
-        return new Comparison($mode, "$this->directory/$name", $this->options->module !== null);
+        return new Comparison($mode, "$this->directory/$name", $this->options->module !== null, $this->sanitizer);
     }
 
     private static function report(string $heading, string ...$sections): void
@@ -118,6 +129,11 @@ final class Campaign
             $this->compilations,
             $this->finished / $seconds,
         );
-        printf("%d passed, %d failed\n", $this->finished - count($this->failures), count($this->failures));
+        [$failed, $unjudged] = [count($this->failures), count($this->engineBugSeeds)];
+        if ($unjudged > 0) {
+            sort($this->engineBugSeeds);
+            printf("%d crashed PHP itself, without the JIT: seeds %s\n", $unjudged, implode(', ', $this->engineBugSeeds));
+        }
+        printf("%d passed, %d failed\n", $this->finished - $failed - $unjudged, $failed);
     }
 }

@@ -15,26 +15,46 @@ final class Comparison
     /** The engine's arena grows in blocks of this size, and a loaded module can shift when. */
     private const ARENA_BLOCK = 65536;
 
-    /** @param string $file where the program goes: the same for both runs, since warnings name it */
-    public function __construct(private readonly Mode $mode, public readonly string $file, private readonly bool $hasModule)
-    {
+    /** @var array<string, string> the same allocator as the JIT's run, without the sanitizer's slow start */
+    private readonly array $interpreterEnvironment;
+
+    /**
+     * @param string $file where the program goes: the same for both runs, since warnings name it
+     * @param array<string, string> $sanitizer the environment that the sanitizer build needs, if the module is one
+     */
+    public function __construct(
+        private readonly Mode $mode,
+        public readonly string $file,
+        private readonly bool $hasModule,
+        private readonly array $sanitizer,
+    ) {
+        $this->interpreterEnvironment = array_diff_key($sanitizer, ['LD_PRELOAD' => true]);
     }
 
     public function judge(string $source, float $timeout): Verdict
     {
         file_put_contents($this->file, $source);
-        $expected = new Process($this->mode->interpreter($this->file), $timeout);
+        $expected = $this->interpret($timeout, $this->interpreterEnvironment);
+        if ($crash = self::engineCrash($expected)) {
+            return $crash;
+        }
         if ($expected->timedOut || $expected->status !== 0) {
-            $end = $expected->timedOut ? 'time-out' : "status $expected->status, signal " . ($expected->signal ?? 'none');
+            $end = $expected->timedOut ? 'time-out' : "status $expected->status";
             return new Verdict(Failure::Invalid, "$end\n" . substr($expected->stdout . $expected->stderr, -400));
         }
 
-        $actual = new Process($this->mode->jit($this->file, $this->statsFile()), $timeout);
+        $actual = new Process($this->mode->jit($this->file, $this->statsFile()), $timeout, $this->sanitizer);
         $statistics = $this->takeStatistics();
         [$failure, $detail] = self::abnormalEnd($actual, $statistics)
             ?? self::difference($expected, $actual)
             ?? self::leak($expected, $actual)
             ?? [$this->hasModule && !isset($statistics['internal_errors']) ? Failure::NoStatistics : null, $actual->stderr];
+        // The engine may misuse memory in a way that shows only under the sanitizer.
+        if ($failure !== null && $this->sanitizer !== []) {
+            if ($crash = self::engineCrash($this->interpret($timeout, $this->sanitizer))) {
+                return $crash;
+            }
+        }
         if ($failure === Failure::Output && !$this->repeats($expected, $timeout)) {
             return new Verdict(Failure::Invalid, "two runs differ\n$detail");
         }
@@ -46,12 +66,26 @@ final class Comparison
     {
         $quote = static fn (string $word): string => preg_match('~^[\w./=-]+$~D', $word) === 1 ? $word : escapeshellarg($word);
         $environment = '';
-        foreach (['USE_ZEND_ALLOC', 'LD_PRELOAD', 'ASAN_OPTIONS', 'UBSAN_OPTIONS'] as $name) {
-            $environment .= getenv($name) === false ? '' : "$name={$quote(getenv($name))} ";
+        $inherited = array_flip(['USE_ZEND_ALLOC', 'LD_PRELOAD', 'ASAN_OPTIONS', 'UBSAN_OPTIONS']);
+        foreach ($this->sanitizer + array_intersect_key(getenv(), $inherited) as $name => $value) {
+            $environment .= "$name={$quote($value)} ";
         }
         $line = static fn (array $command): string => $environment . implode(' ', array_map($quote, $command));
         return "interpreter: {$line($this->mode->interpreter($this->file))}\n"
             . "JIT:         {$line($this->mode->jit($this->file, $this->statsFile()))}";
+    }
+
+    /** @param array<string, string> $environment */
+    private function interpret(float $timeout, array $environment): Process
+    {
+        return new Process($this->mode->interpreter($this->file), $timeout, $environment);
+    }
+
+    private static function engineCrash(Process $interpreter): ?Verdict
+    {
+        return $interpreter->signal === null || $interpreter->timedOut
+            ? null
+            : new Verdict(Failure::EngineCrash, "signal $interpreter->signal\n" . substr($interpreter->stderr, 0, 400));
     }
 
     private function statsFile(): string
@@ -73,7 +107,7 @@ final class Comparison
 
     private function repeats(Process $expected, float $timeout): bool
     {
-        return self::difference($expected, new Process($this->mode->interpreter($this->file), $timeout)) === null;
+        return self::difference($expected, $this->interpret($timeout, $this->interpreterEnvironment)) === null;
     }
 
     /**

@@ -8,6 +8,8 @@ enum Failure: string
 {
     /** The fault of the generator or of the engine, not of the JIT. */
     case Invalid = 'the interpreter does not run the program cleanly';
+    /** A bug in PHP itself, which does not fail a campaign. */
+    case EngineCrash = 'the interpreter crashes';
     case Timeout = 'time-out';
     case Sanitizer = 'sanitizer report';
     case Crash = 'crash';

@@ -11,6 +11,7 @@ final class Options
         Compares the JIT with the interpreter on generated programs.
 
           --module SO    the extension; "none" checks only the programs, on the interpreter
+          --sanitized    the module is the sanitizer build
           --php BIN      the PHP to test (default: the one that runs this)
           --seed FIRST   the first seed (default 1)
           --count N      how many programs (default 200)
@@ -27,6 +28,7 @@ final class Options
     public string $php = PHP_BINARY;
     /** Null compares the interpreter with itself. */
     public ?string $module = null;
+    public bool $sanitized = false;
     public int $seed = 1;
     public int $count = 200;
     public int $jobs = 2;
@@ -51,6 +53,7 @@ final class Options
             match ($option) {
                 '--php' => $this->php = $value(),
                 '--module' => $module = $value(),
+                '--sanitized' => $this->sanitized = true,
                 '--seed' => $this->seed = self::number($option, $value(), 0),
                 '--count' => $this->count = self::number($option, $value(), 1),
                 '--jobs' => $this->jobs = self::number($option, $value(), 1),

@@ -18,10 +18,14 @@ final class Process
     /** It was killed for running too long or printing too much. */
     public bool $timedOut = false;
 
-    /** @param non-empty-list<string> $command */
-    public function __construct(array $command, float $timeout)
+    /**
+     * @param non-empty-list<string> $command
+     * @param array<string, string> $environment added to this process's
+     */
+    public function __construct(array $command, float $timeout, array $environment = [])
     {
-        $handle = proc_open($command, [['file', '/dev/null', 'r'], ['pipe', 'w'], ['pipe', 'w']], $pipes)
+        $streams = [['file', '/dev/null', 'r'], ['pipe', 'w'], ['pipe', 'w']];
+        $handle = proc_open($command, $streams, $pipes, null, $environment + getenv())
             ?: throw new \RuntimeException("cannot start $command[0]");
         $deadline = microtime(true) + $timeout;
         $this->drain($pipes, $deadline);

@@ -154,6 +154,13 @@ final class Context
         return Process::find($name) ?? $this->skip("$name is not installed");
     }
 
+    /** The php-config of the PHP under test. */
+    public function phpConfig(): string
+    {
+        $besidePhp = preg_replace('~/php([^/]*)$~', '/php-config$1', realpath($this->php));
+        return is_file($besidePhp) ? $besidePhp : $this->program('php-config');
+    }
+
     public function skip(string $reason): never
     {
         throw new Skipped($reason);

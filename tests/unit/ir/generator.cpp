@@ -264,6 +264,14 @@ class Generator {
     join({here(), {arms[1], before}});
   }
 
+  // Of an element near the counter's, in an array whose size the loop may just pass.
+  void check_index(Ref counter) {
+    const Op op = random_.pick({Op::Add, Op::AddChecked, Op::Sub, Op::SubChecked});
+    const Ref offset = random_.one_in(4) ? int_operand() : graph_.integer(random_.below(3) - 1);
+    const Ref size = random_.one_in(2) ? graph_.integer(random_.below(9)) : variables_[kInts - 1];
+    guard({Cond::Below, binary(op, counter, offset), size});
+  }
+
   // It counts up or down, tests at the top or the bottom, and may have a `break` or a `continue`.
   void loop(int depth) {
     const int64_t step = random_.pick({1, 1, 2, -1});
@@ -287,7 +295,7 @@ class Generator {
       exits.push_back({arms[1], variables_});
       builder_.enter(arms[0]);
     };
-    const Cond goes_on = step < 0 ? Cond::Gt : random_.pick({Cond::Lt, Cond::Le});
+    const Cond goes_on = step < 0 ? random_.pick({Cond::Gt, Cond::Ge}) : random_.pick({Cond::Lt, Cond::Le});
     const bool tests_at_top = !random_.one_in(3);
     const auto go_round = [&] {
       counts.push_back(binary(random_.pick({Op::Add, Op::AddChecked}), counter, step));
@@ -298,6 +306,7 @@ class Generator {
 
     if (tests_at_top) leave_unless({goes_on, counter, limit});
     if (random_.one_in(2)) assign(0, counter);
+    if (random_.one_in(2)) check_index(counter);
     statements(depth);
     if (random_.one_in(4)) leave_unless(condition());
     if (random_.one_in(4)) {

@@ -1,0 +1,15 @@
+// Shows perf the PHP callers above compiled code.
+//
+// The interpreter's calls have no native frames, and perf's walk along rbp would end at the engine anyway. So on the
+// way into compiled code, rbp is pointed at a made-up chain with a link for each PHP caller, whose return address is
+// a byte that the jitdump names after it. Nothing but perf follows rbp.
+#pragma once
+
+#include "jit/x64/routines.h"
+
+namespace tj::jit {
+
+// Replaces Routines::enter.
+void chain_callers_on_entry(Routines& routines);
+
+}  // namespace tj::jit

@@ -1,0 +1,56 @@
+// The oplines with which newer engines call some built-ins without a frame.
+#include "jit/lower/rules.h"
+#include "vm/helpers/objects.h"
+#include "vm/observers.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+bool lower_frameless_call(Lowering& l, const vm::Instr& in) {
+  const vm::Function* function = vm::frameless_function(in);
+  if (!has_lowering(l, function) || (vm::calls_may_be_observed() && !expect_unobserved(l, l.b.pointer(function))))
+    return false;
+  ir::Vector<Value> arguments;
+  for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) {
+    if (operand->is_used()) arguments.push_back(l.read_typed(*operand));
+  }
+  const Value result = call_builtin(l, function, arguments);
+  if (!result) return false;
+  for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) l.consume(*operand);
+  l.write(in.result, result);
+  return true;
+}
+
+// Jumps to the frameless call unless the namespace had a function of that name when this opline first ran.
+bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
+  if (l.is_reachable(in.next) || !l.is_reachable(in.target)) return false;
+  if (l.code().is_closure || !l.may_embed(false)) {
+    const Ref cache = l.run_time_cache();
+    const Ref choice = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
+    l.when(
+        l.is(choice, Cond::Ne, vm::flag::kFramelessHit),
+        [&] {
+          const Ref chosen =
+              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
+          l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
+        },
+        Rare::Then);
+  }
+  l.go_to(in.target);
+  return true;
+}
+
+constexpr std::array kRules = std::to_array<RuleEntry>({
+    {Opcode::FramelessIcall1, lower_frameless_call},
+    {Opcode::FramelessIcall2, lower_frameless_call},
+    {Opcode::FramelessIcall3, lower_frameless_call},
+    {Opcode::JmpFrameless, lower_frameless_choice},
+});
+
+}  // namespace
+
+Rules frameless_call_rules() { return kRules; }
+
+}  // namespace tj::jit

@@ -1,0 +1,95 @@
+// Oplines that a class gives its own meaning: ArrayAccess, Countable and property hooks.
+#include "jit/lower/rules.h"
+#include "vm/implicit_calls.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+// A temporary stays in its slot until the opline ends.
+Value lent_by_operand(Lowering& l, const vm::Operand& operand, Value value) {
+  if (operand.is_temporary() && value.lender == kOwned) value.lender = l.frames.here(operand.number);
+  return value;
+}
+
+// Whether the call itself cannot make the operand let go of it.
+bool is_steady(Lowering& l, const vm::Operand& operand) {
+  if (!operand.is_variable()) return &operand != &l.instr().op1 || !l.site().has(Site::kIndirect);
+  return !l.code().has_exposed_variables && !l.frames.slot(l.frames.here(operand.number)).value.may_be(vm::kReference);
+}
+
+bool returns_only(const ImplicitCallee& callee, vm::TypeSet types) {
+  return vm::is_subset(callee.frame.profile->code.return_type().possible, types);
+}
+
+bool call_and_finish(Lowering& l, const ImplicitCallee& callee, const Value& object, std::span<const Value> arguments) {
+  const vm::Instr& in = l.instr();
+  const bool is_fused = in.fused != vm::Instr::Fused::No;
+  const Value result =
+      call_implicitly(l, callee, lent_by_operand(l, in.op1, object), arguments, in.result.is_slot() || is_fused);
+  if (!result) return true;
+  l.consume(in.data);
+  if (is_fused) return l.finish(has_types(l.b, result, vm::kTrue));
+  l.consume(in.op2);
+  l.consume(in.op1);
+  l.write(in.result, result);
+  return true;
+}
+
+const vm::Function* element_method(const vm::Instr& in, const vm::Class* type) {
+  const vm::ElementMethods methods = vm::element_methods(type);
+  switch (in.opcode) {
+    case Opcode::AssignDim: return in.result.is_slot() ? nullptr : methods.set;
+    case Opcode::UnsetDim: return methods.unset;
+    case Opcode::IssetIsemptyDimObj: return (in.extended & vm::flag::kIsEmpty) != 0 ? nullptr : methods.exists;
+    default: return methods.get;
+  }
+}
+
+}  // namespace
+
+bool access_element_by_method(Lowering& l, const vm::Instr& in) {
+  const vm::Class* recorded = l.site().op1.values() == vm::kObject ? l.only_class() : nullptr;
+  const vm::Function* method = recorded != nullptr ? element_method(in, recorded) : nullptr;
+  Value object = method != nullptr ? read_container(l, in) : Value{};
+  if (!object.is(vm::kObject) || l.expect_class(object) != recorded) return false;
+  object.exact_class = recorded;
+  const Value key = in.op2.is_constant() ? l.constant(vm::key_as_written(in.op2.constant))
+                    : in.op2.is_used()   ? l.read(in.op2)
+                                         : l.null();
+  const Value value = in.data.is_used() ? l.read(in.data) : l.null();
+  if (!key || !value) return false;
+  // The engine holds the key and the object for the call, and lets go of them in an order of its own.
+  constexpr vm::TypeSet kDestructible = vm::kCountedTypes & ~vm::kString;
+  if (key.may_be(kDestructible) && !is_steady(l, in.op2) && !l.narrow(key, ~kDestructible)) return false;
+  if (in.data.is_temporary() && value.may_be(kDestructible) && !is_steady(l, in.op1) && !l.site().has(Site::kIndirect))
+    return false;
+
+  const std::array arguments = {lent_by_operand(l, in.op2, key), lent_by_operand(l, in.data, value)};
+  const uint32_t count = in.data.is_used() ? 2 : 1;
+  const std::optional<ImplicitCallee> callee = prepare_implicit_call(l, method, count);
+  if (!callee || (in.opcode == Opcode::IssetIsemptyDimObj && !returns_only(*callee, vm::kBool))) return false;
+  return call_and_finish(l, *callee, object, std::span(arguments).first(count));
+}
+
+bool count_by_method(Lowering& l, const Value& object) {
+  Value exact = object;
+  exact.exact_class = l.expect_class(object);
+  if (exact.exact_class == nullptr) return false;
+  const std::optional<ImplicitCallee> callee = prepare_implicit_call(l, vm::count_method(exact.exact_class), 0);
+  return callee && returns_only(*callee, vm::kLong) && call_and_finish(l, *callee, exact, {});
+}
+
+bool access_by_hook(Lowering& l, const Value& object, const vm::Function* hook) {
+  const vm::Instr& in = l.instr();
+  if (hook == nullptr || (in.data.is_used() && in.result.is_slot())) return false;
+  Value exact = object;
+  exact.exact_class = l.expect_class(object);
+  const Value value = in.data.is_used() ? lent_by_operand(l, in.data, l.read(in.data)) : l.null();
+  const uint32_t count = in.data.is_used() ? 1 : 0;
+  const std::optional<ImplicitCallee> callee = value ? prepare_implicit_call(l, hook, count) : std::nullopt;
+  return callee && call_and_finish(l, *callee, exact, std::span(&value, count));
+}
+
+}  // namespace tj::jit

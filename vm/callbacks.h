@@ -1,0 +1,17 @@
+// The built-ins that call back for each element of an array, in forms that enter the callback's compiled code directly.
+#pragma once
+
+#include "vm/handles.h"
+
+namespace tj::vm {
+
+// Stands in for the built-in's own handler. Gives false, having done nothing, for a call that it does not cover.
+using CallbackDriver = bool (*)(Frame* call, Zval* result);
+
+// Null for any other function.
+CallbackDriver find_callback_driver(const Function* builtin);
+
+// Does the current frame's call opline, whose callee is the driver's built-in. Gives the next opline.
+const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver);
+
+}  // namespace tj::vm
