@@ -9,10 +9,11 @@ final class Php
 {
     /** @var list<string> lower-case names of the extensions that load without being asked for */
     private readonly array $loaded;
+    private ?string $defaultModule = null;
 
     /**
      * @param list<string> $base the binary, and the arguments that every run gets
-     * @param ?string $module null leaves the choice to php.ini, this checkout's build folder or extension_dir
+     * @param ?string $module null leaves the choice to php.ini, the module beside this command or extension_dir
      */
     private function __construct(private readonly array $base, private readonly ?string $module)
     {
@@ -26,13 +27,13 @@ final class Php
     /** With its ini files, as a user's script expects. */
     public static function configured(string $binary, ?string $module): self
     {
-        return new self([Process::locate($binary)], self::resolve($module));
+        return new self([Process::locate($binary)], Module::named($module));
     }
 
     /** Without ini files, so that results do not depend on the machine's set-up. */
     public static function isolated(string $binary, ?string $module): self
     {
-        return new self([Process::locate($binary), '-n'], self::resolve($module));
+        return new self([Process::locate($binary), '-n'], Module::named($module));
     }
 
     /**
@@ -69,7 +70,7 @@ final class Php
 
     public function module(): string
     {
-        return $this->module ?? (realpath(__DIR__ . '/../../build/tracejit.so') ?: 'tracejit');
+        return $this->module ?? ($this->defaultModule ??= Module::findFor($this->base[0]) ?? 'tracejit');
     }
 
     /**
@@ -160,13 +161,5 @@ final class Php
             throw new Failure(implode(' ', $command) . " cannot run a script: {$outcome->complaint()}");
         }
         return json_decode(file_get_contents("$folder->path/answer"), true);
-    }
-
-    private static function resolve(?string $module): ?string
-    {
-        if ($module !== null && !is_file($module)) {
-            throw new Failure("the module $module does not exist; build it first");
-        }
-        return $module === null ? null : realpath($module);
     }
 }

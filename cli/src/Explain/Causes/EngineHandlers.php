@@ -1,0 +1,78 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Cli\Explain\Causes;
+
+use Tracejit\Cli\Explain\Cause;
+use Tracejit\Cli\Explain\Finding;
+use Tracejit\Cli\Explain\Profile;
+
+/** Operations for which compiled code calls the engine's general handler. */
+final class EngineHandlers implements Cause
+{
+    private const LEAST_SHARE = 0.05;
+    /** Beside a built-in function, these are part of its cost. */
+    private const PLAIN_CALL =
+        '/^(INIT_\w*CALL\w*|DO_\w+|SEND_(VA[LR]|REF|FUNC_ARG)\w*|CHECK_FUNC_ARG|NEW|JMP_FRAMELESS)$/D';
+    /** By the pattern of the opcode: what it is, and what to try. */
+    private const OPERATIONS = [
+        '/^(SEND_UNPACK|SEND_ARRAY|RECV_VARIADIC|FUNC_GET_ARGS)$/' => [
+            'Passing a varying number of arguments',
+            'Pass the arguments one by one, or as one array.',
+        ],
+        '/^(INIT_USER_CALL|SEND_USER|INIT_DYNAMIC_CALL)$/' => [
+            'Calling a callable that is a string or an array',
+            'Make a closure of it once, with `$callable(...)`, and call that.',
+        ],
+        '/^(INIT_|DO_|SEND_|RECV|CHECK_)/' => [
+            'This call',
+            'Call a declared function or method, not `__call()`, with arguments of the declared types.',
+        ],
+        '/STATIC_PROP|CLASS/' => ['Finding this class or its member', 'Name the class and the member in the code.'],
+        '/DIM|^FETCH_LIST/' => [
+            'This element access',
+            'Use a plain array, with keys that are ints or strings, rather than `ArrayAccess` or a converted key.',
+        ],
+        '/OBJ/' => [
+            'This property access',
+            'Declare the property and name it in the code, without dynamic properties or magic methods.',
+        ],
+        '/^(CATCH|FAST_CALL|DISCARD_EXCEPTION)$/' => ['Catching an exception', 'Throw only for what is rare.'],
+        '/^FE_/' => ['This `foreach`', 'Iterate over a plain array, by value.'],
+        '/^(YIELD|GENERATOR)/' => ['Running this generator', 'In hot loops, build an array or take a callback.'],
+        '/^(FETCH_(R|W|RW|IS|GLOBALS)|BIND_GLOBAL)$/' => ['Reaching a global by name', 'Pass it as an argument.'],
+        '/REF$/' => ['Making this reference', 'Work on the value, or keep it in an object.'],
+        '/^(ADD|SUB|MUL|DIV|MOD|POW|S[LR]|BW_\w+|IS_\w+|SPACESHIP|CASE|CAST|ASSIGN_OP|(PRE|POST)_\w+)$/' => [
+            'This operator, for the types that it gets,',
+            'Convert the operands to int or float once, before the loop, and compare with `===`.',
+        ],
+        '/^/' => ['This operation', 'Move it out of the hot loop, if its result does not change.'],
+    ];
+
+    public function find(Profile $profile): iterable
+    {
+        foreach ($profile->lines() as $line) {
+            $opcodes = array_keys($line->details('handler'));
+            if ($line->seconds('builtin') > 0) {
+                $line->claimMatching('handler', self::PLAIN_CALL);
+                $opcodes = preg_grep(self::PLAIN_CALL, $opcodes, PREG_GREP_INVERT);
+            }
+            $seconds = $line->claim('handler');
+            if ($seconds === 0.0) {
+                continue;
+            }
+            [$operation, $advice] = self::describe($opcode = (string) reset($opcodes));
+            $reason = $line->facts('failed_guards') === [] ? '' : ', since what it assumed of the values kept failing';
+            $cause = "$operation is not compiled$reason: it calls the engine's handler for `$opcode` each time.";
+            yield new Finding('engine_handler', $line, $seconds, $cause, $advice, self::LEAST_SHARE);
+        }
+    }
+
+    /** @return array{string, string} */
+    private static function describe(string $opcode): array
+    {
+        $matches = static fn (string $pattern): bool => preg_match($pattern, $opcode) === 1;
+        return current(array_filter(self::OPERATIONS, $matches, ARRAY_FILTER_USE_KEY));
+    }
+}
