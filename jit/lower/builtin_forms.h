@@ -26,6 +26,9 @@ Value position(Lowering& l, Arguments arguments);
 Value contains(Lowering& l, Arguments arguments);
 Value starts_with(Lowering& l, Arguments arguments);
 Value ends_with(Lowering& l, Arguments arguments);
+Value trim_both(Lowering& l, Arguments arguments);
+Value trim_start(Lowering& l, Arguments arguments);
+Value trim_end(Lowering& l, Arguments arguments);
 
 // array_builtins.cpp
 Value pop_element(Lowering& l, Arguments arguments);

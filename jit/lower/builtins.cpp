@@ -50,12 +50,6 @@ Value class_name(Lowering& l, Arguments arguments) {
   return l.string(l.b.load(Width::I64, l.class_of(arguments[0]), vm::class_at::kName, ir::kNoMemory), kLentForGood);
 }
 
-// ".." in a list of characters is a range, and a bad one warns.
-bool has_plain_characters(Lowering& l, Arguments arguments) {
-  const vm::String* characters = arguments.size() > 1 ? l.constant_string(arguments[1]) : nullptr;
-  return arguments.size() == 1 || (characters != nullptr && vm::view(characters).find("..") == std::string_view::npos);
-}
-
 template <size_t kIndex>
 bool is_not_empty(Lowering& l, Arguments arguments) {
   l.guard(l.is(l.length(arguments[kIndex].payload), Cond::Ne, 0));
@@ -108,6 +102,9 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"str_contains", 2, {kS, kS}, contains},
     {"str_starts_with", 2, {kS, kS}, starts_with},
     {"str_ends_with", 2, {kS, kS}, ends_with},
+    {"trim", 1, {kS, kS}, trim_both},
+    {"ltrim", 1, {kS, kS}, trim_start},
+    {"rtrim", 1, {kS, kS}, trim_end},
     {"count", 1, {kA}, count},
     {"sizeof", 1, {kA}, count},
     {"array_key_exists", 2, {kI | kS, kA}, key_exists},
@@ -161,9 +158,6 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"ucfirst", 1, {kS}, nullptr, kS},
     {"lcfirst", 1, {kS}, nullptr, kS},
     {"strrev", 1, {kS}, nullptr, kS},
-    {"trim", 1, {kS, kS}, nullptr, kS, has_plain_characters},
-    {"ltrim", 1, {kS, kS}, nullptr, kS, has_plain_characters},
-    {"rtrim", 1, {kS, kS}, nullptr, kS, has_plain_characters},
     {"strcmp", 2, {kS, kS}, nullptr, kI},
     {"strcasecmp", 2, {kS, kS}, nullptr, kI},
     {"strncmp", 3, {kS, kS, kI}, nullptr, kI, has_natural_length},

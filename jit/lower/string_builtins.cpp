@@ -13,6 +13,24 @@ Ref search(Lowering& l, Arguments arguments) {
                 offset);
 }
 
+Value trim(Lowering& l, Arguments arguments, uint8_t ends) {
+  std::string_view characters(" \t\n\r\v\0", 6);
+  if (arguments.size() == 2) {
+    const vm::String* list = l.constant_string(arguments[1]);
+    if (list == nullptr) return {};
+    characters = vm::view(list);
+  }
+  // That is a range, and a bad one warns.
+  if (characters.find("..") != std::string_view::npos) return {};
+  std::array<uint64_t, 4> set{};
+  for (const unsigned char byte : characters) set[byte / 64] |= uint64_t{1} << byte % 64;
+  const auto word = [&](size_t index) { return l.b.integer(static_cast<int64_t>(set[index])); };
+  const Ref rest = l.call(TJ_HELPER(vm::trim), kAllocates, arguments[0].payload, l.b.integer(ends), word(0), word(1),
+                          word(2), word(3));
+  l.exit_if(l.is(rest, Cond::Eq, 0));
+  return l.string(rest);
+}
+
 }  // namespace
 
 Value first_byte(Lowering& l, Arguments arguments) {
@@ -57,5 +75,9 @@ Value ends_with(Lowering& l, Arguments arguments) {
 }
 
 Value contains(Lowering& l, Arguments arguments) { return l.boolean(l.is(search(l, arguments), Cond::Ge, 0)); }
+
+Value trim_both(Lowering& l, Arguments arguments) { return trim(l, arguments, vm::kTrimStart | vm::kTrimEnd); }
+Value trim_start(Lowering& l, Arguments arguments) { return trim(l, arguments, vm::kTrimStart); }
+Value trim_end(Lowering& l, Arguments arguments) { return trim(l, arguments, vm::kTrimEnd); }
 
 }  // namespace tj::jit

@@ -1,6 +1,8 @@
 #include "vm/helpers/strings.h"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 #include <utility>
 
 #include "vm/helpers/key_bytes.h"
@@ -107,6 +109,17 @@ String* substring(String* string, int64_t offset, int64_t length) {
   const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
   if (count == size) return zend_string_copy(string);
   return may_allocate(count) ? zend_string_init_fast(ZSTR_VAL(string) + begin, count) : nullptr;
+}
+
+String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3) {
+  const std::array set{set0, set1, set2, set3};
+  const auto is_in_set = [&](unsigned char byte) { return (set[byte / 64] >> byte % 64 & 1) != 0; };
+  std::string_view rest(ZSTR_VAL(string), ZSTR_LEN(string));
+  while ((ends & kTrimStart) != 0 && !rest.empty() && is_in_set(rest.front())) rest.remove_prefix(1);
+  while ((ends & kTrimEnd) != 0 && !rest.empty() && is_in_set(rest.back())) rest.remove_suffix(1);
+  if (rest.size() == ZSTR_LEN(string)) return zend_string_copy(string);
+  if (rest.empty()) return ZSTR_EMPTY_ALLOC();
+  return may_allocate(rest.size()) ? zend_string_init(rest.data(), rest.size(), false) : nullptr;
 }
 
 uint64_t strings_are_identical(const String* left, const String* right) { return have_same_bytes(left, right); }

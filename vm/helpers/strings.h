@@ -20,6 +20,9 @@ String* join_rope(String* const* parts, uint64_t count, const String* last);
 String* long_to_string(int64_t number);
 String* value_to_string(uint64_t tag, uint64_t payload);            // for a string, or a number other than NaN
 String* substring(String* string, int64_t offset, int64_t length);  // may decline
+// Likewise. The four words have a bit for each byte that is to go.
+String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3);
+inline constexpr uint8_t kTrimStart = 1, kTrimEnd = 2;
 
 uint64_t strings_are_identical(const String* left, const String* right);
 uint64_t strings_are_equal(const String* left, const String* right);  // as numbers, if both are

@@ -55,6 +55,7 @@ final class Builtins extends Feature
             '`chr \chr`(`argument:int` & 255)' => 2,
             'substr(`argument:string`, `int` % 5<[, `int` % 7]>)' => 4,
             '`strtolower strtoupper trim rtrim ltrim strrev ucfirst`(`argument:string`)' => 5,
+            "`trim rtrim ltrim`(`string`, '`a 1 ab- a..c ~`')" => 2,
             "substr(implode('`, ~`', `argument:ints`), 0, 24)" => 2,
             'str_repeat(`#string`, `int` & 3)' => 1,
             "str_replace('a', '`b ~`', `string`)" => 1,
