@@ -207,6 +207,19 @@ const Function* find_method(const Class* type, const String* lowercase_name, con
   });
 }
 
+const Function* find_method_in_any_case(const Class* type, const String* name, const Class* scope) {
+  // This much fits on the C stack, so the memory limit cannot strike here.
+  constexpr size_t kLongestName = 1024;
+  if (ZSTR_LEN(name) > kLongestName) return nullptr;
+  String* lowercase_name = nullptr;
+  ALLOCA_FLAG(is_on_heap)
+  ZSTR_ALLOCA_ALLOC(lowercase_name, ZSTR_LEN(name), is_on_heap);
+  zend_str_tolower_copy(ZSTR_VAL(lowercase_name), ZSTR_VAL(name), ZSTR_LEN(name));
+  const Function* method = find_method(type, lowercase_name, scope);
+  ZSTR_ALLOCA_FREE(lowercase_name, is_on_heap);
+  return method;
+}
+
 const Function* find_static_method(const Class* type, const String* lowercase_name, const Class* scope) {
   if (type->get_static_method != nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return nullptr;
   const auto* method = find<Function>(&type->function_table, lowercase_name);

@@ -56,6 +56,8 @@ std::optional<HookedProperty> find_hooked_property(const Class* type, const Stri
 
 // The method that a call from `scope` reaches; null if that is an error, or takes __call or a special handler.
 const Function* find_method(const Class* type, const String* lowercase_name, const Class* scope);
+// For compiled code. Also null for a very long name.
+const Function* find_method_in_any_case(const Class* type, const String* name, const Class* scope);
 const Function* find_static_method(const Class* type, const String* lowercase_name, const Class* scope);
 // Whether a call from `scope` reaches it on every instance of that scope.
 bool cannot_be_overridden(const Function* method, const Class* scope);

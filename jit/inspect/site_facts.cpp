@@ -220,9 +220,10 @@ class Examiner {
       const std::string_view name = vm::view(vm::class_name(type));
       classes.emplace_back(name.substr(0, name.find('\0')));
     }
-    if (in_.opcode == Opcode::InitMethodCall || in_.opcode == Opcode::InitStaticMethodCall) {
+    const bool calls_method = in_.opcode == Opcode::InitMethodCall || in_.opcode == Opcode::InitStaticMethodCall;
+    if (calls_method && !in_.op2.is_slot()) {
       facts_.push_back({Kind::ManyReceivers, text_of(in_.op2), classes});
-    } else if (in_.opcode == Opcode::InitDynamicCall || in_.opcode == Opcode::InitUserCall) {
+    } else if (calls_method || in_.opcode == Opcode::InitDynamicCall || in_.opcode == Opcode::InitUserCall) {
       facts_.push_back({Kind::ManyCallees, name_of(in_.op2, in_)});
     } else {
       facts_.push_back({Kind::ManyClasses, name_of_part(in_), classes});

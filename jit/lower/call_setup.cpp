@@ -115,36 +115,60 @@ Ref method_of_any_class(Lowering& l, FrameState& call, const Value& object, cons
   return l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
 }
 
-bool lower_init_method(Lowering& l, const vm::Instr& in) {
-  if (!in.op2.is_constant() || l.site().has(Site::kUnusualMember)) return false;
-  const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
-  if (!object.is(vm::kObject)) return false;
-  const vm::String* name = vm::string_of(vm::next_literal(in.op2.constant));
-  FrameState call{.self_class = object.exact_class, .argument_count = in.extended};
-  const vm::Function* method = method_of_any_this(l, in, name);
-  if (method == nullptr) call.self_class = l.expect_class(object);
-  if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
+Ref method_of_any_name(Lowering& l, FrameState& call, const Value& object, const Value& name) {
+  if (!name.is(vm::kString) || !takes_any_callee(l)) return {};
+  const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), l.class_of(object),
+                            name.payload, l.b.pointer(l.code().scope));
+  l.guard(l.is_set(method));
+  call.target = l.ask(
+      {.kind = Query::Kind::FoundMethod, .argument_count = call.argument_count, .frame_bytes = room_for_any_callee(l)},
+      method);
+  if (!call.target) return {};
+  l.guard(l.is_set(call.target));
+  return method;
+}
 
-  CallHeader header{.info = l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)),
-                    .self = object.payload};
-  if (method != nullptr || call.self_class != nullptr) {
-    const bool is_static = method != nullptr && vm::describe(method).is_static;
-    if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
-    if (is_static) return push_known_call(l, call, 0, l.class_of(object)), true;
-    header.function = l.b.pointer(method);
-    header.frame_bytes = vm::frame_bytes(method, in.extended);
-  } else {
-    header.frame_bytes = room_for_any_callee(l);
-    header.function = method_of_few_classes(l, call, object, name);
-    if (!header.function) header.function = method_of_any_class(l, call, object, name);
-    if (!header.function) return false;
-    reserve_call(l, call, header.frame_bytes);
-  }
+void push_method_call(Lowering& l, FrameState call, const Value& object, Ref method, uint32_t frame_bytes) {
+  const vm::Instr& in = l.instr();
+  CallHeader header{method,
+                    l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)),
+                    object.payload,
+                    {},
+                    frame_bytes};
   call.self_lender = object.lender;
   if (in.op1.is_used()) header.holder = l.take(in.op1, object);
   header.holder.exact_class = call.self_class;
   push_call(l, call, header);
-  return true;
+}
+
+bool lower_init_method(Lowering& l, const vm::Instr& in) {
+  if (l.site().has(Site::kUnusualMember)) return false;
+  const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
+  if (!object.is(vm::kObject)) return false;
+  FrameState call{.self_class = object.exact_class, .argument_count = in.extended};
+  if (!in.op2.is_constant()) {
+    const Ref method = method_of_any_name(l, call, object, l.read_typed(in.op2));
+    if (!method) return false;
+    reserve_call(l, call, room_for_any_callee(l));
+    l.consume(in.op2);
+    return push_method_call(l, call, object, method, room_for_any_callee(l)), true;
+  }
+  const vm::String* name = vm::string_of(vm::next_literal(in.op2.constant));
+  const vm::Function* method = method_of_any_this(l, in, name);
+  if (method == nullptr) call.self_class = l.expect_class(object);
+  if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
+
+  if (method != nullptr || call.self_class != nullptr) {
+    const bool is_static = method != nullptr && vm::describe(method).is_static;
+    if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
+    if (is_static) return push_known_call(l, call, 0, l.class_of(object)), true;
+    return push_method_call(l, call, object, l.b.pointer(method), vm::frame_bytes(method, in.extended)), true;
+  }
+  Ref function = method_of_few_classes(l, call, object, name);
+  if (!function) function = method_of_any_class(l, call, object, name);
+  if (!function) return false;
+  reserve_call(l, call, room_for_any_callee(l));
+  return push_method_call(l, call, object, function, room_for_any_callee(l)), true;
 }
 
 bool lower_init_static_method(Lowering& l, const vm::Instr& in) {

@@ -26,6 +26,7 @@ struct Query {
     PropertyOffset,  // of `name`
     SameProperty,    // whether `name` is the property declared by `subject`
     Method,          // the CallTarget of `name`
+    FoundMethod,     // the CallTarget of a method; the key is the method rather than a class
     Closure,         // the CallTarget of a closure; the key is its oplines rather than a class
   };
 

@@ -20,6 +20,10 @@ const CallTarget* target_if_plain(const vm::Function* function, bool is_closure,
 // The key of an answer that is still right, but has not been used in this request.
 const void* dormant(const void* key) { return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(key) | 1); }
 
+uint32_t index_of(const CachedQuery& cached, const void* key) {
+  return ((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry);
+}
+
 uint64_t work_out(const Query& query, const void* key, const vm::Function* function) {
   const auto* type = static_cast<const vm::Class*>(key);
   switch (query.kind) {
@@ -28,6 +32,8 @@ uint64_t work_out(const Query& query, const void* key, const vm::Function* funct
       return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
     case Query::Kind::Method:
       return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
+    case Query::Kind::FoundMethod:
+      return reinterpret_cast<uint64_t>(target_if_plain(static_cast<const vm::Function*>(key), false, query));
     case Query::Kind::Closure: return reinterpret_cast<uint64_t>(target_if_plain(function, true, query));
     default: break;
   }
@@ -48,10 +54,6 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
   return lifetime.queries[query] = state().roots(is_lasting).cache.make<CachedQuery>(query, salt, is_lasting);
 }
 
-ClassCacheEntry& ClassCache::entry_for(const CachedQuery& cached, const void* key) {
-  return entries_[((reinterpret_cast<uint64_t>(key) ^ cached.salt) & ClassCacheEntry::kMask) / sizeof(ClassCacheEntry)];
-}
-
 const CallTarget* ClassCache::callback_target(const vm::Function* function, uint32_t argument_count) {
   const CachedQuery*& query = callback_queries_.at(argument_count);
   if (query == nullptr) {
@@ -60,30 +62,40 @@ const CallTarget* ClassCache::callback_target(const vm::Function* function, uint
   }
   const void* key = vm::opcodes_of(function);
   if (query == nullptr || key == nullptr) return nullptr;
-  const ClassCacheEntry& entry = entry_for(*query, key);
+  const ClassCacheEntry& entry = entries_[index_of(*query, key)];
   const auto* known = entry.key == key ? reinterpret_cast<const CallTarget*>(entry.answer) : nullptr;
   if (known != nullptr && known->scope == vm::scope_of(function)) return known;
-  return reinterpret_cast<const CallTarget*>(answer(*query, key, function));
+  return reinterpret_cast<const CallTarget*>(fill(*query, key, function));
 }
 
 uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm::Function* function) {
-  ClassCacheEntry& entry = entry_for(cached, key);
-  const auto index = static_cast<uint32_t>(&entry - entries_.data());
+  const uint32_t index = index_of(cached, key);
+  ClassCacheEntry& entry = entries_[index];
+  if (displaced_[index].key == key || displaced_[index].key == dormant(key)) std::swap(entry, displaced_[index]);
+  return entry.key == key ? entry.answer : fill(cached, key, function);
+}
+
+uint64_t ClassCache::fill(const CachedQuery& cached, const void* key, const vm::Function* function) {
+  const uint32_t index = index_of(cached, key);
+  ClassCacheEntry& entry = entries_[index];
   const Query::Kind kind = cached.query.kind;
-  const bool was_dormant = entry.key == dormant(key);
+  // A closure's answer is for one scope, which the key does not say.
+  const bool was_dormant = entry.key == dormant(key) && kind != Query::Kind::Closure;
   const uint64_t answer = was_dormant ? entry.answer : work_out(cached.query, key, function);
-  // What is in the place of a built-in's oplines may be anything.
-  if (kind == Query::Kind::Closure && answer == 0) return 0;
+  const bool key_is_class = kind <= Query::Kind::Method;
+  // Without a target, nothing says how long such a key lasts. What is in the place of a built-in's oplines may be
+  // anything.
+  if (!key_is_class && answer == 0) return 0;
   const auto* target = kind >= Query::Kind::Method ? reinterpret_cast<const CallTarget*>(answer) : nullptr;
-  const bool lasts =
-      was_dormant || (cached.is_lasting && (target == nullptr || target->root->is_lasting()) &&
-                      (kind == Query::Kind::Closure || vm::outlives_request(static_cast<const vm::Class*>(key))));
+  const bool lasts = was_dormant || (cached.is_lasting && (target == nullptr || target->root->is_lasting()) &&
+                                     (!key_is_class || vm::outlives_request(static_cast<const vm::Class*>(key))));
   if (!was_dormant) note(lifetimes_[lasts ? 1 : 0].filled, index);
   // If the region exits before it makes the call, the interpreter expects a method's run-time cache to be there.
-  if (kind == Query::Kind::Method && target != nullptr) {
+  if (kind != Query::Kind::Closure && target != nullptr) {
     vm::run_time_cache(const_cast<vm::Function*>(target->function));
     if (lasts) note(awake_methods_, index);
   }
+  if (entry.key != nullptr && dormant(entry.key) != dormant(key)) displaced_[index] = entry;
   entry = {key, answer};
   return answer;
 }
@@ -95,13 +107,20 @@ void ClassCache::note(std::vector<uint32_t>& list, uint32_t index) {
 }
 
 void ClassCache::empty(std::vector<uint32_t>& list) {
-  for (const uint32_t index : list) entries_[index] = {};
+  for (const uint32_t index : list) {
+    entries_[index] = {};
+    if (displaced_[index].key != nullptr) displaced_[index] = {};
+  }
   list.clear();
 }
 
 void ClassCache::end_request() {
   clear(false);
-  for (const uint32_t index : awake_methods_) entries_[index].key = dormant(entries_[index].key);
+  for (const uint32_t index : awake_methods_) {
+    for (ClassCacheEntry* entry : {&entries_[index], &displaced_[index]}) {
+      if (entry->key != nullptr) entry->key = dormant(entry->key);
+    }
+  }
   awake_methods_.clear();
 }
 

@@ -13,7 +13,7 @@ class ClassCache {
  public:
   using Entries = std::array<ClassCacheEntry, ClassCacheEntry::kCount>;
 
-  explicit ClassCache(Entries& entries) : entries_(entries) {}
+  ClassCache(Entries& entries, Entries& displaced) : entries_(entries), displaced_(displaced) {}
 
   const ClassCacheEntry* entries() const { return entries_.data(); }
   const CachedQuery* cached(const Query& query, bool is_lasting);
@@ -35,11 +35,13 @@ class ClassCache {
     std::vector<uint32_t> filled;  // entries to empty at its end
   };
 
-  ClassCacheEntry& entry_for(const CachedQuery& cached, const void* key);
+  uint64_t fill(const CachedQuery& cached, const void* key, const vm::Function* function);
   void note(std::vector<uint32_t>& list, uint32_t index);
   void empty(std::vector<uint32_t>& list);
 
   Entries& entries_;
+  // What each entry held before, so that two hot answers that share it are not worked out in turn.
+  Entries& displaced_;
   std::vector<uint32_t> awake_methods_;
   std::array<const CachedQuery*, 3> callback_queries_{};  // by the number of arguments
   std::array<Lifetime, 2> lifetimes_;                     // by is_lasting

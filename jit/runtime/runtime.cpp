@@ -85,7 +85,7 @@ State::State(size_t buffer_bytes, bool serves_requests)
                                                                       vm::release_quietly, vm::release_now}))),
       profiles(serves_requests),
       sites(at_hooked_site),
-      class_cache(data.class_cache),
+      class_cache(data.class_cache, data.displaced_answers),
       binding_cells(data.binding_cells) {
   request_roots.cache.keep_contents();
   vm::tj_entries = {routines.enter, find_callee};

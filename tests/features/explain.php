@@ -97,6 +97,21 @@ $planted = [
             (new Drawing())->total($shapes);
         }
         PHP],
+    'a method name that varies' => ['many_callees', 'The call through `$step` reaches many', <<<'PHP'
+        <?php
+        class Machine {
+            function a() { return 1; } function b() { return 2; } function c() { return 3; }
+            function d() { return 4; } function e() { return 5; } function f() { return 6; }
+            function total(array $steps): int {
+                for ($i = $sum = 0; $i < 3000000; $i++) {
+                    $step = $steps[$i * $i % 11];
+                    $sum += $this->$step(); // here
+                }
+                return $sum;
+            }
+        }
+        function work() { (new Machine())->total(str_split('abacdeaaafa')); }
+        PHP],
     'compact() in a hot function' => ['access_by_name', '`compact()`', <<<'PHP'
         <?php
         function row(int $a, int $b): array {

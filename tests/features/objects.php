@@ -74,6 +74,10 @@ foreach ($loops as $kind => $loop) {
 }
 
 return $tests + [
+    'a method that is named at run time needs no handler' => function (Context $t) use ($steadyBody): void {
+        $t->lacks('call.handler', $steadyBody($t, '$bag = new Bag(); $verbs = ["Get", "EXISTS"];
+            for ($i = 0; $i < $n; $i++) $sum += $bag->{"offset" . $verbs[$i & 1]}($i & 3);'));
+    },
     'a region that keeps calling is compiled again with its callee inlined' => function (Context $t): void {
         $steps = str_repeat('$x = ($x * 31 + 7) & 0xffff;', 15);
         $source = "function step(\$x) { $steps return \$x; } function twice(\$x) { return step(step(\$x)); }

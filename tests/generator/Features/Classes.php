@@ -157,6 +157,7 @@ final class Classes extends Feature
             0 => "[`receiver`, '$method->name']",
             1 => "`receiver`->$method->name(...)",
             2, 3, 4 => "`object`->$method->name",
+            5, 6 => "`receiver`->{`bool` ? '$method->name' : '" . strtoupper($method->name) . "'}",
             default => "`receiver`->$method->name",
         }) . $method->arguments();
     }
