@@ -3,6 +3,9 @@ $state = getenv('HAZARD_STATE') ?: exit("HAZARD_STATE must name an empty folder\
 $request = is_file("$state/count") ? (int) file_get_contents("$state/count") : 0;
 file_put_contents("$state/count", $request + 1);
 
+// Without opcache nothing lasts, and each request compiles them all again.
+$kept = ini_get('opcache.enable') ? 240 : 30;
+
 function declarations(string $prefix, int $count, int $shift): string {
     for ($source = '', $n = 0; $n < $count; $n++) {
         $k = $n + $shift;
@@ -21,7 +24,7 @@ if (!is_file("$state/classes.php")) {
     $marks = implode(array_map(fn ($n) => "interface Mark$n {}", range(0, 5)));
     // Each trait's closure has one set of oplines, and several scopes.
     $traits = implode(array_map(fn ($n) => "trait Scaling$n { function scaler() { return fn (\$x) => \$x * self::FACTOR; } }", range(0, 119)));
-    file_put_contents("$state/classes.php", "<?php $marks $traits" . declarations('Kept', 240, 0));
+    file_put_contents("$state/classes.php", "<?php $marks $traits" . declarations('Kept', $kept, 0));
 }
 require "$state/classes.php";
 eval(declarations('Brief', 30, $request));
@@ -32,7 +35,7 @@ function weigh(object $o): int {
     $name = $marks % 2 ? 'one' : 'TWO';
     return $marks + $o->size + $o->one() + $o->two() + $o->$name() + $o->adder()(1) + array_map($o->scaler(), [2])[0];
 }
-for ($objects = [], $n = 0; $n < 240; $n++) array_push($objects, new ("Kept$n"), new ('Brief' . $n % 30));
+for ($objects = [], $n = 0; $n < $kept; $n++) array_push($objects, new ("Kept$n"), new ('Brief' . $n % 30));
 for ($sum = $round = 0; $round < 3; $round++) {
     foreach ($request % 3 ? $objects : array_reverse($objects) as $object) $sum = ($sum * 31 + weigh($object)) % 1000003;
 }
