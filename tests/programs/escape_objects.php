@@ -2,16 +2,7 @@
 // Objects and arrays that need no allocation while the loop is on its recorded path, and that then escape, are seen by
 // an exit, or let go of something with a destructor.
 
-final class Noisy
-{
-    public function __construct(public string $name, public bool $throws = false) {}
-
-    public function __destruct()
-    {
-        echo "free $this->name\n";
-        if ($this->throws) throw new LogicException("freeing $this->name");
-    }
-}
+require __DIR__ . '/support/noisy.php';
 
 final class Point
 {

@@ -2,16 +2,7 @@
 // Oplines that call a method on their way. Each method leaves its recorded path late: it changes a type, throws, takes
 // a backtrace, or frees something with a destructor.
 
-final class Noisy
-{
-    public function __construct(public string $name, public bool $throws = false) {}
-
-    public function __destruct()
-    {
-        echo "free $this->name\n";
-        if ($this->throws) throw new LogicException("freeing $this->name");
-    }
-}
+require __DIR__ . '/support/noisy.php';
 
 function where(): string
 {
