@@ -9,16 +9,17 @@
 namespace tj::ir {
 namespace {
 
-using Wide = unsigned __int128;
+using UnsignedWide = unsigned __int128;
 
 struct Reciprocal {
-  Reciprocal(uint64_t divisor, int precision) : shift(precision), multiplier((Wide{1} << shift) / divisor + 1) {}
+  Reciprocal(uint64_t divisor, int precision)
+      : shift(precision), multiplier((UnsignedWide{1} << shift) / divisor + 1) {}
   bool is_exact(uint64_t divisor, uint64_t largest) const {
-    return (multiplier * divisor - (Wide{1} << shift)) * largest < Wide{1} << shift;
+    return (multiplier * divisor - (UnsignedWide{1} << shift)) * largest < UnsignedWide{1} << shift;
   }
 
   int shift;
-  Wide multiplier;
+  UnsignedWide multiplier;
 };
 
 // The cheapest that works: with a product that fits 64 bits, with no shift after mul.high, or with a multiplier that

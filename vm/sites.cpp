@@ -19,7 +19,7 @@ namespace {
 constexpr uint64_t kHotCount = uint64_t{1} << 63;
 constexpr uint64_t kBrinkCount = kHotCount - 1;
 
-HookEvents events;
+HookEvents installed_hook_events;
 uint64_t steps_when_enabled[2];
 // Ordered, so that freeing code costs by its listed sites and not by its length.
 std::set<const Opline*> listed_sites;
@@ -79,12 +79,12 @@ Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
     if (bucket.count_while_chained < kHotCount) return interpret;
   }
   count_of(bucket) = 0;
-  return events.on_hot ? events.on_hot(frame, opline, kind) : interpret;
+  return installed_hook_events.on_hot ? installed_hook_events.on_hot(frame, opline, kind) : interpret;
 }
 
-const HookEvents& hook_events() { return events; }
+const HookEvents& hook_events() { return installed_hook_events; }
 
-void set_hook_events(const HookEvents& new_events) { events = new_events; }
+void set_hook_events(const HookEvents& new_events) { installed_hook_events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
   steps_when_enabled[static_cast<size_t>(SiteKind::Loop)] = step_for(hot_loop);

@@ -120,7 +120,7 @@ bool lower_check_argument(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kArgumentRules = std::to_array<RuleEntry>({
     {Opcode::SendVal, lower_send},
     {Opcode::SendValEx, lower_send},
     {Opcode::SendVar, lower_send},
@@ -134,7 +134,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules argument_rules() { return kRules; }
+Rules argument_rules() { return kArgumentRules; }
 
 bool fetches_argument_by_value(Lowering& l) {
   return l.frames.pending() != nullptr && l.frames.pending()->sends_by_reference == false;

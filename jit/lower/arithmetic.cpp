@@ -164,7 +164,7 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
   return number && l.finish(l.real(to_float(l, number)));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kArithmeticRules = std::to_array<RuleEntry>({
     {Opcode::Add, lower_binary},
     {Opcode::Sub, lower_binary},
     {Opcode::Mul, lower_binary},
@@ -182,7 +182,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules arithmetic_rules() { return kRules; }
+Rules arithmetic_rules() { return kArithmeticRules; }
 
 void guard_divisor(Lowering& l, Ref divisor) { l.guard(l.is(l.b.binary(Op::Add, divisor, 1), Cond::Above, 1)); }
 

@@ -164,7 +164,7 @@ bool lower_spread(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kArrayLiteralRules = std::to_array<RuleEntry>({
     {Opcode::InitArray, lower_literal},
     {Opcode::AddArrayUnpack, lower_spread},
     {Opcode::AddArrayElement, lower_literal_element},
@@ -172,6 +172,6 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules array_literal_rules() { return kRules; }
+Rules array_literal_rules() { return kArrayLiteralRules; }
 
 }  // namespace tj::jit

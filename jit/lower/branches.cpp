@@ -243,7 +243,7 @@ bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kBranchRules = std::to_array<RuleEntry>({
     {Opcode::Nop, lower_nothing},
     {Opcode::AssertCheck, lower_assertion},
     {Opcode::ExtNop, lower_nothing},
@@ -264,7 +264,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules branch_rules() { return kRules; }
+Rules branch_rules() { return kBranchRules; }
 
 void branch_on_types(Lowering& l, const Value& value, unsigned types, uint32_t if_so, uint32_t otherwise) {
   const auto go_knowing = [&](unsigned known, uint32_t target) {

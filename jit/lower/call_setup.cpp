@@ -236,7 +236,7 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kCallSetupRules = std::to_array<RuleEntry>({
     {Opcode::InitFcall, lower_init_function},
     {Opcode::InitFcallByName, lower_init_function},
     {Opcode::InitNsFcallByName, lower_init_function},
@@ -247,7 +247,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules call_setup_rules() { return kRules; }
+Rules call_setup_rules() { return kCallSetupRules; }
 
 bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
   const vm::FunctionFacts facts = vm::describe(function);

@@ -142,7 +142,7 @@ bool lower_argument_count(Lowering& l, const vm::Instr& /*in*/) {
   return l.finish(l.integer(l.frames.word(l.frames.here(frame_at::kArgumentCount), Cell::Kind::Half)));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kCallRules = std::to_array<RuleEntry>({
     {Opcode::FuncNumArgs, lower_argument_count},
     {Opcode::DoFcall, lower_call},
     {Opcode::DoUcall, lower_call},
@@ -152,7 +152,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules call_rules() { return kRules; }
+Rules call_rules() { return kCallRules; }
 
 bool expect_unobserved(Lowering& l, Ref function) {
   if (l.site().has_failed) return false;

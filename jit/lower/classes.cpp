@@ -159,7 +159,7 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   return l.finish(l.constant_at(address));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kClassRules = std::to_array<RuleEntry>({
     {Opcode::FetchThis, lower_this},
     {Opcode::IssetIsemptyThis, lower_isset_this},
     {Opcode::New, lower_new},
@@ -175,6 +175,6 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules class_rules() { return kRules; }
+Rules class_rules() { return kClassRules; }
 
 }  // namespace tj::jit

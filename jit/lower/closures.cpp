@@ -109,7 +109,7 @@ bool lower_bind_if_initialised(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kClosureRules = std::to_array<RuleEntry>({
     {Opcode::DeclareLambdaFunction, lower_declare},
     {Opcode::BindLexical, lower_capture},
     {Opcode::BindStatic, lower_bind},
@@ -118,6 +118,6 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules closure_rules() { return kRules; }
+Rules closure_rules() { return kClosureRules; }
 
 }  // namespace tj::jit

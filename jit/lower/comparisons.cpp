@@ -198,7 +198,7 @@ bool lower_in_array(Lowering& l, const vm::Instr& in) {
   return entry && l.finish(l.is(l.b.load(Width::U32, entry, vm::zval_at::kTag, ir::kNoMemory), Cond::Ne, 0));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kComparisonRules = std::to_array<RuleEntry>({
     {Opcode::IsIdentical, lower_identity},
     {Opcode::IsNotIdentical, lower_identity},
     {Opcode::CaseStrict, lower_identity},
@@ -218,7 +218,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules comparison_rules() { return kRules; }
+Rules comparison_rules() { return kComparisonRules; }
 
 std::optional<Condition> is_true(Lowering& l, const Value& value) {
   if (value.may_be(vm::kResource)) return std::nullopt;

@@ -43,7 +43,7 @@ Value read_element(Lowering& l, const vm::Operand& source, const Value& containe
 }
 
 // Gives undefined for a container that has no elements at all.
-Value read_quietly(Lowering& l, const vm::Instr& in) {
+Value read_element_quietly(Lowering& l, const vm::Instr& in) {
   const Value loose = l.read(in.op1, Lowering::Reading::Quietly);
   const Value container = loose && !in.op1.is_constant() && loose.may_be(l.site().op1.values())
                               ? l.narrow(loose, l.site().op1.values())
@@ -59,7 +59,7 @@ Value read_quietly(Lowering& l, const vm::Instr& in) {
       [&] { return nothing; });
 }
 
-bool lower_read(Lowering& l, const vm::Instr& in) {
+bool lower_element_read(Lowering& l, const vm::Instr& in) {
   if (in.opcode == Opcode::FetchDimFuncArg && (!in.op2.is_used() || !fetches_argument_by_value(l)))
     return fetches_argument_by_reference(l) && fetch_element_for_writing(l, in);
   if (access_element_by_method(l, in)) return true;
@@ -68,11 +68,13 @@ bool lower_read(Lowering& l, const vm::Instr& in) {
   return key && l.finish(read_element(l, in.op1, container, key, false));
 }
 
-bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(null_if_undefined(l, read_quietly(l, in))); }
+bool lower_quiet_element_read(Lowering& l, const vm::Instr& in) {
+  return l.finish(null_if_undefined(l, read_element_quietly(l, in)));
+}
 
-bool lower_isset(Lowering& l, const vm::Instr& in) {
+bool lower_element_isset(Lowering& l, const vm::Instr& in) {
   if (access_element_by_method(l, in)) return true;
-  Value value = read_quietly(l, in);
+  Value value = read_element_quietly(l, in);
   if (value && (in.extended & vm::flag::kIsEmpty) != 0 && l.site().target.direct != 0) {
     value = l.narrow(value, l.site().target.values() | vm::kUndef);
   }
@@ -105,11 +107,11 @@ bool lower_count(Lowering& l, const vm::Instr& in) {
   return array.is(vm::kArray) && l.finish(l.integer(l.array_field(array.payload, vm::array_at::kCount)));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FetchDimR, lower_read},
-    {Opcode::FetchDimFuncArg, lower_read},
-    {Opcode::FetchDimIs, lower_quiet_read},
-    {Opcode::IssetIsemptyDimObj, lower_isset},
+constexpr std::array kElementReadRules = std::to_array<RuleEntry>({
+    {Opcode::FetchDimR, lower_element_read},
+    {Opcode::FetchDimFuncArg, lower_element_read},
+    {Opcode::FetchDimIs, lower_quiet_element_read},
+    {Opcode::IssetIsemptyDimObj, lower_element_isset},
     {Opcode::FetchListR, lower_destructure},
     {Opcode::ArrayKeyExists, lower_key_exists},
     {Opcode::Count, lower_count},
@@ -117,7 +119,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules element_read_rules() { return kRules; }
+Rules element_read_rules() { return kElementReadRules; }
 
 Value null_if_undefined(Lowering& l, Value value) {
   if (!value.may_be(vm::kUndef)) return value;

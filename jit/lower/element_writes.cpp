@@ -96,7 +96,7 @@ std::pair<Place, Seen> element_to_write(Lowering& l, Ref array, const Value& key
           seen};
 }
 
-bool lower_assign(Lowering& l, const vm::Instr& in) {
+bool lower_element_assign(Lowering& l, const vm::Instr& in) {
   if (access_element_by_method(l, in)) return true;
   Value key;
   if (!read_key(l, in, key)) return false;
@@ -110,7 +110,7 @@ bool lower_assign(Lowering& l, const vm::Instr& in) {
   return assign_operand(l, l.open(element, seen, Access::Replace), in.data, value);
 }
 
-bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
+bool lower_compound_element_assign(Lowering& l, const vm::Instr& in) {
   Value key;
   if (!read_key(l, in, key) || !key || l.site().target.may_be_missing()) return false;
   const Ref array = writable_array(l, in, false);
@@ -119,7 +119,7 @@ bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
   return update(l, l.open(element, l.site().target, Access::Update), in.data);
 }
 
-bool lower_unset(Lowering& l, const vm::Instr& in) {
+bool lower_element_unset(Lowering& l, const vm::Instr& in) {
   if (access_element_by_method(l, in)) return true;
   Value key;
   const Ref array = read_key(l, in, key) ? writable_array(l, in, false) : Ref{};
@@ -134,18 +134,18 @@ bool lower_unset(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::AssignDim, lower_assign},
-    {Opcode::AssignDimOp, lower_compound_assign},
+constexpr std::array kElementWriteRules = std::to_array<RuleEntry>({
+    {Opcode::AssignDim, lower_element_assign},
+    {Opcode::AssignDimOp, lower_compound_element_assign},
     {Opcode::FetchDimW, fetch_element_for_writing},
     {Opcode::FetchDimRw, fetch_element_for_writing},
     {Opcode::FetchDimUnset, fetch_element_for_writing},
-    {Opcode::UnsetDim, lower_unset},
+    {Opcode::UnsetDim, lower_element_unset},
 });
 
 }  // namespace
 
-Rules element_write_rules() { return kRules; }
+Rules element_write_rules() { return kElementWriteRules; }
 
 bool fetch_element_for_writing(Lowering& l, const vm::Instr& in) {
   const bool creates = in.opcode == Opcode::FetchDimW || in.opcode == Opcode::FetchDimFuncArg;

@@ -42,7 +42,7 @@ bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kFramelessCallRules = std::to_array<RuleEntry>({
     {Opcode::FramelessIcall1, lower_frameless_call},
     {Opcode::FramelessIcall2, lower_frameless_call},
     {Opcode::FramelessIcall3, lower_frameless_call},
@@ -51,6 +51,6 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules frameless_call_rules() { return kRules; }
+Rules frameless_call_rules() { return kFramelessCallRules; }
 
 }  // namespace tj::jit

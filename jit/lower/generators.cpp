@@ -98,7 +98,7 @@ bool lower_yield(Lowering& l, const vm::Instr& in) {
 }
 
 // The handler frees the frame.
-bool lower_return(Lowering& l, const vm::Instr& /*in*/) {
+bool lower_generator_return(Lowering& l, const vm::Instr& /*in*/) {
   if (l.inline_depth() == 0) return false;
   const Ref generator = running_generator(l);
   l.call_handler();
@@ -204,12 +204,12 @@ void resume_by_helper(Lowering& l, Ref wrapper) {
   l.go_to(in.target);
 }
 
-constexpr std::array kRules =
-    std::to_array<RuleEntry>({{Opcode::Yield, lower_yield}, {Opcode::GeneratorReturn, lower_return}});
+constexpr std::array kGeneratorRules =
+    std::to_array<RuleEntry>({{Opcode::Yield, lower_yield}, {Opcode::GeneratorReturn, lower_generator_return}});
 
 }  // namespace
 
-Rules generator_rules() { return kRules; }
+Rules generator_rules() { return kGeneratorRules; }
 
 bool fetch_from_generator(Lowering& l, Ref wrapper) {
   const std::vector<Callee>& functions = l.targets().callees;

@@ -133,21 +133,21 @@ bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-bool lower_free(Lowering& l, const vm::Instr& in) {
+bool lower_foreach_free(Lowering& l, const vm::Instr& in) {
   if (!l.read_typed(in.op1).is(vm::kArray)) return false;
   l.consume(in.op1);
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kIterationRules = std::to_array<RuleEntry>({
     {Opcode::FeResetR, lower_reset},
     {Opcode::FeFetchR, lower_fetch},
     {Opcode::FeFetchRw, lower_fetch_reference},
-    {Opcode::FeFree, lower_free},
+    {Opcode::FeFree, lower_foreach_free},
 });
 
 }  // namespace
 
-Rules iteration_rules() { return kRules; }
+Rules iteration_rules() { return kIterationRules; }
 
 }  // namespace tj::jit

@@ -152,7 +152,7 @@ Value load(Lowering& l, const Member& member) {
   return value.may_be(member.type.possible) ? narrowed(l.b, value, member.type.possible) : value;
 }
 
-Value read_quietly(Lowering& l, const vm::Instr& in) {
+Value read_property_quietly(Lowering& l, const vm::Instr& in) {
   if (in.is_on_static_property() || !in.op1.is_used()) return load(l, member_of(l, in, false));
   const Value container = l.read(in.op1, Lowering::Reading::Quietly);
   const Value typed = container.may_be(l.site().op1.values()) ? l.narrow(container, l.site().op1.values()) : container;
@@ -161,10 +161,12 @@ Value read_quietly(Lowering& l, const vm::Instr& in) {
   return member.is_dynamic ? l.load(member.place, l.site().target, true) : load(l, member);
 }
 
-bool lower_quiet_read(Lowering& l, const vm::Instr& in) { return l.finish(null_if_undefined(l, read_quietly(l, in))); }
+bool lower_quiet_property_read(Lowering& l, const vm::Instr& in) {
+  return l.finish(null_if_undefined(l, read_property_quietly(l, in)));
+}
 
-bool lower_isset(Lowering& l, const vm::Instr& in) {
-  Value value = read_quietly(l, in);
+bool lower_property_isset(Lowering& l, const vm::Instr& in) {
+  Value value = read_property_quietly(l, in);
   if ((in.extended & vm::flag::kIsEmpty) != 0 && value.may_be(l.site().target.values()))
     value = l.narrow(value, l.site().target.values());
   const std::optional<Condition> test = value ? isset_or_empty(l, in, value) : std::nullopt;
@@ -187,7 +189,7 @@ Value read_assigned(Lowering& l, const vm::Instr& in, const Member& member) {
   return (member.type.accepted & vm::kNumber) == vm::kDouble ? l.read_typed(in.data) : l.read(in.data);
 }
 
-bool lower_assign(Lowering& l, const vm::Instr& in) {
+bool lower_property_assign(Lowering& l, const vm::Instr& in) {
   if (calls_hook(l, in)) return true;
   // A new dynamic property must not be there yet when an undefined variable warns.
   if (l.site().has(Site::kDynamicProperty) && !l.read(in.data)) return false;
@@ -208,12 +210,12 @@ Place open_for_update(Lowering& l, const Member& member) {
              : Place{};
 }
 
-bool lower_compound_assign(Lowering& l, const vm::Instr& in) {
+bool lower_compound_property_assign(Lowering& l, const vm::Instr& in) {
   const Member member = member_of(l, in, true);
   return update(l, open_for_update(l, member), in.data, member.type);
 }
 
-bool lower_step(Lowering& l, const vm::Instr& in) {
+bool lower_property_step(Lowering& l, const vm::Instr& in) {
   // In each family the order is ++$x, --$x, $x++, $x--.
   const int form = static_cast<int>(in.opcode) -
                    static_cast<int>(in.is_on_static_property() ? Opcode::PreIncStaticProp : Opcode::PreIncObj);
@@ -259,33 +261,33 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
   return l.finish(indirect(l, member.place));
 }
 
-bool lower_read(Lowering& l, const vm::Instr& in) {
+bool lower_property_read(Lowering& l, const vm::Instr& in) {
   if (is_argument_fetch(in) && !fetches_argument_by_value(l))
     return fetches_argument_by_reference(l) && lower_fetch_for_writing(l, in);
   return calls_hook(l, in) || l.finish(load(l, member_of(l, in, false)));
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
-    {Opcode::FetchObjR, lower_read},
-    {Opcode::FetchObjFuncArg, lower_read},
-    {Opcode::FetchStaticPropR, lower_read},
-    {Opcode::FetchStaticPropFuncArg, lower_read},
-    {Opcode::FetchObjIs, lower_quiet_read},
-    {Opcode::FetchStaticPropIs, lower_quiet_read},
-    {Opcode::IssetIsemptyPropObj, lower_isset},
-    {Opcode::IssetIsemptyStaticProp, lower_isset},
-    {Opcode::AssignObj, lower_assign},
-    {Opcode::AssignStaticProp, lower_assign},
-    {Opcode::AssignObjOp, lower_compound_assign},
-    {Opcode::AssignStaticPropOp, lower_compound_assign},
-    {Opcode::PreIncObj, lower_step},
-    {Opcode::PreDecObj, lower_step},
-    {Opcode::PostIncObj, lower_step},
-    {Opcode::PostDecObj, lower_step},
-    {Opcode::PreIncStaticProp, lower_step},
-    {Opcode::PreDecStaticProp, lower_step},
-    {Opcode::PostIncStaticProp, lower_step},
-    {Opcode::PostDecStaticProp, lower_step},
+constexpr std::array kPropertyRules = std::to_array<RuleEntry>({
+    {Opcode::FetchObjR, lower_property_read},
+    {Opcode::FetchObjFuncArg, lower_property_read},
+    {Opcode::FetchStaticPropR, lower_property_read},
+    {Opcode::FetchStaticPropFuncArg, lower_property_read},
+    {Opcode::FetchObjIs, lower_quiet_property_read},
+    {Opcode::FetchStaticPropIs, lower_quiet_property_read},
+    {Opcode::IssetIsemptyPropObj, lower_property_isset},
+    {Opcode::IssetIsemptyStaticProp, lower_property_isset},
+    {Opcode::AssignObj, lower_property_assign},
+    {Opcode::AssignStaticProp, lower_property_assign},
+    {Opcode::AssignObjOp, lower_compound_property_assign},
+    {Opcode::AssignStaticPropOp, lower_compound_property_assign},
+    {Opcode::PreIncObj, lower_property_step},
+    {Opcode::PreDecObj, lower_property_step},
+    {Opcode::PostIncObj, lower_property_step},
+    {Opcode::PostDecObj, lower_property_step},
+    {Opcode::PreIncStaticProp, lower_property_step},
+    {Opcode::PreDecStaticProp, lower_property_step},
+    {Opcode::PostIncStaticProp, lower_property_step},
+    {Opcode::PostDecStaticProp, lower_property_step},
     {Opcode::FetchObjW, lower_fetch_for_writing},
     {Opcode::FetchObjRw, lower_fetch_for_writing},
     {Opcode::FetchObjUnset, lower_fetch_for_writing},
@@ -295,7 +297,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules property_rules() { return kRules; }
+Rules property_rules() { return kPropertyRules; }
 
 Value read_container(Lowering& l, const vm::Instr& in) {
   if (!in.op1.is_used()) return l.this_value();

@@ -57,14 +57,14 @@ bool lower_global(Lowering& l, const vm::Instr& first) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kReferenceRules = std::to_array<RuleEntry>({
     {Opcode::AssignRef, lower_assign_reference},
     {Opcode::BindGlobal, lower_global},
 });
 
 }  // namespace
 
-Rules reference_rules() { return kRules; }
+Rules reference_rules() { return kReferenceRules; }
 
 Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
   if (!place) return {};

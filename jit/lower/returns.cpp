@@ -123,12 +123,12 @@ bool lower_check_result(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules =
+constexpr std::array kReturnRules =
     std::to_array<RuleEntry>({{Opcode::Return, lower_return}, {Opcode::VerifyReturnType, lower_check_result}});
 
 }  // namespace
 
-Rules return_rules() { return kRules; }
+Rules return_rules() { return kReturnRules; }
 
 void Lowering::release_drops_now() {
   for (const Drop& drop : drops_)

@@ -124,7 +124,7 @@ Condition is_short_text(Lowering& l, Ref string, std::string_view text) {
   return l.is(l.b.binary(Op::Or, wrong_length, l.b.binary(Op::Xor, word, bytes)), Cond::Eq, 0);
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kStringRules = std::to_array<RuleEntry>({
     {Opcode::Concat, lower_concat},
     {Opcode::FastConcat, lower_concat},
     {Opcode::RopeInit, lower_rope},
@@ -135,7 +135,7 @@ constexpr std::array kRules = std::to_array<RuleEntry>({
 
 }  // namespace
 
-Rules string_rules() { return kRules; }
+Rules string_rules() { return kStringRules; }
 
 Value append_to(Lowering& l, Place place, const Value& suffix) {
   if (!place.content.is(vm::kString) || !is_printable(l, suffix)) return {};

@@ -56,7 +56,7 @@ bool lower_unset(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kRules = std::to_array<RuleEntry>({
+constexpr std::array kVariableRules = std::to_array<RuleEntry>({
     {Opcode::Assign, lower_assign},
     {Opcode::AssignOp, lower_compound_assign},
     {Opcode::PreInc, lower_step},
@@ -79,7 +79,7 @@ void consume_others(Lowering& l, const vm::Operand* source) {
 
 }  // namespace
 
-Rules variable_rules() { return kRules; }
+Rules variable_rules() { return kVariableRules; }
 
 bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value,
                     const vm::TypeRule& rule) {

@@ -19,6 +19,8 @@ namespace x86 = asmjit::x86;
 using x86::CondCode;
 using Inst = x86::Inst::Id;
 
+inline constexpr int32_t kStackAlignment = 16;  // at a call
+
 inline x86::Gp general(Register reg, uint32_t bytes = 8) {
   if (bytes == 8) return x86::gpq(reg);
   if (bytes == 4) return x86::gpd(reg);

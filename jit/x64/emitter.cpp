@@ -13,7 +13,6 @@ using ir::BlockId;
 using ir::Cond;
 
 constexpr uint8_t kLoopAlignment = 16;
-constexpr int32_t kStackAlignment = 16;
 
 }  // namespace
 

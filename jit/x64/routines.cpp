@@ -11,7 +11,6 @@ using asmjit::Imm;
 using x86::r11, x86::r14, x86::rax, x86::rbp, x86::rdi, x86::rdx, x86::rsi, x86::rsp;
 
 constexpr int32_t kWord = 8;
-constexpr int32_t kStackAlignment = 16;
 constexpr std::array<Register, 6> kSavedByEnter = {kRbp, kRbx, kR12, kR13, kRootFrame, kR15};
 
 class RoutineWriter {

@@ -5,12 +5,12 @@
 namespace tj::ir::test {
 namespace {
 
-const std::string kInputs = "%p = load.i64 [frame] alias 2\n%q = load.i64 [frame+8] alias 2\n";
+const std::string kTwoPointers = "%p = load.i64 [frame] alias 2\n%q = load.i64 [frame+8] alias 2\n";
 
 bool loads_again(const std::string& between, std::string_view alias = "4") {
   const std::string text =
       with("%a = load.i64 [%p+8] alias {}\n{}\n%b = load.i64 [%p+8] alias {}\nexit 0 [%a, %b]", alias, between, alias);
-  return after(kInputs + text, cse).find("[%2, %2]") == std::string::npos;
+  return after(kTwoPointers + text, cse).find("[%2, %2]") == std::string::npos;
 }
 
 TEST_CASE("a load repeats only after a write that may reach it", "[ir][cse]") {
@@ -32,7 +32,7 @@ TEST_CASE("a load repeats only after a write that may reach it", "[ir][cse]") {
 }
 
 TEST_CASE("a store gives its value to loads, and is not repeated", "[ir][cse]") {
-  CHECK(after(kInputs + R"(
+  CHECK(after(kTwoPointers + R"(
     store.i64 [%p], %q alias 4
     %f = load.f64 [%p] alias 4
     %b = load.u8 [%p] alias 4
@@ -41,7 +41,7 @@ TEST_CASE("a store gives its value to loads, and is not repeated", "[ir][cse]") 
     %t = load.u8 [%p+8] alias 4
     %w = load.i64 [%p+8] alias 4
     exit 0 [%f, %b, %t, %w])",
-              cse) == ir(kInputs + R"(
+              cse) == ir(kTwoPointers + R"(
     store.i64 [%p], %q alias 4
     %f = as_float %q
     %b = and %q, 255
@@ -51,15 +51,15 @@ TEST_CASE("a store gives its value to loads, and is not repeated", "[ir][cse]") 
 }
 
 TEST_CASE("a test vanishes if a dominating one implies it", "[ir][cse]") {
-  const std::string text = kInputs + "guard.lt %p, %q exit 0\n{}\nreturn";
+  const std::string text = kTwoPointers + "guard.lt %p, %q exit 0\n{}\nreturn";
   CHECK(after(with(text, "guard.ge %q, %p exit 1"), cse) == ir(with(text, "")));
   CHECK(after(with(text, "guard.below %p, %q exit 1"), cse) == ir(with(text, "guard.below %p, %q exit 1")));
-  CHECK(after(with(text, "guard.eq %p, %q exit 1"), cse) == ir(kInputs + "guard.lt %p, %q exit 0\nexit 1"));
+  CHECK(after(with(text, "guard.eq %p, %q exit 1"), cse) == ir(kTwoPointers + "guard.lt %p, %q exit 0\nexit 1"));
   CHECK(after(with(text, "branch.gt %p, %q -> b1, b2\nb1:\nexit 1\nb2:"), cse) == ir(with(text, "jump -> b2\nb2:")));
 }
 
 TEST_CASE("a value is a constant just where a test has shown it", "[ir][cse]") {
-  const std::string text = kInputs + R"(
+  const std::string text = kTwoPointers + R"(
       branch.eq %p, 4 -> b1, b2
     b1:
       {}
@@ -72,7 +72,7 @@ TEST_CASE("a value is a constant just where a test has shown it", "[ir][cse]") {
 }
 
 TEST_CASE("a peeled iteration leaves its loop without invariant work", "[ir][cse]") {
-  const std::string text = kInputs + R"(
+  const std::string text = kTwoPointers + R"(
       %tag = load.u8 [%p+8] alias 4
       guard.eq %tag, 4 exit 0
       jump -> b1
@@ -85,7 +85,7 @@ TEST_CASE("a peeled iteration leaves its loop without invariant work", "[ir][cse
 }
 
 TEST_CASE("phis that are trivial only as a cycle vanish", "[ir][cse]") {
-  const std::string text = kInputs + "jump -> b1\nb1:\n{}\nstore.i64 [frame], {} alias 2\njump -> b1";
+  const std::string text = kTwoPointers + "jump -> b1\nb1:\n{}\nstore.i64 [frame], {} alias 2\njump -> b1";
   CHECK(after(with(text, "%a = phi %p, %b\n%b = phi %p, %a", "%a"), cse) == ir(with(text, "", "%p")));
   const std::string swaps = with(text, "%a = phi %p, %b\n%b = phi %q, %a", "%a");
   CHECK(after(swaps, cse) == ir(swaps));
