@@ -201,7 +201,8 @@ Instr Code::decode(uint32_t index) const {
   Instr instr;
   instr.opcode = static_cast<Opcode>(op->opcode);
   instr.op1 = decode_operand(op, op->op1_type, op->op1);
-  instr.op2 = decode_operand(op, op->op2_type, op->op2);
+  // FAST_CALL names the pending return value only for the unwinder, and still does when opcache has folded it away.
+  if (op->opcode != ZEND_FAST_CALL) instr.op2 = decode_operand(op, op->op2_type, op->op2);
   instr.extended = op->extended_value;
   instr.index = index;
   instr.next = index + 1;
