@@ -69,7 +69,7 @@ group_by_folder(backend frontend tracejit)
 include(cmake/Install.cmake)
 include(cmake/DebianPackage.cmake)
 
-find_package(Catch2 2 QUIET)
+find_package(Catch2 QUIET)
 if(TARGET Catch2::Catch2WithMain)
   file(GLOB_RECURSE UNIT_TEST_SOURCES RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS tests/unit/*.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${UNIT_TEST_SOURCES})

@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "ir/pipeline.h"
+#include "tests/unit/catch.h"
 #include "tests/unit/ir/pass_text.h"
 
 namespace tj::ir::test {

@@ -1,5 +1,4 @@
-#include <catch2/catch.hpp>
-
+#include "tests/unit/catch.h"
 #include "tests/unit/ir/pass_text.h"
 
 namespace tj::ir::test {

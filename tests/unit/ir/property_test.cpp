@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <random>
 
@@ -7,6 +6,7 @@
 #include "ir/passes.h"
 #include "ir/pipeline.h"
 #include "ir/printer.h"
+#include "tests/unit/catch.h"
 #include "tests/unit/ir/evaluator.h"
 #include "tests/unit/ir/generator.h"
 

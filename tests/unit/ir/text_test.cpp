@@ -1,14 +1,13 @@
-#include <catch2/catch.hpp>
-
 #include "ir/cfg.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "tests/unit/catch.h"
 
 namespace tj::ir {
 namespace {
 
-using Catch::Contains;
+using Catch::Matchers::ContainsSubstring;
 
 void parse_and_verify(std::string_view text) {
   const Arena arena;
@@ -45,8 +44,8 @@ b5:
 TEST_CASE("the parser says what is wrong and where", "[ir][text]") {
   CHECK_THROWS_WITH(parse_and_verify("\n%a = frob 1"), "line 2: unknown op `frob` in `%a = frob 1`");
   CHECK_THROWS_WITH(parse_and_verify("leave %a"), "%a is never defined");
-  CHECK_THROWS_WITH(parse_and_verify("guard 1, 2 exit 0"), Contains("expected a condition"));
-  CHECK_THROWS_WITH(parse_and_verify("%a = add 1, 2\n%a = add 1, 2"), Contains("defined twice"));
+  CHECK_THROWS_WITH(parse_and_verify("guard 1, 2 exit 0"), ContainsSubstring("expected a condition"));
+  CHECK_THROWS_WITH(parse_and_verify("%a = add 1, 2\n%a = add 1, 2"), ContainsSubstring("defined twice"));
 }
 
 TEST_CASE("the verifier names the broken invariant", "[ir][verify]") {
@@ -63,7 +62,7 @@ TEST_CASE("the verifier names the broken invariant", "[ir][verify]") {
       {"jump -> b1\nb1 <- b1, b0:\njump -> b1", "first edge alone"},
       {"branch.eq 1, 2 -> b1, b2\nb1:\njump -> b2\nb2:\njump -> b1", "irreducible"},
   }));
-  CHECK_THROWS_WITH(parse_and_verify(text), Contains(problem));
+  CHECK_THROWS_WITH(parse_and_verify(text), ContainsSubstring(problem));
 }
 
 TEST_CASE("loops are contiguous, and hot successors come first", "[ir][cfg]") {

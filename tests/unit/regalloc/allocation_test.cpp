@@ -1,13 +1,12 @@
-#include <catch2/catch.hpp>
-
 #include "ir/parser.h"
 #include "jit/regalloc/parallel_move.h"
 #include "jit/x64/selection.h"
+#include "tests/unit/catch.h"
 
 namespace tj::jit {
 namespace {
 
-using Catch::Contains;
+using Catch::Matchers::ContainsSubstring;
 
 struct Allocated {
   explicit Allocated(std::string_view text) : graph(ir::parse(text)) {}
@@ -37,7 +36,7 @@ TEST_CASE("values that outlive a call get callee-saved registers", "[regalloc]")
   const Allocated loop(kSwappingLoop);
   loop.check();
   CHECK(loop.allocation.slot_count == 0);
-  CHECK_THAT(print_allocation(loop.selection.program, loop.allocation), Contains("($n):rbx = load"));
+  CHECK_THAT(print_allocation(loop.selection.program, loop.allocation), ContainsSubstring("($n):rbx = load"));
 }
 
 TEST_CASE("values whose lives do not overlap share a slot", "[regalloc]") {
@@ -57,20 +56,20 @@ TEST_CASE("the checker rejects a corrupted allocation", "[regalloc]") {
   Allocation& allocation = loop.allocation;
   SECTION("an operand") {
     allocation.uses[0] = in_register(kRdx);
-    CHECK_THROWS_WITH(loop.check(), Contains("an operand"));
+    CHECK_THROWS_WITH(loop.check(), ContainsSubstring("an operand"));
   }
   SECTION("a snapshot value in a register that the call has clobbered") {
     allocation.snapshot_locations[0] = in_register(kRdi);
-    CHECK_THROWS_WITH(loop.check(), Contains("a snapshot value"));
+    CHECK_THROWS_WITH(loop.check(), ContainsSubstring("a snapshot value"));
   }
   SECTION("a move missing on the back edge") {
     --allocation.nodes.back().move_count;
-    CHECK_THROWS_WITH(loop.check(), Contains("a phi's input"));
+    CHECK_THROWS_WITH(loop.check(), ContainsSubstring("a phi's input"));
   }
   SECTION("a value lost only on the second way round") {
     allocation.moves.push_back({in_register(kRbx), in_register(kRax)});
     ++allocation.nodes.back().move_count;
-    CHECK_THROWS_WITH(loop.check(), Contains("an operand"));
+    CHECK_THROWS_WITH(loop.check(), ContainsSubstring("an operand"));
   }
 }
 

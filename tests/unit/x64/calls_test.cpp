@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "ir/parser.h"
+#include "tests/unit/catch.h"
 #include "tests/unit/x64/machine.h"
 
 namespace tj::jit::testing {

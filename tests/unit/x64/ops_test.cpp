@@ -1,8 +1,8 @@
 // Every op and condition on edge values, with each operand as a constant, in a register and in memory.
-#include <catch2/catch.hpp>
 #include <cmath>
 
 #include "ir/printer.h"
+#include "tests/unit/catch.h"
 #include "tests/unit/x64/reference.h"
 
 namespace tj::jit::testing {

@@ -1,8 +1,8 @@
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <random>
 
 #include "ir/printer.h"
+#include "tests/unit/catch.h"
 #include "tests/unit/x64/reference.h"
 
 namespace tj::jit::testing {

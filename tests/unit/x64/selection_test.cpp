@@ -1,11 +1,10 @@
-#include <catch2/catch.hpp>
-
+#include "tests/unit/catch.h"
 #include "tests/unit/x64/machine.h"
 
 namespace tj::jit::testing {
 namespace {
 
-using Catch::Contains;
+using Catch::Matchers::ContainsSubstring;
 
 TEST_CASE("a load folds into its user unless a write lies between", "[x64][selection]") {
   Machine machine;
@@ -14,14 +13,14 @@ TEST_CASE("a load folds into its user unless a write lies between", "[x64][selec
     guard.eq %tag, 4 exit 0
     return
   )"),
-             Contains("cmp dword ptr [r14+0x58], 4\n"));
+             ContainsSubstring("cmp dword ptr [r14+0x58], 4\n"));
   CHECK_THAT(machine.listing(R"(
     %tag = load.u32 [frame+88]
     store.u32 [frame+88], 1
     guard.eq %tag, 4 exit 0
     return
   )"),
-             Contains("mov eax, dword ptr [r14+0x58]\nmov dword ptr [r14+0x58], 1\ncmp eax, 4\n"));
+             ContainsSubstring("mov eax, dword ptr [r14+0x58]\nmov dword ptr [r14+0x58], 1\ncmp eax, 4\n"));
 }
 
 TEST_CASE("a masked tag is tested as a byte", "[x64][selection]") {
@@ -33,7 +32,7 @@ TEST_CASE("a masked tag is tested as a byte", "[x64][selection]") {
     guard.no_bits %other, 0xff00 exit 0
     return
   )"),
-             Contains("cmp byte ptr [r14+8], 7\n") && Contains("test byte ptr [r14+0x19], "));
+             ContainsSubstring("cmp byte ptr [r14+8], 7\n") && ContainsSubstring("test byte ptr [r14+0x19], "));
 }
 
 TEST_CASE("an element's address takes one instruction", "[x64][selection]") {
@@ -48,7 +47,7 @@ TEST_CASE("an element's address takes one instruction", "[x64][selection]") {
     store.u32 [%element+8], 4
     return
   )"),
-             Contains("add qword ptr [rax+rcx*8], 2\nmov dword ptr [rax+rcx*8+8], 4\n"));
+             ContainsSubstring("add qword ptr [rax+rcx*8], 2\nmov dword ptr [rax+rcx*8+8], 4\n"));
 }
 
 TEST_CASE("a simple loop has no move, no spill and no frame", "[x64][regalloc]") {
@@ -72,8 +71,8 @@ TEST_CASE("a simple loop has no move, no spill and no frame", "[x64][regalloc]")
   )";
   const std::string listing = machine.listing(loop);
   const std::string body = listing.substr(listing.find("align 16"), listing.find("call") - listing.find("align 16"));
-  CHECK_THAT(body, !Contains("mov") && !Contains("lea") && !Contains("jmp"));
-  CHECK_THAT(listing, !Contains("rsp"));
+  CHECK_THAT(body, !ContainsSubstring("mov") && !ContainsSubstring("lea") && !ContainsSubstring("jmp"));
+  CHECK_THAT(listing, !ContainsSubstring("rsp"));
   machine.frame[0] = 10;
   CHECK(machine.run(loop).values == std::vector<uint64_t>{45, std::bit_cast<uint64_t>(1024.0)});
 }
@@ -102,7 +101,7 @@ TEST_CASE("a call in a cold block leaves the loop's hot path alone", "[x64][rega
     exit 0 [%y]
   )");
   const std::string hot = listing.substr(0, listing.find("call"));
-  CHECK_THAT(hot, !Contains("[rsp") && !Contains("movaps") && !Contains("jmp"));
+  CHECK_THAT(hot, !ContainsSubstring("[rsp") && !ContainsSubstring("movaps") && !ContainsSubstring("jmp"));
 }
 
 TEST_CASE("unreachable predecessors are ignored", "[x64]") {
