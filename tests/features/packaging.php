@@ -60,7 +60,8 @@ return [
 
     'an unsupported PHP is refused with the reason' => function (Context $t) use ($checkPhp): void {
         $cases = [
-            'supports PHP 8.2 and 8.5, but ./php-config is 8.3.1' => ['8.3.1'],
+            'supports PHP 8.2 to 8.5, but ./php-config is 8.1.31' => ['8.1.31'],
+            'supports PHP 8.2 to 8.5, but ./php-config is 8.6.0' => ['8.6.0'],
             'is a ZTS build' => ['8.2.1', '#define ZTS 1'],
             'is a 32-bit build' => ['8.5.0', '#define SIZEOF_SIZE_T 4'],
             'needs x86-64 Linux, not Linux aarch64' => ['8.2.1', '', 'aarch64'],
