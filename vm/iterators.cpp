@@ -29,7 +29,7 @@ static_assert(generator_at::kAtFirstYield == ZEND_GENERATOR_AT_FIRST_YIELD);
 static_assert(generator_at::kInFiber == ZEND_GENERATOR_IN_FIBER);
 
 // From the opline that a suspended generator has saved to the one at which it goes on.
-constexpr int kResumeDistance = PHP_VERSION_ID >= 80500 ? 1 : 0;
+constexpr int kResumeDistance = PHP_VERSION_ID >= 80400 ? 1 : 0;
 
 std::array<IteratorIdentity, 2> identities;
 

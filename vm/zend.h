@@ -10,7 +10,6 @@ extern "C" {
 
 #include <SAPI.h>
 #include <zend_closures.h>
-#include <zend_enum.h>
 #include <zend_exceptions.h>
 #include <zend_extensions.h>
 #include <zend_fibers.h>

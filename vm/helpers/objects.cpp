@@ -12,7 +12,7 @@ namespace {
 
 bool is_lazy([[maybe_unused]] const Object* object) {
 #if PHP_VERSION_ID >= 80400
-  return zend_object_is_lazy(object);
+  return zend_object_is_lazy(const_cast<Object*>(object));
 #else
   return false;
 #endif
