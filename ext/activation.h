@@ -1,4 +1,4 @@
-// Whether the JIT runs: it does during a request, if tracejit.enable is on and nothing rules it out.
+// Whether the JIT runs: it does during a request's script, if tracejit.enable is on and nothing rules it out.
 #pragma once
 
 #include <optional>
@@ -8,14 +8,22 @@ namespace tj::ext {
 
 // The value of tracejit.enable.
 void set_wanted(bool wanted);
-// For the rest of the process. The first reason stands, and is logged once the JIT is wanted.
+// Lasts until PHP shuts down. The first reason stands, and is logged once the JIT is wanted.
 void rule_out(const std::string& reason);
+// Lasts until the request ends, since a profiler replaces the executor only for the requests that it profiles.
+void yield_to_other_executor();
 // Empty if the JIT runs.
 std::optional<std::string> disabled_reason();
 
 // Requests before this, such as that of preloading, are left alone.
 void finish_startup();
+
+// For RINIT. Other modules may run PHP code in theirs, which is left to the interpreter.
 void start_request();
+// Every module has started the request, and its first script is about to run.
+void start_script();
+// No more of the request's PHP code can run. RSHUTDOWN is too early: session and stream handlers come after it, and
+// they can resume a fiber that is suspended in compiled code.
 void end_request();
 bool has_served_request();
 

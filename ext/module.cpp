@@ -1,6 +1,7 @@
 // The module's entry points and life cycle.
 #include <cerrno>
 #include <cstring>
+#include <optional>
 #include <string>
 
 #include "ext/activation.h"
@@ -8,7 +9,6 @@
 #include "ext/stats_file.h"
 #include "ext/status.h"
 #include "jit/runtime/runtime.h"
-#include "vm/conflicts.h"
 #include "vm/loading.h"
 #include "vm/zend.h"
 
@@ -21,23 +21,21 @@ bool loaded_as_zend_extension;
 
 zend_extension describe_zend_extension();
 
-void on_executor_replaced() { rule_out(vm::find_conflict().value_or("another extension has replaced PHP's executor")); }
-
 // The reason, if they cannot be installed.
 std::optional<std::string> try_installing_hooks(int module_type) {
   if (module_type == MODULE_TEMPORARY) {
     return "it was loaded by dl(), which is too late; write extension=tracejit in php.ini instead";
   }
   if (loaded_as_zend_extension) return "it was loaded with zend_extension=; write extension= in that line instead";
-  if (!vm::install_hooks({finish_startup, on_executor_replaced}, describe_zend_extension())) {
+  if (!vm::install_hooks({finish_startup, start_script, yield_to_other_executor}, describe_zend_extension())) {
     return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
   }
+  jit::start_process(rule_out);
   return std::nullopt;
 }
 
 zend_result start_module(int type, int module_number) {
   register_ini_options(module_number, type);
-  jit::start_process(rule_out);
   if (const std::optional<std::string> reason = try_installing_hooks(type)) {
     rule_out(*reason);
     finish_startup();
@@ -57,9 +55,10 @@ zend_result on_request_start(int, int) {
   return SUCCESS;
 }
 
-zend_result on_request_end(int, int) {
+// By now the engine has closed the request's streams and freed its objects, but its classes and functions still exist.
+void on_executor_shutdown() {
   end_request();
-  return SUCCESS;
+  jit::use_idle_time();
 }
 
 void print_module_info(zend_module_entry* module) {
@@ -87,7 +86,7 @@ zend_module_entry module_entry = {
     start_module,
     stop_module,
     on_request_start,
-    on_request_end,
+    nullptr,
     print_module_info,
     TRACEJIT_VERSION,
     STANDARD_MODULE_PROPERTIES,
@@ -109,7 +108,7 @@ zend_extension describe_zend_extension() {
   extension.URL = "";
   extension.copyright = "a tracing JIT";
   extension.startup = start_as_zend_extension;
-  extension.deactivate = jit::use_idle_time;
+  extension.deactivate = on_executor_shutdown;
   return extension;
 }
 

@@ -22,8 +22,18 @@ zif_handler next_opcache_compile_file;
 bool preloaded_code_lacks_stubs;
 bool request_code_lacks_stubs;
 bool request_had_hooks;
+bool request_awaits_script;
+// Early code is what a module's RINIT has loaded, as session.auto_start can.
+bool early_code_lacks_stubs;
 // A fatal error leaves this too high until the request ends, which only makes other workers wait with their stubs.
 unsigned compilations_running;
+
+// The script is checked before any early code, whose stubs may date from before a restart in opcache's RINIT. After
+// such a restart the early code's memory is someone else's.
+void patch_script(zend_op_array* script, Declarations before) {
+  patch_compiled_code(script, before);
+  if (std::exchange(early_code_lacks_stubs, false) && !shared_cache::request_saw_restart()) patch_all_loaded_code();
+}
 
 // `compile` can longjmp, so nothing here has a destructor.
 template <typename Compile>
@@ -34,9 +44,14 @@ zend_op_array* compile_and_patch(Compile compile) {
   --compilations_running;
   shared_cache::note_compilation_finished();
 
+  if (!PG(modules_activated)) {
+    early_code_lacks_stubs = true;
+    return script;
+  }
+  if (std::exchange(request_awaits_script, false)) events.on_script_starting();
   if (tj_callbacks_enabled && is_executor_replaced()) events.on_executor_replaced();
   if (tj_callbacks_enabled) {
-    patch_compiled_code(script, before);
+    patch_script(script, before);
   } else {
     request_code_lacks_stubs = true;
   }
@@ -121,14 +136,15 @@ void set_hooks_enabled(bool enabled) {
 }
 
 void start_hooked_request() {
-  request_code_lacks_stubs = false;
-  compilations_running = 0;
+  request_awaits_script = true;
   shared_cache::start_request();
 }
 
 void end_hooked_request() {
   set_callbacks_enabled(false);
-  request_had_hooks = false;
+  request_had_hooks = request_awaits_script = false;
+  request_code_lacks_stubs = early_code_lacks_stubs = false;
+  compilations_running = 0;
   shared_cache::note_compilation_finished();
 }
 

@@ -8,7 +8,10 @@ namespace tj::vm {
 struct LoadingEvents {
   // Every extension has started and preloading is over. No worker has been forked yet.
   void (*on_engine_started)();
-  // Found while the hooks are on, by which time an extension's RINIT or a script may have done it.
+  // The request has compiled its first script since every module's RINIT. Hooks must not be turned on sooner, because
+  // opcache may restart in its RINIT.
+  void (*on_script_starting)();
+  // Found at a later compilation, while the hooks are on.
   void (*on_executor_replaced)();
 };
 
@@ -18,7 +21,7 @@ bool install_hooks(const LoadingEvents& events, const _zend_extension& identity)
 void uninstall_hooks();
 // For RINIT, before the hooks are turned on.
 void start_hooked_request();
-// For RSHUTDOWN. Turns the hooks off, and turning them on for the next request costs nothing.
+// Turns the hooks off, and turning them on for the next request costs nothing.
 void end_hooked_request();
 
 }  // namespace tj::vm

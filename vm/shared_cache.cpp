@@ -10,6 +10,7 @@
 #include <csignal>
 #include <new>
 #include <optional>
+#include <utility>
 
 #include "vm/zend.h"
 
@@ -31,6 +32,7 @@ SharedState* shared;
 bool preloading = true;
 uint64_t known_restarts;
 bool request_checked_restarts;
+bool request_found_restart;
 std::atomic<pid_t>* own_writer_slot;
 
 zend_string* find_setting(std::string_view name) {
@@ -99,9 +101,11 @@ void finish_preloading() { preloading = false; }
 
 bool has_preloaded_code() { return shared->preloaded_last != 0; }
 
-void start_request() { request_checked_restarts = false; }
+void start_request() { request_checked_restarts = request_found_restart = false; }
 
 bool is_checked() { return request_checked_restarts; }
+
+bool request_saw_restart() { return request_found_restart; }
 
 bool holds(const zend_op_array& code) {
   return !code.refcount && (GC_FLAGS(code.filename) & IS_STR_PERMANENT) && !is_zend_ptr(code.opcodes);
@@ -120,9 +124,8 @@ bool has_restarted(const zend_op_array& code, bool code_has_stubs) {
     }
   }
   const uint64_t restarts = shared->restarts + shared->suspected_restarts;
-  const bool changed = restarts != known_restarts;
-  known_restarts = restarts;
-  return changed;
+  request_found_restart = std::exchange(known_restarts, restarts) != restarts;
+  return request_found_restart;
 }
 
 void note_code_being_stored(const void* address, bool in_compilation) {

@@ -17,6 +17,8 @@ void start_request();
 
 // Whether this request has found out if the cache has restarted. Until it has, older pointers into it may be stale.
 bool is_checked();
+// Whether what it found was a restart.
+bool request_saw_restart();
 
 // Whether the oplines outlive the request.
 bool holds(const _zend_op_array& code);

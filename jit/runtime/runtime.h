@@ -19,9 +19,9 @@ std::span<const std::string_view> pass_names();
 // Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
 void start_process(void (*give_up)(const std::string& reason));
 void start_request();
-// For RSHUTDOWN: no compiled code runs from here to the next request.
+// Frees the request's machine code, so none of its PHP code may run any more, not even in a suspended fiber.
 void end_request();
-// After that, once no more of the request's PHP code can run.
+// After that, while the request's classes and functions still exist.
 void use_idle_time();
 // Turning it off also makes running regions leave, at their next loop edge.
 void set_enabled(bool enabled);

@@ -26,7 +26,7 @@ $tests = [];
 
 $hooks = [
     'a replaced executor' => ['EXECUTOR', '/executor; unload/'],
-    'an executor that is replaced in RINIT' => ['LATE_EXECUTOR', '/executor; unload/'],
+    'an executor that is replaced in RINIT' => ['LATE_EXECUTOR', '/^for this request, .*executor; unload/'],
     'a replaced executor of internal functions' => ['INTERNAL_EXECUTOR', '/executor; unload/'],
     'a user opcode handler' => ['OPCODE_HANDLER', '/opcode handlers; unload/'],
 ];

@@ -1,8 +1,9 @@
 // An extension that hooks the engine in the way that a macro names, and changes nothing that a script does.
 #include <php.h>
+#include <SAPI.h>
 #include <zend_observer.h>
 
-#if defined(EXECUTOR) || defined(LATE_EXECUTOR)
+#if defined(EXECUTOR) || defined(LATE_EXECUTOR) || defined(PROFILER)
 static void execute(zend_execute_data* frame) { execute_ex(frame); }
 #elif defined(INTERNAL_EXECUTOR)
 static void execute(zend_execute_data* frame, zval* result) { execute_internal(frame, result); }
@@ -50,13 +51,23 @@ static zend_result start_module(int type, int module_number) {
 static zend_result start_request(int type, int module_number) {
 #if defined(LATE_EXECUTOR)
   zend_execute_ex = execute;
+#elif defined(PROFILER)
+  // As SPX does for the requests that ask for it.
+  if (SG(request_info).query_string && strstr(SG(request_info).query_string, "profile")) zend_execute_ex = execute;
+#endif
+  return SUCCESS;
+}
+
+static zend_result end_request(int type, int module_number) {
+#if defined(PROFILER)
+  zend_execute_ex = execute_ex;
 #endif
   return SUCCESS;
 }
 
 static zend_module_entry engine_hook_module_entry = {
-    STANDARD_MODULE_HEADER, "engine_hook", NULL, start_module, NULL,
-    start_request,          NULL,          NULL, "1",          STANDARD_MODULE_PROPERTIES,
+    STANDARD_MODULE_HEADER, "engine_hook", NULL, start_module, NULL, start_request, end_request, NULL, "1",
+    STANDARD_MODULE_PROPERTIES,
 };
 
 ZEND_GET_MODULE(engine_hook)
