@@ -27,6 +27,11 @@ std::optional<std::string> try_installing_hooks(int module_type) {
     return "it was loaded by dl(), which is too late; write extension=tracejit in php.ini instead";
   }
   if (loaded_as_zend_extension) return "it was loaded with zend_extension=; write extension= in that line instead";
+  // Stubs in opcache's memory would crash the workers that share it and have not loaded the module at this address.
+  if (php_get_module_initialized()) {
+    return "it was loaded for one pool, which is too late; write extension=tracejit in php.ini instead, and "
+           "php_admin_flag[tracejit.enable]=off in the other pools";
+  }
   if (!vm::install_hooks({finish_startup, start_script, yield_to_other_executor}, describe_zend_extension())) {
     return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
   }

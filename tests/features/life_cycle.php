@@ -132,4 +132,20 @@ return $tests + [
             }
         }, ['display_errors' => 0] + $earlyLoading($t));
     },
+
+    'a pool that loads the module is told what to write' => function (Context $t) use ($work, $findFpm): void {
+        $pools = ['own' => ['php_admin_value[extension]' => $t->module], 'www' => []];
+        $server = Server::fpm([...$findFpm($t)->interpreter(true), '-d', "error_log={$t->folder()}/log"], $pools);
+        // Opcache would share what it has concluded from a literal name with the pool that lacks the function.
+        $script = $t->write('index.php', "<?php $work" . '$status = $_GET["call"];
+            echo work(), " ", is_callable($status) ? $status()["disabled_reason"] : "absent";');
+        foreach (['first', 'second'] as $request) {
+            $reply = $server->connect('own')->send($script, 'call=tracejit_status')->receive();
+            $reason = $t->matches('/\A4999950000 (it was loaded for one pool.*extension=tracejit.*)\z/', $reply)[1];
+            $reply = $server->connect()->send($script, 'call=tracejit_status')->receive();
+            $t->same('4999950000 absent', $reply, "the other pool's $request reply");
+        }
+        $t->same(1, substr_count(file_get_contents("{$t->folder()}/log"), $reason), 'the number of messages');
+        $t->same([], $server->crashes(), "the server's complaints");
+    },
 ];
