@@ -99,6 +99,13 @@ void finish_startup() {
   }
 }
 
+void forget_startup() {
+  phase = Phase::EngineStarting;
+  obstacle.reset();
+  if (obstacle_logged != &logged_by_process) munmap(obstacle_logged, sizeof(std::atomic_flag));
+  obstacle_logged = &logged_by_process;
+}
+
 void start_request() {
   // FPM also calls RINIT outside any request, as soon as a pool has loaded the module.
   if (phase == Phase::EngineStarting || !EG(active)) return;

@@ -17,6 +17,8 @@ std::optional<std::string> disabled_reason();
 
 // Requests before this, such as that of preloading, are left alone.
 void finish_startup();
+// A server may start PHP again without having unloaded the module.
+void forget_startup();
 
 // For RINIT. Other modules may run PHP code in theirs, which is left to the interpreter.
 void start_request();

@@ -32,6 +32,10 @@ std::optional<std::string> try_installing_hooks(int module_type) {
     return "it was loaded for one pool, which is too late; write extension=tracejit in php.ini instead, and "
            "php_admin_flag[tracejit.enable]=off in the other pools";
   }
+  if (has_served_request()) {
+    return "PHP has restarted in a process that kept the module loaded; restart the process, or unset "
+           "ZEND_DONT_UNLOAD_MODULES";
+  }
   if (!vm::install_hooks({finish_startup, start_script, yield_to_other_executor}, describe_zend_extension())) {
     return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
   }
@@ -51,6 +55,8 @@ zend_result start_module(int type, int module_number) {
 zend_result stop_module(int type, int module_number) {
   if (has_served_request()) write_stats_file();
   vm::uninstall_hooks();
+  forget_startup();
+  loaded_as_zend_extension = false;
   zend_unregister_ini_entries_ex(module_number, type);
   return SUCCESS;
 }

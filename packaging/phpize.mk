@@ -19,9 +19,10 @@ $(object_folder)/%.o: $(top_srcdir)/%.cpp Makefile $(top_srcdir)/packaging/setti
 	$(CXX) $(DEFINITIONS) -I$(top_srcdir) $(engine_flags) $(CPPFLAGS) $(RELEASE_FLAGS) -fPIC $(VISIBILITY_FLAGS) \
 		$(SECTION_FLAGS) -std=gnu++20 $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-modules/tracejit.so: $(objects)
+modules/tracejit.so: $(objects) $(top_srcdir)/$(EXPORTS_FILE)
 	@mkdir -p $(@D)
-	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(MODULE_LINK_FLAGS) $(STATIC_RUNTIME_FLAGS) $^ -lasmjit -ldl -o $@
+	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(MODULE_LINK_FLAGS) $(STATIC_RUNTIME_FLAGS) \
+		-Wl,--version-script=$(top_srcdir)/$(EXPORTS_FILE) $(objects) -lasmjit -ldl -o $@
 
 install: install-command
 install-command: install-modules

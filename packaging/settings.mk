@@ -10,5 +10,7 @@ DEFINITIONS = -DASMJIT_STATIC
 
 # Debian's libasmjit.a is not position-independent: it links only with its symbols hidden and `stderr` wrapped.
 MODULE_LINK_FLAGS = -Wl,--exclude-libs,ALL -Wl,--wrap=stderr -Wl,--gc-sections
+# The linker's version script.
+EXPORTS_FILE = packaging/exports.map
 # Loading the shared C++ library would double what the module adds to PHP's start-up.
 STATIC_RUNTIME_FLAGS = -static-libstdc++ -static-libgcc

@@ -125,6 +125,7 @@ bool install_hooks(const LoadingEvents& new_events, const zend_extension& identi
 void uninstall_hooks() {
   if (zend_compile_file == wrap_compile_file) zend_compile_file = next_compile_file;
   if (zend_compile_string == wrap_compile_string) zend_compile_string = next_compile_string;
+  shared_cache::stop();
 }
 
 void set_hooks_enabled(bool enabled) {

@@ -29,7 +29,7 @@ struct SharedState {
 };
 
 SharedState* shared;
-bool preloading = true;
+bool preloading;
 uint64_t known_restarts;
 bool request_checked_restarts;
 bool request_found_restart;
@@ -94,7 +94,12 @@ bool start() {
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return false;
   shared = new (memory) SharedState{};
+  preloading = true;
   return true;
+}
+
+void stop() {
+  if (shared != nullptr) munmap(std::exchange(shared, nullptr), sizeof(SharedState));
 }
 
 void finish_preloading() { preloading = false; }

@@ -10,6 +10,7 @@ namespace tj::vm::shared_cache {
 
 // Must precede every fork, that of preloading too. Sets errno on failure.
 bool start();
+void stop();
 // Code that is cached from now on is not preloaded.
 void finish_preloading();
 bool has_preloaded_code();
