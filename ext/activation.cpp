@@ -90,6 +90,7 @@ std::optional<std::string> disabled_reason() {
 void finish_startup() {
   phase = Phase::BetweenRequests;
   look_for_conflict();
+  if (!obstacle) obstacle = jit::load_libraries();
   if (obstacle) {
     share_log_flag_between_workers();
   } else if (is_wanted) {

@@ -25,23 +25,38 @@ void* current_heap = nullptr;
 template <typename Function>
 void resolve(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(dlsym(library, name));
+  if (function != nullptr) return;
+  throw std::runtime_error(std::string("mimalloc does not export ") + name + "; use its ordinary shared library");
 }
 
-void load_mimalloc() {
-  const std::string name = "libmimalloc.so." + std::to_string(MI_MALLOC_VERSION / 100);
+void* open_mimalloc() {
+  // A second copy would call the first one's functions with its own heaps, and crash if their versions differ.
+  if (dlsym(RTLD_DEFAULT, "mi_heap_new") != nullptr) return RTLD_DEFAULT;
+  // The version has had three, four and five digits, of which the first is always the major version.
+  const std::string name = "libmimalloc.so." + std::to_string(MI_MALLOC_VERSION).substr(0, 1);
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  resolve(library, "mi_heap_new", mimalloc.heap_new);
-  resolve(library, "mi_heap_destroy", mimalloc.heap_destroy);
-  resolve(library, "mi_heap_malloc", mimalloc.heap_malloc);
-  resolve(library, "mi_free", mimalloc.free);
-  resolve(library, "mi_collect", mimalloc.collect);
+  if (library == nullptr) {
+    throw std::runtime_error(std::string("mimalloc cannot be loaded (") + dlerror() + "); install its shared library");
+  }
+  return library;
 }
 
 }  // namespace
 
+void Arena::load_allocator() {
+  if (mimalloc.heap_new != nullptr) return;
+  void* library = open_mimalloc();
+  Mimalloc found;
+  resolve(library, "mi_heap_new", found.heap_new);
+  resolve(library, "mi_heap_destroy", found.heap_destroy);
+  resolve(library, "mi_heap_malloc", found.heap_malloc);
+  resolve(library, "mi_free", found.free);
+  resolve(library, "mi_collect", found.collect);
+  mimalloc = found;
+}
+
 Arena::Arena() : outer_heap_(current_heap) {
-  if (mimalloc.heap_new == nullptr) load_mimalloc();
+  load_allocator();
   heap_ = mimalloc.heap_new();
   if (heap_ == nullptr) throw std::bad_alloc();
   current_heap = heap_;

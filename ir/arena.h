@@ -28,6 +28,8 @@ class Arena {
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
+  // The first arena does this, unless it has been done. Throws as the constructor does.
+  static void load_allocator();
   // Gives the system back the memory that is kept for the next arena.
   static void trim();
 

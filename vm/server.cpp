@@ -1,5 +1,7 @@
 #include "vm/server.h"
 
+#include <unistd.h>
+
 #include <string_view>
 
 #include "vm/zend.h"
@@ -7,6 +9,8 @@
 namespace tj::vm {
 
 bool serves_many_requests() { return std::string_view(sapi_module.name) != "cli"; }
+
+bool may_change_root() { return serves_many_requests() || geteuid() == 0; }
 
 // FPM's own last step, which does what fastcgi_finish_request() does, and nothing when it comes again.
 void send_reply() {

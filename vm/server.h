@@ -6,6 +6,9 @@ namespace tj::vm {
 // False for the command line, whose process ends with its one request.
 bool serves_many_requests();
 
+// Whether the process may later lose sight of the system's files, as the workers of an FPM pool with `chroot` do.
+bool may_change_root();
+
 // Ends the client's request now, where the server allows that. All of the script's code must have run.
 void send_reply();
 

@@ -3,6 +3,7 @@
 
 #include <system_error>
 
+#include "ir/arena.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
 #include "vm/entry.h"
@@ -119,6 +120,15 @@ void start_process(void (*give_up)(const std::string& reason)) {
   report_giving_up = give_up;
   vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();
+}
+
+std::optional<std::string> load_libraries() {
+  try {
+    if (vm::may_change_root()) ir::Arena::load_allocator();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return std::nullopt;
 }
 
 void start_request() {

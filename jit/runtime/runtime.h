@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ std::span<const std::string_view> pass_names();
 
 // Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
 void start_process(void (*give_up)(const std::string& reason));
+// Loads the compiler's libraries now if they may be out of reach at the first compilation. Gives why that failed.
+std::optional<std::string> load_libraries();
 void start_request();
 // Frees the request's machine code, so none of its PHP code may run any more, not even in a suspended fiber.
 void end_request();
