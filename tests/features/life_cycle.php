@@ -148,4 +148,17 @@ return $tests + [
         $t->same(1, substr_count(file_get_contents("{$t->folder()}/log"), $reason), 'the number of messages');
         $t->same([], $server->crashes(), "the server's complaints");
     },
+
+    "compiling after the reply keeps the request's variables" => function (Context $t): void {
+        $ini = [
+            'extension' => EngineHook::build($t, 'LATE_REPORTER'),
+            'engine_hook.report' => '{root}/report',
+            'disable_functions' => 'fastcgi_finish_request',
+        ];
+        $files = ['index.php' => 'for ($i = 0; $i < 300; $i++); echo tracejit_status()["traces_compiled"];'];
+        $site = new Site($t, $files + ['report.php' => 'readfile("report");'], $ini, ['www' => []]);
+        $t->same(['0', '1'], [$site->request('index.php?a'), $site->request('index.php?b')], 'traces_compiled');
+        $t->same('[a][b]', $site->request('report.php'));
+        $site->counted('regions_entered');
+    },
 ];

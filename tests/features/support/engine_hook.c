@@ -65,9 +65,20 @@ static zend_result end_request(int type, int module_number) {
   return SUCCESS;
 }
 
+static zend_result after_request(void) {
+#if defined(LATE_REPORTER)
+  // As an agent does that names its report after the request.
+  const char* query = sapi_module.getenv(ZEND_STRL("QUERY_STRING"));
+  FILE* report = fopen(Z_STRVAL_P(cfg_get_entry(ZEND_STRL("engine_hook.report"))), "a");
+  fprintf(report, "[%s]", query ? query : "gone");
+  fclose(report);
+#endif
+  return SUCCESS;
+}
+
 static zend_module_entry engine_hook_module_entry = {
     STANDARD_MODULE_HEADER, "engine_hook", NULL, start_module, NULL, start_request, end_request, NULL, "1",
-    STANDARD_MODULE_PROPERTIES,
+    NO_MODULE_GLOBALS, after_request, STANDARD_MODULE_PROPERTIES_EX,
 };
 
 ZEND_GET_MODULE(engine_hook)
