@@ -12,16 +12,17 @@ objects := $(sources:%.cpp=$(object_folder)/%.o)
 # Only these folders may see PHP's headers.
 $(object_folder)/ext/%.o $(object_folder)/vm/%.o: engine_flags = $(patsubst -I%,-isystem %,$(INCLUDES)) \
 	-DTRACEJIT_VERSION='"$(shell cat $(top_srcdir)/version.txt)"'
+$(object_folder)/ext/%.o $(object_folder)/vm/%.o: last_flags = $(ENGINE_FLAGS)
 
 # Depending on the Makefile rebuilds everything after ./configure, which may have chosen another PHP.
 $(object_folder)/%.o: $(top_srcdir)/%.cpp Makefile $(top_srcdir)/packaging/settings.mk $(top_srcdir)/version.txt
 	@mkdir -p $(@D)
 	$(CXX) $(DEFINITIONS) -I$(top_srcdir) $(engine_flags) $(CPPFLAGS) $(RELEASE_FLAGS) -fPIC $(VISIBILITY_FLAGS) \
-		$(SECTION_FLAGS) -std=gnu++20 $(CXXFLAGS) -MMD -MP -c $< -o $@
+		$(SECTION_FLAGS) -std=gnu++20 $(CXXFLAGS) $(last_flags) -MMD -MP -c $< -o $@
 
 modules/tracejit.so: $(objects) $(top_srcdir)/$(EXPORTS_FILE)
 	@mkdir -p $(@D)
-	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(MODULE_LINK_FLAGS) $(STATIC_RUNTIME_FLAGS) \
+	$(CXX) -shared $(CXXFLAGS) $(LDFLAGS) $(MODULE_LINK_FLAGS) $(STATIC_RUNTIME_FLAGS) $(ENGINE_FLAGS) \
 		-Wl,--version-script=$(top_srcdir)/$(EXPORTS_FILE) $(objects) -lasmjit -ldl -o $@
 
 install: install-command

@@ -18,4 +18,16 @@ return [
         $t->contains('get_module', $symbols);
         $t->lacks('UNIQUE', $symbols);
     },
+
+    "a distribution's flags do not mark the module as fit for CET" => function (Context $t) use ($output): void {
+        $t->write('Makefile', "include $t->root/packaging/phpize.mk");
+        $includes = trim($t->exec([$t->phpConfig(), '--includes'])->stdout);
+        $object = 'build/phpize/vm/stubs.o';
+        $output($t, 'make', $object, "top_srcdir=$t->root", "INCLUDES=$includes", 'CXXFLAGS=-O0 -fcf-protection');
+        foreach ([$object, $t->module] as $file) {
+            $notes = $output($t, 'readelf', '--notes', $file);
+            $t->lacks('SHSTK', $notes);
+            $t->lacks('IBT', $notes);
+        }
+    },
 ];
