@@ -154,10 +154,18 @@ bool is_any_worker_writing_files() {
 
 bool is_write_protected() { return is_setting_on("opcache.protect_memory"); }
 
+// Opcache uses huge pages where the system has some, and the kernel refuses to protect a part of one. Its mapping
+// consists of whole pages, so the smallest size that the kernel accepts stays within it.
 bool set_writable(const zend_op_array& code, bool writable) {
-  const uintptr_t first = reinterpret_cast<uintptr_t>(code.opcodes) & -static_cast<uintptr_t>(getpagesize());
-  const auto end = reinterpret_cast<uintptr_t>(code.opcodes + code.last);
-  return mprotect(reinterpret_cast<void*>(first), end - first, writable ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
+  constexpr uintptr_t kPageSizes[] = {uintptr_t{4} << 10, uintptr_t{2} << 20, uintptr_t{1} << 30};
+  const int protection = writable ? PROT_READ | PROT_WRITE : PROT_READ;
+  for (const uintptr_t page_bytes : kPageSizes) {
+    const uintptr_t first = reinterpret_cast<uintptr_t>(code.opcodes) & -page_bytes;
+    const uintptr_t end = (reinterpret_cast<uintptr_t>(code.opcodes + code.last) + page_bytes - 1) & -page_bytes;
+    if (mprotect(reinterpret_cast<void*>(first), end - first, protection) == 0) return true;
+    if (errno != EINVAL) break;
+  }
+  return false;
 }
 
 std::string_view setting(std::string_view name) {

@@ -3,6 +3,9 @@
 declare(strict_types=1);
 
 use Tracejit\Tests\Context;
+use Tracejit\Tests\Features\EngineHook;
+
+require_once __DIR__ . '/support/EngineHook.php';
 
 $loop = 'for ($i = $sum = 0; $i < 3000; $i++) $sum += $i;';
 // Only loops get hot, so that a region shows that the loop in question has a stub.
@@ -63,6 +66,17 @@ return $tests + [
             $run = $t->run($source, ['tracejit.enable' => $enable] + $ini, opcache: true);
             $t->same(['4498500', true], [$run->stdout, $run->ranCompiledCode()]);
         }
+    },
+
+    'code gets hot in protected huge pages' => function (Context $t) use ($loop, $loopsOnly): void {
+        $ini = ['extension' => EngineHook::build($t, 'HUGE_PAGES'), 'opcache.protect_memory' => 1] + $loopsOnly;
+        $source = $loop . 'echo preg_match("/00000-\w+00000 rw-s/", file_get_contents("/proc/self/maps"));';
+        $run = $t->run($source, $ini, opcache: true);
+        if ($run->stderr !== '') {
+            $t->skip("huge pages cannot be imitated: $run->stderr");
+        }
+        $t->same('0', $run->stdout, 'whether a huge page stays writable');
+        $t->true($run->ranCompiledCode(), 'compiled code ran');
     },
 
     'the file cache holds no stubs' => function (Context $t) use ($loop, $loopsOnly): void {
