@@ -11,7 +11,8 @@ final class DifferentialSuite implements Suite
     {
         $neverCompiled = Exemptions::read(dirname(__DIR__, 2) . '/never-compiled.txt');
         foreach (Programs::in($target, 'hazards', 'programs') as $name => $path) {
-            yield from (new Comparison($target, [$path]))->tests($name, Mode::cases(), !isset($neverCompiled[$name]));
+            $comparison = new Comparison($target, [...Programs::options($target, $path), $path]);
+            yield from $comparison->tests($name, Mode::cases(), !isset($neverCompiled[$name]));
         }
     }
 }

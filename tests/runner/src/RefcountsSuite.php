@@ -87,7 +87,8 @@ final class RefcountsSuite implements Suite
         $report = "$folder->path/report";
         $probe = dirname(__DIR__) . '/refcount-probe.php';
         $settings += ['auto_prepend_file' => $probe, 'tracejit.exclude' => '*/refcount-probe.php'];
-        $run = $target->jit([$path], false, $settings, ['REFCOUNT_REPORT' => $report]);
+        $arguments = [...Programs::options($target, $path), $path];
+        $run = $target->jit($arguments, false, $settings, ['REFCOUNT_REPORT' => $report]);
         if ($run->defect() !== null || !is_file($report)) {
             throw new Failed($run->defect() ?? "the probe did not report: {$run->complaint()}");
         }

@@ -15,7 +15,8 @@ final class RequestsSuite implements Suite
             return;
         }
         foreach (Programs::in($target, 'requests') as $path) {
-            yield from (new Comparison($cgi, ['-q', '-T', '20', $path]))->tests(basename($path), Mode::cases());
+            $comparison = new Comparison($cgi, [...Programs::options($target, $path), '-q', '-T', '20', $path]);
+            yield from $comparison->tests(basename($path), Mode::cases());
         }
     }
 }
