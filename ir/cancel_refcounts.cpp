@@ -3,6 +3,7 @@
 //
 // It may have had to tell the cycle collector, though. `$x->self = $x; unset($x)` leaves the count as it was, and the
 // release is the collector's only news of the cycle. So one with kMayLeak stays if the value may go to the heap.
+// It also stays if the retain is for a temporary, whose own release will not make up for it.
 #include <algorithm>
 
 #include "ir/passes.h"
@@ -61,14 +62,15 @@ class Canceller {
   bool cancel(Ref& release) {
     const auto retain = std::ranges::find_if(
         open_, [&](const Ref* open) { return std::ranges::equal(graph_.operands(*open), graph_.operands(release)); });
-    if (retain == open_.end() || may_leave_a_cycle(release)) return false;
+    if (retain == open_.end() || may_leave_a_cycle(**retain, release)) return false;
     **retain = release = {};
     open_.erase(retain);
     return true;
   }
 
-  bool may_leave_a_cycle(Ref release) {
+  bool may_leave_a_cycle(Ref retain, Ref release) {
     if ((graph_[release].imm & kMayLeak) == 0) return false;
+    if ((graph_[retain].imm & kForTemporary) != 0) return true;
     if (published_.empty()) published_ = find_published(graph_);
     return published_[graph_.operand(release, 1).id] != 0;
   }

@@ -78,7 +78,7 @@ enum Effect : uint16_t {
   OP(Guard,        "guard",        kCompares | kMayExit,           Void,  Any, Any)                                  \
   /* Ends the block before a loop, and lends its snapshot to guards hoisted out of the loop. Emits nothing. */       \
   OP(Checkpoint,   "checkpoint",   kMayExit,                       Void,  )                                          \
-  /* Tag and payload of a value. They do nothing unless the tag has kCountedTagBits. imm holds ReleaseFlags. */      \
+  /* Tag and payload of a value. They do nothing unless the tag has kCountedTagBits. imm holds their flags. */       \
   OP(Retain,       "retain",       kWrites,                        Void,  Int, Int)                                  \
   /* Never runs PHP code: it puts that off and exits, after the release. */                                          \
   OP(Release,      "release",      kWrites | kMayExit,             Void,  Int, Int)                                  \
@@ -217,6 +217,10 @@ inline constexpr int64_t kCountedTagBits = 0xff00;
 
 constexpr bool is_release(Op op) { return op == Op::Release || op == Op::ReleaseQuiet || op == Op::ReleaseNow; }
 constexpr bool counts_references(Op op) { return op == Op::Retain || is_release(op); }
+
+enum RetainFlags : uint8_t {
+  kForTemporary = 1 << 2,  // the count may be given back without telling the cycle collector
+};
 
 enum ReleaseFlags : uint8_t {
   kMayLeak = 1 << 0,         // if the value survives, the cycle collector may have to learn of it

@@ -41,7 +41,7 @@ class HeldReference {
   zend_reference* reference_ = nullptr;
 };
 
-// A closure that can be called without the engine. The built-in's frame keeps it alive.
+// A closure that can be called without the engine.
 class Callback {
  public:
   Callback(const zval* callable, uint32_t argument_count) : argument_count_(argument_count) {
@@ -68,10 +68,12 @@ class Callback {
     Frame* frame = zend_vm_stack_push_call_frame_ex(frame_bytes_, info_, function_, argument_count_, self_);
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), const_cast<zval*>(first));
     if (second != nullptr) ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), const_cast<zval*>(second));
+    GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
     frame->prev_execute_data = EG(current_execute_data);
     frame->return_value = result;
     frame->opline = reinterpret_cast<const Opline*>(reinterpret_cast<uintptr_t>(cell_) + kCellInPlaceOfOpline);
     if (const void* rest = tj_entries.enter(frame, *cell_)) run_until_returned(frame, static_cast<const Opline*>(rest));
+    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) != 0) OBJ_RELEASE(ZEND_CLOSURE_OBJECT(function_));
     zend_vm_stack_free_call_frame(frame);
     if (Z_COLLECTABLE_P(result)) gc_check_possible_root(Z_COUNTED_P(result));
   }

@@ -77,10 +77,9 @@ const Opline* rethrow(Frame* frame) {
 void raise_interrupt() { zend_atomic_bool_store_ex(&EG(vm_interrupt), true); }
 
 void run_until_returned(Frame* frame, const Opline* opline) {
-  // The engine stops at the end of a top frame, and releases its closure there. A generator keeps its own.
-  if ((ZEND_CALL_INFO(frame) & (ZEND_CALL_CLOSURE | ZEND_CALL_GENERATOR)) == ZEND_CALL_CLOSURE)
-    GC_ADDREF(ZEND_CLOSURE_OBJECT(frame->func));
+  // The engine stops at the end of a top frame.
   ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_TOP);
+  const bool outlives_its_end = (ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) == 0;
   const Opline* halt = zend_get_halt_op();
   while (opline != halt && !can_be_interrupted(EG(current_execute_data), opline)) {
     opline = step(EG(current_execute_data), opline);
@@ -89,6 +88,7 @@ void run_until_returned(Frame* frame, const Opline* opline) {
     EG(current_execute_data)->opline = opline;
     execute_ex(EG(current_execute_data));
   }
+  if (outlives_its_end) ZEND_DEL_CALL_FLAG(frame, ZEND_CALL_CLOSURE);
 }
 
 const Opline* finish_returned(Frame* frame) {

@@ -32,7 +32,9 @@ void raise_interrupt();
 // frame. What is left is the caller's to do: to release $this or the closure, to pop it, and to rethrow.
 // For a generator's frame, a yield stands in for that.
 
-// Interprets from `opline`, which belongs to the current frame, until `frame` has returned.
+// Interprets from `opline`, which belongs to the current frame, until `frame` has returned. The engine then releases
+// the frame's closure, and the frame's flag for it is cleared. A second count would be simpler, but the cycle collector
+// could not account for it, and would keep a fiber that is suspended above the frame alive.
 void run_until_returned(Frame* frame, const Opline* opline);
 // Does the caller's part for the interpreter, and gives the opline at which that goes on.
 const Opline* finish_returned(Frame* frame);

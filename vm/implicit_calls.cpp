@@ -1,5 +1,8 @@
 #include "vm/implicit_calls.h"
 
+#include <algorithm>
+#include <array>
+
 #include "vm/classes.h"
 #include "vm/frames.h"
 #include "vm/iterators.h"
@@ -30,6 +33,12 @@ const Opline* finish_with_result(Frame* frame, const Opline* opline, zval* resul
 
 }  // namespace
 
+bool holds_object_unseen(const Opline* opline) {
+  constexpr std::array<uint8_t, 6> kHolding = {ZEND_FETCH_DIM_R, ZEND_FETCH_DIM_FUNC_ARG,    ZEND_ASSIGN_DIM,
+                                               ZEND_UNSET_DIM,   ZEND_ISSET_ISEMPTY_DIM_OBJ, ZEND_ASSIGN_OBJ};
+  return std::ranges::find(kHolding, opline->opcode) != kHolding.end();
+}
+
 std::optional<ImplicitCall> implicit_call_below(const Frame* root) {
   for (Frame* frame = EG(current_execute_data); frame != root; frame = frame->prev_execute_data) {
     const uint32_t info = ZEND_CALL_INFO(frame);
@@ -48,7 +57,8 @@ const Opline* ImplicitCall::finish(const Opline* rest) const {
   if (method != nullptr) {
     if (frame->return_value != nullptr) ZVAL_COPY_VALUE(&result, frame->return_value);
     if (Z_COLLECTABLE(result)) gc_check_possible_root(Z_COUNTED(result));
-    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0) OBJ_RELEASE(Z_OBJ(frame->This));
+    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0 || holds_object_unseen(opline))
+      OBJ_RELEASE(Z_OBJ(frame->This));
     EG(vm_stack_top) = reinterpret_cast<zval*>(frame) - 1;
   }
   return opline->opcode == ZEND_FE_FETCH_R ? finish_fetch(caller, opline, method, &result)

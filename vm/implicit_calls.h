@@ -40,4 +40,8 @@ const Function* count_method(const Class* type);
 // A constant key as an object gets it: "1" is compiled to 1, with the text beside it.
 const Zval* key_as_written(const Zval* constant);
 
+// Whether the engine holds the object for this opline's call with a count that is in no frame. The cycle collector
+// then takes the object for alive while a fiber is suspended in the call, so compiled code holds it in the same way.
+bool holds_object_unseen(const Opline* opline);
+
 }  // namespace tj::vm

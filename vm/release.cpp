@@ -3,18 +3,15 @@
 #include <vector>
 
 #include "vm/closure.h"
+#include "vm/collector.h"
 #include "vm/stacks.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
 namespace {
 
-// Asking the collector how full it is costs more than adding a root.
-constexpr uint32_t kRootsBetweenChecks = 128;
-
 std::vector<Counted*> queue;
 bool awaits_destructor = false;
-uint32_t roots_until_check = kRootsBetweenChecks;
 
 void destroy(Counted* counted);
 
@@ -22,30 +19,6 @@ void put_off(Counted* counted, bool for_destructor) {
   if (queue.empty()) awaits_destructor = for_destructor;
   GC_ADDREF(counted);
   queue.push_back(counted);
-}
-
-void add_root(Counted* counted) {
-  // While it is disabled, the collector grows its buffer instead of running.
-  const bool was_enabled = gc_enable(false);
-  gc_possible_root(counted);
-  gc_enable(was_enabled);
-}
-
-bool collection_is_due() {
-  if (--roots_until_check != 0) return false;
-  roots_until_check = kRootsBetweenChecks;
-  zend_gc_status status;
-  zend_gc_get_status(&status);
-  return status.num_roots >= status.threshold && gc_enabled() && !gc_protected();
-}
-
-Counted* possible_root(Counted* counted) {
-  if (GC_TYPE_INFO(counted) == GC_REFERENCE) {
-    const zval* content = &reinterpret_cast<zend_reference*>(counted)->val;
-    if (!Z_COLLECTABLE_P(content)) return nullptr;
-    counted = Z_COUNTED_P(content);
-  }
-  return GC_MAY_LEAK(counted) ? counted : nullptr;
 }
 
 void survive(Counted* counted) {
@@ -103,7 +76,7 @@ template <typename ForEachMember>
   for_each_member([&](const zval* value) {
     if (Z_REFCOUNTED_P(value) && count++ < kMostMembers) members[count - 1] = Z_COUNTED_P(value);
   });
-  if (count > kMostMembers || !has_native_stack_room()) return put_off(reinterpret_cast<Counted*>(object), true);
+  if (count > kMostMembers) return put_off(reinterpret_cast<Counted*>(object), true);
   for (size_t index = 0; index < count; ++index) GC_ADDREF(members[index]);
   const bool was_protected = gc_protect(true);  // adds no roots: the releases below do
   zend_objects_store_del(object);
@@ -172,8 +145,10 @@ void destroy_object(zend_object* object) {
 }
 
 void destroy(Counted* counted) {
+  if (GC_TYPE(counted) == IS_STRING) return efree(counted);
+  // The engine frees a deep structure in less stack than this recursion takes.
+  if (!has_native_stack_room()) return put_off(counted, false);
   switch (GC_TYPE(counted)) {
-    case IS_STRING: return efree(counted);
     case IS_ARRAY: return destroy_array(reinterpret_cast<zend_array*>(counted));
     case IS_OBJECT: return destroy_object(reinterpret_cast<zend_object*>(counted));
     case IS_REFERENCE: release(&reinterpret_cast<zend_reference*>(counted)->val); return efree(counted);
@@ -209,6 +184,7 @@ void finish_releases() {
   auto** batch = static_cast<Counted**>(safe_emalloc(count, sizeof(void*), 0));
   std::copy(queue.begin(), queue.end(), batch);
   forget_releases();
+  collect_if_due();
   for (size_t index = 0; index < count; ++index) {
     if (GC_DELREF(batch[index]) == 0) {
       rc_dtor_func(batch[index]);
@@ -224,10 +200,6 @@ bool queue_awaits_destructor() { return awaits_destructor; }
 void forget_releases() {
   queue.clear();
   awaits_destructor = false;
-}
-
-void note_possible_cycle(const Zval* value) {
-  if (Z_COLLECTABLE_P(value) && GC_MAY_LEAK(Z_COUNTED_P(value))) add_root(Z_COUNTED_P(value));
 }
 
 }  // namespace tj::vm

@@ -1,8 +1,8 @@
 // Freeing values from compiled code, whose frames may not be in memory.
 //
 // A quiet release frees what it can without running PHP code. From the first value that needs more (a destructor, a
-// handler of its own, a weak reference, a resource, a cycle collection) it only queues the releases that are left,
-// in the engine's order. The region then exits, and finish_releases() does them with the frames in place.
+// handler of its own, a weak reference, a resource, a cycle collection, more C stack) it only queues the releases that
+// are left, in the engine's order. The region then exits, and finish_releases() does them with the frames in place.
 #pragma once
 
 #include "vm/handles.h"
@@ -19,8 +19,5 @@ void finish_releases();
 // Whether the queue began with a destructor or the like, rather than with a collection that is due.
 bool queue_awaits_destructor();
 void forget_releases();
-
-// Tells the collector that the value may be part of a cycle. Never collects.
-void note_possible_cycle(const Zval* value);
 
 }  // namespace tj::vm

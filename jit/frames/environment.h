@@ -38,6 +38,7 @@ struct Cell {
   ir::Ref stored_payload{};
 
   bool is_stored() const { return kind <= Kind::Half; }
+  bool owes_root() const { return kind == Kind::Slot && value.owes_root; }
   bool tag_lags() const { return kind == Kind::Slot && value.tag && value.tag != stored_tag; }
   bool payload_lags() const { return is_stored() && value.payload && value.payload != stored_payload; }
 };

@@ -132,7 +132,8 @@ void ExitTable::rebuild(const Recipe& recipe, std::span<uint64_t> values) const 
   }
 }
 
-void ExitTable::replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const {
+std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const ExitSite& site,
+                                               const MachineState& state) const {
   constexpr size_t kFrameRegister = 14;
   const Exit& exit = exits_[site.snapshot];
   // Not on the stack, since an allocation that reaches the memory limit does not return.
@@ -152,6 +153,7 @@ void ExitTable::replay(const MachineCode& code, const ExitSite& site, const Mach
     }
     return 0;
   };
+  std::vector<const vm::Zval*> owing;
   const auto run = [&](const Step& step) {
     const uint64_t base = read(step.base);
     const uint64_t value = read(step.value);
@@ -166,11 +168,12 @@ void ExitTable::replay(const MachineCode& code, const ExitSite& site, const Mach
       case Action::Release:
         if (is_counted) vm::queue_release(reinterpret_cast<vm::Counted*>(value));
         break;
-      case Action::NoteCycle: vm::note_possible_cycle(static_cast<const vm::Zval*>(address)); break;
+      case Action::NoteCycle: owing.push_back(static_cast<const vm::Zval*>(address)); break;
     }
   };
   std::ranges::for_each(std::span(steps_).subspan(exit.first_shared, exit.shared_count), run);
   std::ranges::for_each(std::span(steps_).subspan(exit.first_step, exit.step_count), run);
+  return owing;
 }
 
 }  // namespace tj::jit

@@ -89,8 +89,8 @@ class ExitTable {
   ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
 
   Exit& operator[](const ExitSite& site) { return exits_[site.snapshot]; }
-  // Brings the frames up to date. The releases are only queued.
-  void replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const;
+  // Brings the frames up to date. The releases are only queued. Gives the temporaries that owed a root.
+  std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitSite& site, const MachineState& state) const;
 
  private:
   struct Source {

@@ -146,7 +146,7 @@ void Frames::refine_class(ir::Ref object, const vm::Class* type) {
 
 void Frames::put(SlotKey key, Value value) {
   ir::require(value.tag && (value.payload || !value.has_payload()), "a slot gets a whole value");
-  if (value.lender == kLentBriefly || value.lender == key) value = own(value);
+  if (value.lender == kLentBriefly || value.lender == key) value = own_for(key, value);
   const bool is_cv = is_variable(key);
   if (!is_cv) env_.erase(key, key + vm::zval_at::kSize);
   Cell& cell = slot(key);
@@ -177,7 +177,7 @@ Value Frames::vacate(SlotKey key, vm::TypeSet assumed) {
     } else if (other.value.payload == value.payload && other.value.tag == value.tag) {
       // The count changes hands.
       other.value.lender = kOwned;
-      other.value.owes_root = !is_variable(other.key) && other.value.may_be(vm::kArray | vm::kObject);
+      other.value.owes_root = !is_variable(other.key) && other.value.may_be(kCollectable);
       value.lender = other.key;
     } else {
       settle(other);
@@ -219,15 +219,23 @@ bool Frames::is_borrowed(const Value& value) const {
   return value.lender != kOwned && may_be_counted(b_.graph(), value);
 }
 
-Value Frames::own(Value value) {
-  if (is_borrowed(value)) b_.emit({.op = ir::Op::Retain, .alias = ir::kRefcounts}, {value.tag, value.payload});
+Value Frames::retain(Value value, int64_t flags) {
+  if (is_borrowed(value))
+    b_.emit({.op = ir::Op::Retain, .imm = flags, .alias = ir::kRefcounts}, {value.tag, value.payload});
   value.lender = kOwned;
   return value;
 }
 
+Value Frames::own(const Value& value) { return retain(value, 0); }
+Value Frames::own_as_temporary(const Value& value) { return retain(value, ir::kForTemporary); }
+
+Value Frames::own_for(SlotKey key, const Value& value) {
+  return is_variable(key) || offset_of(key) == kHolderOffset ? own(value) : own_as_temporary(value);
+}
+
 void Frames::settle(Cell& cell) {
   if (cell.value.lender == kOwned) return;
-  cell.value = own(cell.value);
+  cell.value = own_for(cell.key, cell.value);
   changed();
 }
 
@@ -333,8 +341,7 @@ ir::SnapshotId Frames::snapshot(const Resumption& resumption, std::span<const Va
     if (cell.tag_lags())
       deferred.push_back({Action::Store32, offset + vm::zval_at::kTag, base_of(cell.key), value.tag});
     if (is_borrowed(value)) deferred.push_back({Action::Retain, 0, value.tag, value.payload});
-    if (value.owes_root && cell.kind == Kind::Slot)
-      deferred.push_back({Action::NoteCycle, offset, base_of(cell.key), {}});
+    if (cell.owes_root()) deferred.push_back({Action::NoteCycle, offset, base_of(cell.key), {}});
   }
   for (const Value& value : releases) deferred.push_back({Action::Release, 0, value.tag, value.payload});
   return plans_.add(b_.graph(), resumption, first);

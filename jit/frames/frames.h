@@ -65,7 +65,9 @@ class Frames {
 
   // Counts.
   bool is_borrowed(const Value& value) const;
-  Value own(Value value);
+  // For a holder whose release tells the cycle collector, and for one whose release does not.
+  Value own(const Value& value);
+  Value own_as_temporary(const Value& value);
   void settle(Cell& cell);
   void settle_lent_by(Lender lender, unsigned types = vm::kCountedTypes);
 
@@ -100,6 +102,8 @@ class Frames {
   ir::Ref base_of(SlotKey key);
   Cell& insert(const Cell& cell);
   bool is_read_after_fatal_error(SlotKey key);
+  Value retain(Value value, int64_t flags);
+  Value own_for(SlotKey key, const Value& value);
   bool may_hide(const Cell& cell);
   void name(SlotKey key, const Value& value);
 

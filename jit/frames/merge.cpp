@@ -185,10 +185,18 @@ void Frames::merge(std::span<Edge> edges, VariableSet live) {
     current().live = live;
     return;
   }
+  // A cell that some edge lacks goes to memory, which has no place for a debt.
+  ir::Vector<SlotKey> owing;
+  for (const Edge& edge : edges) {
+    for (const Cell& cell : edge.environment.cells) {
+      if (cell.owes_root()) owing.push_back(cell.key);
+    }
+  }
   for (Edge& edge : edges) {
     resume(std::move(edge));
     current().live = live;
     retire_dead();
+    for (const SlotKey key : owing) slot(key, vm::kAnyValue | vm::kReference);
     edge = suspend();
   }
   const Environment& first = edges[0].environment;

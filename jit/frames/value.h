@@ -49,13 +49,17 @@ constexpr Memory property_memory(uint32_t offset) {
   return static_cast<Memory>(kFirst + offset / 16 % (alias::kValueClasses + 1 - kFirst));
 }
 
+// What can be part of a cycle.
+inline constexpr vm::TypeSet kCollectable = vm::kArray | vm::kObject | vm::kReference;
+
 struct Value {
   ir::Ref tag{};
   ir::Ref payload{};  // none if no type in `types` has one; a Float just if `types` is kDouble
   vm::TypeSet types = 0;
   Memory memory = Memory::Unknown;  // of what an indirect value points at
-  // The interpreter would have told the cycle collector of it by now. It matters only if a temporary's release, which
-  // does not, leaves it in a cycle.
+  // Of a temporary: the interpreter would have told the cycle collector of it by now. The engine frees temporaries
+  // without doing so, which could leave a cycle that nothing finds. So the debt is paid wherever the value, or this
+  // record of it, is handed over; it lapses when a variable or the heap takes the value, since their releases do tell.
   bool owes_root = false;
   Lender lender = kOwned;
   const vm::Class* exact_class = nullptr;      // if it is an object

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "jit/lower/rules.h"
+#include "vm/implicit_calls.h"
 
 namespace tj::jit {
 namespace {
@@ -61,6 +62,15 @@ bool receive(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
+// See vm::run_until_returned().
+void forget_released_closure(Lowering& l) {
+  const uint32_t number = l.frames.top_number();
+  const Ref flags = l.b.load(Width::U32, l.frames.frame(number).base, frame_at::kCallInfo, alias::kFrames);
+  Value& closure = l.frames.find(key_of(number, kHolderOffset))->value;
+  closure.tag = l.b.select(l.is(flags, Cond::NoBits, info::kClosure), fixed_tag(l.b, vm::kNull), closure.tag);
+  closure.types |= vm::kNull;
+}
+
 }  // namespace
 
 void activate(Lowering& l, const vm::Code& code, Ref cache) {
@@ -117,7 +127,7 @@ void link_call(Lowering& l, SlotKey result) {
   // A $this that the caller keeps for as long as the call lasts needs no count of the frame's own.
   const SlotKey holder = key_of(number, kHolderOffset);
   const Cell* held = frames.find(holder);
-  if (held == nullptr || call.is_closure) return;
+  if (held == nullptr || call.is_closure || (call.is_implicit && vm::holds_object_unseen(l.instr().opline))) return;
   const Lender lender = held->value.lender;
   if (lender != kLentForGood &&
       (!is_slot_lender(lender) || (frames.is_variable(lender) && frames.is_exposed(frame_of(lender)))))
@@ -141,6 +151,7 @@ void call_body(Lowering& l, const void* const* cell) {
 void pop_native_call(Lowering& l) {
   Frames& frames = l.frames;
   const SlotKey result = frames.frame(frames.top_number()).result;
+  if (frames.frame(frames.top_number()).is_closure) forget_released_closure(l);
   pop_call(l);
   frames.assume_word(l.global(vm::layout().current_frame), frames.current().base);
   frames.find(l.global(vm::layout().stack_top))->stored_payload = {};

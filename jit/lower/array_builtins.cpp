@@ -57,7 +57,7 @@ Value move_to_end(Lowering& l, Arguments arguments) {
   const Ref array = own_array(l, arguments[0]);
   const LastElement last = last_element(l, array);
   set_cursor(l, array, last.position);
-  return l.frames.own(last.value);
+  return l.frames.own_as_temporary(last.value);
 }
 
 Value push_element(Lowering& l, Arguments arguments) {

@@ -22,11 +22,16 @@ SlotKey result_key(Lowering& l, const vm::Instr& in) {
 void finish_native_call(Lowering& l, const vm::Instr& in, const vm::TypeRule& result_type) {
   Frames& frames = l.frames;
   pop_native_call(l);
+  const SlotKey key = frames.here(in.result.number);
+  const bool owes_root = in.result.is_temporary() && (result_type.possible & kCollectable) != 0;
+  // A destructor may throw after the result has been written.
+  if (owes_root) frames.slot(key).value.owes_root = true;
   l.exit_if_thrown(in.next);
   if (in.result.is_temporary()) {
-    Value& result = frames.slot(frames.here(in.result.number), result_type.possible).value;
+    frames.forget(key);
+    Value& result = frames.slot(key, result_type.possible).value;
     result.declared_class = result_type.class_name;
-    result.owes_root = result.may_be(vm::kArray | vm::kObject);
+    result.owes_root = owes_root;
   }
   l.go_to(in.next);
 }

@@ -4,7 +4,6 @@
 #include "vm/frames.h"
 #include "vm/handlers.h"
 #include "vm/observers.h"
-#include "vm/release.h"
 
 namespace tj::jit {
 namespace {
@@ -75,17 +74,14 @@ Ref Lowering::call_handler() {
   ++result.engine_calls;
   count_opline(1 + static_cast<int32_t>(in.opcode));
   in.is_call() ? materialise_for_call() : materialise();
-  for (Cell& cell : frames.environment().cells) {
+  const bool takes_arguments = frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
+  pay_roots(in.index, [&](SlotKey key) {
     const auto is_operand = [&](const vm::Operand& operand) {
-      return operand.is_temporary() && cell.key == frames.here(operand.number);
+      return operand.is_temporary() && key == frames.here(operand.number);
     };
-    const bool is_argument =
-        frame_of(cell.key) == frames.top_number() && frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
-    if (!cell.value.owes_root || cell.kind != Cell::Kind::Slot) continue;
-    if (!is_operand(in.op1) && !is_operand(in.op2) && !is_operand(in.data) && !is_argument) continue;
-    call(TJ_HELPER(vm::note_possible_cycle), writes(ir::kRefcounts), frames.address(cell.key));
-    cell.value.owes_root = false;
-  }
+    return is_operand(in.op1) || is_operand(in.op2) || is_operand(in.data) ||
+           (takes_arguments && frame_of(key) == frames.top_number());
+  });
   const Ref next = emit_handler_call(*this, in);
   frames.forget_after_call();
   forget_operands();
@@ -132,20 +128,19 @@ void Lowering::expect_opline(Ref next, uint32_t index) {
 void Lowering::run_handler() {
   const vm::Instr& in = instr();
   const bool yields = in.opcode == Opcode::Yield || in.opcode == Opcode::YieldFrom;
-  if (may_end_frame(in.opcode) || (yields && is_in_implicit_call())) {
-    frames.materialise();
-    return leave(b.pointer(in.opline));
-  }
-  const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
-  const Ref next = call_handler();
-  const std::vector<uint32_t> successors = profile().flow.successors(in);
-  if (successors.empty() || yields) return leave(next);
+  if (may_end_frame(in.opcode) || (yields && is_in_implicit_call())) return leave_for(in.index);
 
   // Of many successors, only those that were recorded are told apart.
+  const std::vector<uint32_t> successors = profile().flow.successors(in);
   std::vector<uint32_t> targets;
   std::ranges::copy_if(successors, std::back_inserter(targets),
                        [&](uint32_t target) { return successors.size() <= 2 || is_reachable(target); });
-  if (targets.empty()) return leave(next);
+  if (targets.empty() || yields) {
+    pay_roots(in.index, [](SlotKey /*key*/) { return true; });
+    return leave(call_handler());
+  }
+  const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
+  const Ref next = call_handler();
   for (const uint32_t target : targets) {
     std::optional<Fork> other;
     if (target != targets.back()) {

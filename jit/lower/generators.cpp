@@ -75,6 +75,13 @@ bool lower_yield(Lowering& l, const vm::Instr& in) {
     return false;
   const Ref generator = running_generator(l);
   l.guard(l.is(flags_of(l, generator), Cond::NoBits, generator_at::kForcedClose), ExitKind::Routine);
+  // The generator takes the operands. Its other temporaries stay behind in its frame and in its calls.
+  l.pay_roots(in.index, [&](SlotKey key) {
+    const auto is_operand = [&](const vm::Operand& operand) {
+      return operand.is_temporary() && key == l.frames.here(operand.number);
+    };
+    return frame_of(key) >= l.frames.current_number() && !is_operand(in.op1) && !is_operand(in.op2);
+  });
   l.clear(field_of(generator, generator_at::kValue), l.null(), ExitKind::Discard);
   l.clear(field_of(generator, generator_at::kKey), l.null(), ExitKind::Discard);
   Value value = in.op1.is_used() ? l.read(in.op1) : l.null();

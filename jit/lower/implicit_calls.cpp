@@ -21,7 +21,8 @@ void push_frames(Lowering& l, FrameState call, const Value& object, std::span<co
                  .top_before = top});
   call.base = call.top_before = l.b.binary(Op::Add, top, vm::kImplicitResultBytes);
   call.self_class = object.exact_class;
-  const Ref flags = l.b.integer(info::kTop | info::kHasThis | info::kReleaseThis);
+  const bool is_unseen = vm::holds_object_unseen(l.instr().opline);
+  const Ref flags = l.b.integer(info::kTop | info::kHasThis | (is_unseen ? 0 : info::kReleaseThis));
   push_call(
       l, call,
       {l.b.pointer(call.function), flags, object.payload, object, vm::frame_bytes(call.function, call.argument_count)});
@@ -87,7 +88,7 @@ Value call_implicitly(Lowering& l, const ImplicitCallee& callee, const Value& ob
   const Value result = wants_result ? l.frames.vacate(place, vm::kAnyValue) : l.null();
   pop_call(l);
   // The operand that lends it is about to be used up.
-  return is_slot_lender(result.lender) ? l.frames.own(result) : result;
+  return is_slot_lender(result.lender) ? l.frames.own_as_temporary(result) : result;
 }
 
 void return_implicitly(Lowering& l) {

@@ -7,9 +7,11 @@ namespace {
 
 using vm::Opcode;
 
-// A temporary stays in its slot until the opline ends.
+// A temporary stays in its slot until the opline ends. The callee may put it in a cycle, and does not release it.
 Value lent_by_operand(Lowering& l, const vm::Operand& operand, Value value) {
-  if (operand.is_temporary() && value.lender == kOwned) value.lender = l.frames.here(operand.number);
+  if (!operand.is_temporary() || value.lender != kOwned) return value;
+  value.lender = l.frames.here(operand.number);
+  l.frames.slot(value.lender).value.owes_root = value.may_be(kCollectable);
   return value;
 }
 

@@ -25,7 +25,7 @@ void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& va
   const FrameState frame = frames.current();
   if (frame.result != 0) {
     Value result = l.take(in.op1, value);
-    result.owes_root = result.may_be(vm::kArray | vm::kObject) && result.lender == kOwned;
+    result.owes_root = result.may_be(kCollectable) && result.lender == kOwned;
     frames.put(frame.result, result);
   } else {
     l.discard_result(l.always(true));

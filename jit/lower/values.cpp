@@ -145,7 +145,7 @@ Lender Lowering::lender_of_parts(const vm::Operand& operand, const Value& array)
 
 bool Lowering::finish(const Value& value) {
   if (!value) return false;
-  const Value kept = value.lender == kLentBriefly ? frames.own(value) : value;
+  const Value kept = value.lender == kLentBriefly ? frames.own_as_temporary(value) : value;
   consume(instr().op1);
   consume(instr().op2);
   write(instr().result, kept);

@@ -4,6 +4,7 @@
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
 #include "vm/classes.h"
+#include "vm/collector.h"
 
 namespace tj::jit {
 
@@ -64,10 +65,33 @@ void Walk::exit_if_thrown(uint32_t next) {
   b.guard(b.negate(has_thrown()), frames.snapshot(resumption, remaining_drops(0)));
 }
 
+void Walk::pay_roots(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over) {
+  ir::Vector<SlotKey> owing;
+  for (Cell& cell : frames.environment().cells) {
+    if (!cell.owes_root() || !is_handed_over(cell.key)) continue;
+    frames.store(cell);
+    owing.push_back(cell.key);
+  }
+  if (owing.empty()) return;
+  const ir::SnapshotId exit = snapshot_at(index, ExitKind::Routine);
+  ir::Ref is_due;
+  for (const SlotKey key : owing) {
+    is_due = b.emit({.op = ir::Op::Call,
+                     .type = ir::Type::Int,
+                     .imm = reinterpret_cast<int64_t>(vm::note_possible_cycle),
+                     .alias = ir::kRefcounts,
+                     .name = "vm::note_possible_cycle"},
+                    {frames.address(key)});
+    frames.environment().find(key)->value.owes_root = false;
+  }
+  b.guard({ir::Cond::Eq, is_due, b.integer(0)}, exit);
+}
+
 void Walk::drop(Value value, bool may_leak) {
   commit();
   // An earlier release may free its lender, and it must not go before its turn.
-  if (value.lender == kLentByHeap && may_run_destructor(value) && has_destructible_drops()) value = frames.own(value);
+  if (value.lender == kLentByHeap && may_run_destructor(value) && has_destructible_drops())
+    value = frames.own_as_temporary(value);
   if (value.lender == kOwned && may_be_counted(b.graph(), value))
     drops_.push_back({value, may_leak || value.owes_root});
 }

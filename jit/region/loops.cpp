@@ -82,8 +82,7 @@ void Walk::leave_at_loop(const LoopRange& loop) {
   ir::require(loop.contains(index), "a loop is lowered when its turn has come");
   ir::Vector<Edge> edges = take_edges(index);
   frames.merge(edges, profile().flow.live_variables(index));
-  frames.materialise();
-  leave(b.pointer(code().opline(index)));
+  leave_for(index);
 }
 
 void Walk::lower_loop(const LoopRange& loop) {

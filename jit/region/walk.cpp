@@ -88,10 +88,7 @@ void Walk::walk(LoopRange range) {
 
 void Walk::lower_at(uint32_t index) {
   move_to(index);
-  if (++result.oplines > kMostOplines) {
-    materialise();
-    return leave(b.pointer(instr_.opline));
-  }
+  if (++result.oplines > kMostOplines) return leave_for(index);
   // The interpreter serves interrupts at jumps, so the exit is to before this one.
   const auto closes_loop = [&](uint32_t target) {
     const OpenLoop* loop = target <= index ? open_loop_at(target) : nullptr;
@@ -130,10 +127,7 @@ void Walk::go_to(uint32_t target) {
   release_drops(target);
   target = thread_jumps(target);
   OpenLoop* loop = target <= instr_.index ? open_loop_at(target) : nullptr;
-  if (!activation_->range.contains(target) || (target <= instr_.index && loop == nullptr)) {
-    frames.materialise();
-    return leave(b.pointer(code().opline(target)));
-  }
+  if (!activation_->range.contains(target) || (target <= instr_.index && loop == nullptr)) return leave_for(target);
   if (!profile().is_recorded(target)) return end_with_exit(snapshot_at(target, ExitKind::NewPath));
   if (loop != nullptr) {
     loop->back_edges.push_back(frames.suspend());
@@ -211,6 +205,12 @@ bool Walk::is_in_implicit_call() {
     if (frames.frame(number).is_implicit) return true;
   }
   return false;
+}
+
+void Walk::leave_for(uint32_t index) {
+  frames.materialise();
+  pay_roots(index, [](SlotKey /*key*/) { return true; });
+  leave(b.pointer(code().opline(index)));
 }
 
 // Only an exit can finish an opline that is in the middle of an implicit call.

@@ -2,6 +2,7 @@
 // an inlined call is a walk within the walk, and an edge to an opline that has not been recorded is an exit.
 #pragma once
 
+#include <functional>
 #include <utility>
 
 #include "jit/frames/frames.h"
@@ -49,6 +50,9 @@ class Walk {
   void go_to(uint32_t target);
   void branch(ir::Condition test, uint32_t if_true, uint32_t if_false);
   void exit_now(ExitKind kind);
+  // For an opline that has not begun.
+  void leave_for(uint32_t index);
+  // The frames are in memory, and their temporaries owe no roots.
   void leave(ir::Ref opline);
   void end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands = {});
 
@@ -67,6 +71,9 @@ class Walk {
   // Makes the frames ready for the engine.
   void materialise();
   void materialise_for_call();
+  // Tells the cycle collector of the temporaries that owe it a root and that `is_handed_over` picks. If a collection is
+  // due, it exits to before the opline at `index`.
+  void pay_roots(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over);
   void exit_if_thrown(uint32_t next);
   ir::Condition has_thrown();
   // Ends the path with an exit that does the drops and then handles the pending exception.

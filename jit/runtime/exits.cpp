@@ -5,6 +5,7 @@
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/collector.h"
 #include "vm/frames.h"
 #include "vm/handlers.h"
 #include "vm/implicit_calls.h"
@@ -25,6 +26,41 @@ const vm::Opline* finish_opline(const Resumption& resumption) {
   vm::finish_releases();
   if (resumption.kind == ExitKind::Release && vm::exception_is_pending()) return vm::rethrow(frame);
   return code.opline(resumption.next);
+}
+
+// The opline whose end is the same point of the program as the start of this one. The engine can unwind from there.
+std::optional<uint32_t> sole_opline_before(const Profile& profile, uint32_t index) {
+  const vm::Code& code = profile.code;
+  const auto begins_here = [index](const vm::TryRange& range) { return range.begin == index; };
+  if (index <= code.body_start || std::ranges::any_of(code.try_ranges(), begins_here)) return std::nullopt;
+  const vm::Instr before = code.decode(index - (code.decode(index - 1).opcode == vm::Opcode::OpData ? 2 : 1));
+  if (before.begins_call() || before.target != vm::kNoTarget || !before.falls_through()) return std::nullopt;
+  return before.index;
+}
+
+// A destructor that the collection runs may throw, so it takes place as if at the end of the opline before `next`.
+const vm::Opline* collect_before(const Profile& profile, const vm::Opline* next) {
+  if (vm::is_exception_op(next)) {
+    vm::collect_if_due();
+    return next;
+  }
+  if (!profile.code.contains(next)) return next;
+  const std::optional<uint32_t> before = sole_opline_before(profile, profile.code.index_of(next));
+  if (!before) return next;
+  vm::Frame* frame = vm::current_frame();
+  vm::save_opline(frame, profile.code.opline(*before));
+  vm::collect_if_due();
+  if (vm::exception_is_pending()) return vm::rethrow(frame);
+  vm::save_opline(frame, next);
+  return next;
+}
+
+// The roots come last, since a collection forgets those that it finds alive.
+const vm::Opline* pay_owed_roots(std::span<const vm::Zval* const> owing, const Resumption& resumption,
+                                 const vm::Opline* next) {
+  if (!owing.empty() && vm::collection_is_due()) next = collect_before(*resumption.profile, next);
+  for (const vm::Zval* temporary : owing) vm::note_possible_cycle(temporary);
+  return next;
 }
 
 // A function's region counts on its variables being undefined at its first opline, which may have made an array.
@@ -106,7 +142,7 @@ void restart_stress_countdown() {
 ExitOutcome take_exit(const MachineState* machine) {
   Region& region = *state().region_at(machine->return_address);
   const ExitSite& site = region.code.exit_at(machine->return_address);
-  region.exits.replay(region.code, site, *machine);
+  const std::vector<const vm::Zval*> owing = region.exits.replay(region.code, site, *machine);
   ExitTable::Exit& exit = region.exits[site];
   const Resumption resumption = exit.resumption;
   ++counters().exits[static_cast<size_t>(resumption.kind)];
@@ -118,7 +154,7 @@ ExitOutcome take_exit(const MachineState* machine) {
   const bool can_teach = resumption.kind < ExitKind::Routine || (releases && vm::queue_awaits_destructor());
   auto* root_frame = reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]);
   std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
-  const vm::Opline* opline = finish_opline(resumption);
+  const vm::Opline* opline = pay_owed_roots(owing, resumption, finish_opline(resumption));
   const bool is_current = !is_forced && is_enabled() && region.root != nullptr;
   if (is_current && resumption.kind == ExitKind::Hot) {
     region.root->is_hot = true;

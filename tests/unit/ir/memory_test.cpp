@@ -27,6 +27,13 @@ TEST_CASE("a release that may be the news of a cycle stays", "[ir][refcounts]") 
   CHECK(after(block(to_itself + pair), cancel_refcounts) == ir(block(to_itself + pair)));
 }
 
+TEST_CASE("a release stays if the count is then left with a temporary", "[ir][refcounts]") {
+  const std::string retain = "retain 776, %p flags 4 alias 1\n";
+  const std::string telling = retain + "release 776, %p flags 1 alias 1 exit 0";
+  CHECK(after(block(telling), cancel_refcounts) == ir(block(telling)));
+  CHECK(after(block(retain + "release 776, %p alias 1 exit 0"), cancel_refcounts) == ir(block("")));
+}
+
 TEST_CASE("an overwritten store is dead unless something may see it", "[ir][dead_stores]") {
   const std::string first = "store.u32 [%p+4], 1 alias 4\n";
   const std::string second = "\nstore.i64 [%p], 2 alias 4";
