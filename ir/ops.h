@@ -76,6 +76,8 @@ enum Effect : uint16_t {
   OP(Store,        "store",        kWrites,                        Void,  Int, Any)                                  \
   /* Exits unless the condition holds. */                                                                            \
   OP(Guard,        "guard",        kCompares | kMayExit,           Void,  Any, Any)                                  \
+  /* Exits unless the machine's stack pointer is above the word at the address in imm. */                            \
+  OP(GuardStack,   "guard.stack",  kMayExit,                       Void,  )                                          \
   /* Ends the block before a loop, and lends its snapshot to guards hoisted out of the loop. Emits nothing. */       \
   OP(Checkpoint,   "checkpoint",   kMayExit,                       Void,  )                                          \
   /* Tag and payload of a value. They do nothing unless the tag has kCountedTagBits. imm holds their flags. */       \

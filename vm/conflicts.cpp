@@ -31,9 +31,17 @@ bool can_opcache_jit_run() {
          zend_binary_strcasecmp(mode.data(), mode.size(), ZEND_STRL("disable")) != 0;
 }
 
+// Compiled code always calls the handlers of these, which only affect what follows them. Swoole hooks all three.
+bool may_be_hooked(unsigned opcode) {
+#if PHP_VERSION_ID < 80400
+  if (opcode == ZEND_EXIT) return true;
+#endif
+  return opcode == ZEND_BEGIN_SILENCE || opcode == ZEND_END_SILENCE;
+}
+
 bool has_user_opcode_handlers() {
   for (unsigned opcode = 0; opcode <= UINT8_MAX; ++opcode) {
-    if (zend_get_user_opcode_handler(opcode)) return true;
+    if (!may_be_hooked(opcode) && zend_get_user_opcode_handler(opcode)) return true;
   }
   return false;
 }

@@ -1,21 +1,42 @@
-// The C stacks on which compiled code runs: the process's own, and one for each fiber.
+// The C stacks on which compiled code runs: the process's own, one for each fiber, and *foreign* ones, which an
+// extension such as Swoole makes and switches without telling anyone.
+//
+// Native calls use the C stack, which the interpreter's calls do not. So compiled code keeps to the top of each stack,
+// and leaves the engine nine tenths of it.
 #pragma once
 
 #include <functional>
 
 namespace tj::vm {
 
-// Native calls use the C stack, which the interpreter's calls do not. Past a share of it, nothing compiled may start.
-extern "C" const char* tj_native_stack_limit;
+// Stacks grow down. Compiled code may start, or call, between `limit` and `base`.
+struct StackBounds {
+  const char* limit = nullptr;
+  const char* base = nullptr;
+  const char* lowest = nullptr;
+
+  bool holds(const char* address) const { return address > lowest && address <= base; }
+};
+
+// The stack that was last seen in use. Compiled code only compares with `limit`, which a foreign switch leaves wrong.
+// That lasts at most until the page of the VM stack is full, when it exits.
+extern "C" StackBounds tj_native_stack;
+
+void select_stack_at(const char* address);
+
 inline bool has_native_stack_room() {
-  return static_cast<const char*>(__builtin_frame_address(0)) > tj_native_stack_limit;
+  const auto* here = static_cast<const char*>(__builtin_frame_address(0));
+  if (!tj_native_stack.holds(here)) [[unlikely]]
+    select_stack_at(here);
+  return here > tj_native_stack.limit;
 }
 
 void watch_fiber_stacks();
 // For the start of a request.
 void start_main_stack();
 
-// Visits every word that is in use on any of them, and so every return address.
-void scan_native_stacks(const std::function<void(const void*)>& visit);
+// Visits at least every word that may be a return address into compiled code, on all stacks. `visit` says whether it is
+// one. Gives false if the system does not let it read them all.
+bool scan_native_stacks(const std::function<bool(const void*)>& visit);
 
 }  // namespace tj::vm

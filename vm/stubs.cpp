@@ -9,6 +9,7 @@
 #include "vm/entry.h"
 #include "vm/frames.h"
 #include "vm/sites.h"
+#include "vm/stacks.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
@@ -36,6 +37,7 @@ static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketC
 static_assert(offsetof(Site, opline) == 0 && offsetof(Site, count) == 8);
 static_assert(offsetof(Site, callback) == 16 && offsetof(Site, state) == 24);
 static_assert(offsetof(Site, code) == 48 && offsetof(Site, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
+static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 && sizeof(StackBounds) == 24);
 static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
 
 asm(R"(
@@ -55,8 +57,10 @@ tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   mov 16(%rdx), %rdx
   cmp 56(%rcx,%rax,2), %rdx
   jne .Ltj_call_back
-  cmp tj_native_stack_limit(%rip), %rsp
-  jbe .Ltj_skip_hook
+  cmp tj_native_stack(%rip), %rsp
+  jbe .Ltj_below_limit
+  cmp tj_native_stack + 8(%rip), %rsp
+  ja .Ltj_call_back
   mov %r14, %rdi
   call *tj_entries(%rip)
   cmp %rax, %r15
@@ -67,6 +71,9 @@ tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   call tj_finish_returned
   xor %edx, %edx
   jmp .Ltj_resume
+.Ltj_below_limit:                           # or on another stack, which the callback finds out
+  cmp tj_native_stack + 16(%rip), %rsp
+  ja .Ltj_skip_hook
 .Ltj_call_back:
   mov 24(%rcx,%rax,2), %rdi
   mov %r14, %rsi

@@ -3,6 +3,7 @@
 
 #include "jit/lower/rules.h"
 #include "vm/implicit_calls.h"
+#include "vm/stacks.h"
 
 namespace tj::jit {
 namespace {
@@ -173,7 +174,12 @@ void resume_caller(Lowering& l, Ref ended_frame) {
 }
 
 void poll_once(Lowering& l) {
-  if (!std::exchange(l.frames.environment().has_polled, true)) l.poll_interrupt();
+  if (std::exchange(l.frames.environment().has_polled, true)) return;
+  l.poll_interrupt();
+  l.b.emit({.op = Op::GuardStack,
+            .snapshot = l.exit_before(ExitKind::Routine),
+            .imm = reinterpret_cast<int64_t>(&vm::tj_native_stack.limit)},
+           {});
 }
 
 void pop_call(Lowering& l) {

@@ -128,7 +128,7 @@ bool fetches_argument_by_reference(Lowering& l);
 Value reference_to(Lowering& l, const Place& place, const Seen& seen);
 
 // activation.cpp. These are about the top frame, and all but the first commit.
-// Recursion has no loop edge at which to notice a time limit.
+// Recursion has no loop edge at which to notice a time limit, and uses up the C stack.
 void poll_once(Lowering& l);
 // The caller's part of DO_FCALL, before the callee's frame is the current one.
 void link_call(Lowering& l, SlotKey result);

@@ -31,14 +31,19 @@ class Allowance {
 
 Allowance allowance;
 
-// Gives the number of stack words that it looked at.
-size_t mark_running_regions(CodeCache& cache) {
+struct Marking {
   size_t words = 0;
-  vm::scan_native_stacks([&](const void* word) {
-    ++words;
+  bool is_whole = false;
+};
+
+Marking mark_running_regions(CodeCache& cache) {
+  Marking marking;
+  marking.is_whole = vm::scan_native_stacks([&](const void* word) {
+    ++marking.words;
     if (Region* region = cache.region_at(word)) region->is_running = true;
+    return state().region_at(word) != nullptr;
   });
-  return words;
+  return marking;
 }
 
 }  // namespace
@@ -72,8 +77,9 @@ void compile_waiting_roots() {
 void drop_replaced_code(Roots& roots) {
   static size_t last_stack_words = 0;
   if (roots.cache.newly_retired_bytes() <= last_stack_words) return;
-  last_stack_words = mark_running_regions(roots.cache);
-  roots.drop_retired();
+  const Marking marking = mark_running_regions(roots.cache);
+  last_stack_words = marking.words;
+  if (marking.is_whole) roots.drop_retired();
 }
 
 void reclaim(Roots& roots) {
@@ -85,8 +91,7 @@ void reclaim(Roots& roots) {
     if (root.region != nullptr) roots.detach(root);
     root.compilations = std::min(root.compilations, 1U);
   });
-  mark_running_regions(roots.cache);
-  roots.cache.sweep();
+  if (mark_running_regions(roots.cache).is_whole) roots.cache.sweep();
 }
 
 }  // namespace tj::jit

@@ -34,6 +34,7 @@ constexpr std::array<Emitter::Rule, Emitter::kFormCount> Emitter::make_rules() {
   set(Form::Select, &Emitter::emit_select);
   set(Form::Guard, &Emitter::emit_guard);
   set(Form::Branch, &Emitter::emit_branch);
+  set(Form::GuardStack, &Emitter::emit_stack_guard);
   set(Form::Retain, &Emitter::emit_retain);
   set(Form::Release, &Emitter::emit_release);
   set(Form::Call, &Emitter::emit_call);
@@ -163,6 +164,12 @@ void Emitter::emit_guard() {
   count_down_to_stress_exit();
   compare();
   jump_if(negate(pattern_->cond, type_of(pattern_->width)), exit_stub());
+}
+
+void Emitter::emit_stack_guard() {
+  as_.load_integer(kScratch, graph_[node_->instr].imm);
+  as_.emit(Inst::kIdCmp, x86::rsp, x86::qword_ptr(general(kScratch)));
+  jump_if(ir::Cond::BelowEq, exit_stub());
 }
 
 void Emitter::emit_branch() {

@@ -55,6 +55,7 @@ class Emitter {
   MachineCode describe(const uint8_t* start, uint32_t size) const;
 
   void emit_guard();
+  void emit_stack_guard();
   void emit_branch();
   void emit_jump();
   void emit_switch();

@@ -39,6 +39,7 @@ constexpr std::array<Selector::Rule, ir::kOpCount> Selector::make_rules() {
   set(&Selector::select_compare, {Compare});
   set(&Selector::select_choice, {Select});
   set(&Selector::select_test, {Guard, Branch});
+  set(&Selector::select_stack_guard, {GuardStack});
   set(&Selector::select_load, {Load});
   set(&Selector::select_store, {Store});
   set(&Selector::select_counting, {Retain, Release, ReleaseQuiet, ReleaseNow});
@@ -355,6 +356,8 @@ void Selector::select_test(const Instr& instr) {
   pattern_.form = instr.op == Op::Guard ? Form::Guard : Form::Branch;
   match_comparison(instr);
 }
+
+void Selector::select_stack_guard(const Instr& /*instr*/) { pattern_.form = Form::GuardStack; }
 
 void Selector::select_counting(const Instr& instr) {
   const Ref tag = input(0);

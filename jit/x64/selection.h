@@ -44,6 +44,7 @@ enum class Form : uint8_t {
   Select,   // uses 0 and 1 are its choices
   Guard,
   Branch,
+  GuardStack,
   Retain,  // first is the tag, or None if it is known to be counted; second is the payload
   Release,
   Call,

@@ -54,6 +54,7 @@ class Selector {
   void select_compare(const ir::Instr& instr);
   void select_choice(const ir::Instr& instr);
   void select_test(const ir::Instr& instr);
+  void select_stack_guard(const ir::Instr& instr);
   void select_counting(const ir::Instr& instr);
   void select_call(const ir::Instr& instr);
   void select_frame_call(const ir::Instr& instr);
