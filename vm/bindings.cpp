@@ -27,10 +27,16 @@ const Function* resolve_function(const String* name) {
   return function;
 }
 
+// An extension may change a constant that it defines for one request.
+bool is_fixed(const zend_constant* constant) {
+  return (ZEND_CONSTANT_FLAGS(constant) & CONST_PERSISTENT) != 0 ||
+         ZEND_CONSTANT_MODULE_NUMBER(constant) == PHP_USER_CONSTANT;
+}
+
 const zval* resolve_constant(const String* name) {
   const auto* constant = find<zend_constant>(EG(zend_constants), name);
   if (constant == nullptr || (ZEND_CONSTANT_FLAGS(constant) & CONST_DEPRECATED) != 0) return nullptr;
-  return if_shareable(&constant->value);
+  return is_fixed(constant) ? if_shareable(&constant->value) : nullptr;
 }
 
 const zval* resolve_class_constant(Class* type, const String* name) {
@@ -156,7 +162,7 @@ const Zval* resolve_unqualified_constant(const Opline* fetch, void** cache) {
     const bool is_qualified = zend_hash_exists(EG(zend_constants), Z_STR(names[1]));
     slot = const_cast<zval*>(resolve_constant(Z_STR(names[is_qualified ? 1 : 2])));
   }
-  return static_cast<const Zval*>(slot);
+  return slot != nullptr && is_fixed(static_cast<zend_constant*>(slot)) ? static_cast<const Zval*>(slot) : nullptr;
 }
 
 }  // namespace tj::vm

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "vm/assumptions.h"
 #include "vm/classes.h"
 #include "vm/declared_types.h"
 #include "vm/zend.h"
@@ -46,10 +47,11 @@ const zend_op* jump_target(const zend_op* op) {
   return op->opcode == ZEND_ASSERT_CHECK ? OP_JMP_ADDR(op, op->op2) : nullptr;
 }
 
-// The engine forbids dynamic calls to these, so their names are always in the bytecode.
+// The engine forbids dynamic calls to the first three, so their names are always in the bytecode.
 std::string_view reaching_variables_by_name(const zval* name) {
   const std::string_view function = view(Z_STR_P(name));
-  return function == "extract" || function == "compact" || function == "get_defined_vars" ? function : "";
+  constexpr std::array<std::string_view, 4> kNames = {"extract", "compact", "get_defined_vars", "spl_autoload"};
+  return std::ranges::find(kNames, function) != kNames.end() ? function : "";
 }
 
 }  // namespace
@@ -93,6 +95,10 @@ bool Instr::falls_through() const {
     case FastRet: return false;
     default: return true;
   }
+}
+
+bool Instr::serves_interrupts() const {
+  return target != kNoTarget || is_call() || (opcode >= Opcode::FramelessIcall0 && opcode <= Opcode::FramelessIcall3);
 }
 
 bool Instr::may_write_op1() const {
@@ -184,7 +190,7 @@ Code::Code(const Function* function)
             : is_closure ? "{closure}"
                          : view(function->op_array.function_name)) {
   while (decode(body_start).is_receive()) ++body_start;
-  has_exposed_variables = is_script || uses_variables_by_name();
+  has_exposed_variables = is_script || precautions().exposes_variables || uses_variables_by_name();
 }
 
 Code::~Code() = default;

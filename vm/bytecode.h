@@ -68,6 +68,8 @@ struct Instr {
     return opcode == Opcode::Recv || opcode == Opcode::RecvInit || opcode == Opcode::RecvVariadic;
   }
   bool falls_through() const;
+  // On at least one of its ways.
+  bool serves_interrupts() const;
   // Whether the handler may change what a CV operand holds.
   bool may_write_op1() const;
   bool may_write_op2() const;

@@ -10,6 +10,7 @@
 #include "vm/closure.h"
 #include "vm/entry.h"
 #include "vm/frames.h"
+#include "vm/handlers.h"
 #include "vm/stacks.h"
 #include "vm/zend.h"
 
@@ -22,12 +23,12 @@ namespace {
 
 constexpr zend_long kFilterUseBoth = 1, kFilterUseKey = 2;
 
-// PHP 8.2's built-ins hold an element's reference while they call back. That keeps it a reference in any copy that the
-// callback makes of the array.
+// Before PHP 8.5, built-ins hold an element's reference while they call back. That keeps it a reference in any copy
+// that the callback makes of the array.
 class HeldReference {
  public:
   explicit HeldReference(const zval* element) {
-    if (PHP_VERSION_ID >= 80300 || element == nullptr || !Z_ISREF_P(element)) return;
+    if (PHP_VERSION_ID >= 80500 || element == nullptr || !Z_ISREF_P(element)) return;
     reference_ = Z_REF_P(element);
     GC_ADDREF(reference_);
   }
@@ -40,6 +41,26 @@ class HeldReference {
  private:
   zend_reference* reference_ = nullptr;
 };
+
+// Some releases put the error at the memory limit off until an interrupt is served.
+bool serve_memory_error() {
+#ifdef ZEND_HAS_OOM
+  if (ZEND_HAS_OOM()) return zend_handle_delayed_oom(), true;
+#endif
+  return false;
+}
+
+// As zend_call_function() does after a call.
+[[gnu::cold]] void serve_interrupt(zval* result) {
+  zend_atomic_bool_store_ex(&EG(vm_interrupt), false);
+  if (zend_atomic_bool_load_ex(&EG(timed_out))) zend_timeout();
+  if (serve_memory_error()) {
+    zval_ptr_dtor(result);
+    ZVAL_UNDEF(result);
+  } else if (zend_interrupt_function != nullptr) {
+    zend_interrupt_function(EG(current_execute_data));
+  }
+}
 
 // A closure that can be called without the engine.
 class Callback {
@@ -62,7 +83,7 @@ class Callback {
   // The result is undefined if the call threw, or was not made because an earlier one had.
   [[gnu::always_inline]] void call(zval* result, const zval* first, const zval* second = nullptr) const {
     ZVAL_UNDEF(result);
-    if (EG(exception) != nullptr) return;
+    if (serve_memory_error() || EG(exception) != nullptr) return;
     const HeldReference first_held(first);
     const HeldReference second_held(second);
     Frame* frame = zend_vm_stack_push_call_frame_ex(frame_bytes_, info_, function_, argument_count_, self_);
@@ -76,6 +97,7 @@ class Callback {
     if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) != 0) OBJ_RELEASE(ZEND_CLOSURE_OBJECT(function_));
     zend_vm_stack_free_call_frame(frame);
     if (Z_COLLECTABLE_P(result)) gc_check_possible_root(Z_COUNTED_P(result));
+    if (zend_atomic_bool_load_ex(&EG(vm_interrupt))) serve_interrupt(result);
   }
 
  private:
@@ -262,15 +284,20 @@ CallbackDriver find_callback_driver(const Function* builtin) {
   return found != kDrivers.end() ? found->second : nullptr;
 }
 
-const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver) {
+const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver, const void* own_handler) {
   Frame* call = frame->call;
+  if (reinterpret_cast<const void*>(call->func->internal_function.handler) != own_handler) return step(frame, opline);
   frame->opline = opline;
   frame->call = std::exchange(call->prev_execute_data, frame);
   EG(current_execute_data) = call;
   zval unwanted;
   zval* result = opline->result_type != IS_UNUSED ? ZEND_CALL_VAR(frame, opline->result.var) : &unwanted;
   ZVAL_NULL(result);
-  if (!driver(call, result)) call->func->internal_function.handler(call, result);
+  if (!driver(call, result)) {
+    EG(current_execute_data) = frame;
+    call->prev_execute_data = std::exchange(frame->call, call);
+    return step(frame, opline);
+  }
 #if PHP_VERSION_ID >= 80400
   if (zend_atomic_bool_load_ex(&EG(vm_interrupt))) zend_fcall_interrupt(call);
 #endif

@@ -12,6 +12,7 @@ using CallbackDriver = bool (*)(Frame* call, Zval* result);
 CallbackDriver find_callback_driver(const Function* builtin);
 
 // Does the current frame's call opline, whose callee is the driver's built-in. Gives the next opline.
-const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver);
+// The engine makes the call if the driver declines, or if the built-in no longer has its own handler.
+const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver, const void* own_handler);
 
 }  // namespace tj::vm

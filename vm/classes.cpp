@@ -135,12 +135,12 @@ bool accepts_class(const TypeRule& rule, const Class* type) {
   return satisfies(declared, type, rule.scope);
 }
 
-// Only a class's own create_object can give its objects other handlers.
+// PHP 8.2 gives an enum's cases theirs after it has made them.
 bool has_standard_handlers(const Class* type) {
 #if PHP_VERSION_ID >= 80300
   if (type->default_object_handlers != &std_object_handlers) return false;
 #endif
-  return type->create_object == nullptr;
+  return type->create_object == nullptr && !is_enum(type);
 }
 
 void learn_handlers(const Object* object) {

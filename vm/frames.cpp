@@ -74,8 +74,6 @@ const Opline* rethrow(Frame* frame) {
   return frame->opline;
 }
 
-void raise_interrupt() { zend_atomic_bool_store_ex(&EG(vm_interrupt), true); }
-
 void run_until_returned(Frame* frame, const Opline* opline) {
   // The engine stops at the end of a top frame.
   ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_TOP);

@@ -96,10 +96,15 @@ Layout measure() {
     .stack_top = offsetof(zend_executor_globals, vm_stack_top),
     .stack_end = offsetof(zend_executor_globals, vm_stack_end), .exception = offsetof(zend_executor_globals, exception),
     .interrupt = offsetof(zend_executor_globals, vm_interrupt),
+#ifdef ZEND_HAS_OOM
+    .memory_error = offsetof(zend_executor_globals, delayed_oom.state),
+#else
+    .memory_error = 0,
+#endif
     .assertions = offsetof(zend_executor_globals, assertions),
     .active_fiber = offsetof(zend_executor_globals, active_fiber),
     .array_iterators = offsetof(zend_executor_globals, ht_iterators),
-    .function_opcodes = offsetof(zend_op_array, opcodes),
+    .function_opcodes = offsetof(zend_op_array, opcodes), .function_handler = offsetof(zend_internal_function, handler),
     .function_cache = offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)),
     .function_static_variables = offsetof(zend_op_array, ZEND_MAP_PTR(static_variables_ptr)),
     .closure_this = offsetof(Closure, bound_this), .closure_called_scope = offsetof(Closure, called_scope),

@@ -72,17 +72,19 @@ inline constexpr uint32_t kEnum = 1 << 28;
 
 // What differs between versions or processes.
 struct Layout {
-  const void* globals;  // the executor's; the next eight are offsets into it
+  const void* globals;  // the executor's; the next nine are offsets into it
   int32_t current_frame;
   int32_t stack_top;
   int32_t stack_end;
   int32_t exception;
   int32_t interrupt;
+  int32_t memory_error;  // not 0 once built-ins may give unfinished results; 0 where the limit strikes at once
   int32_t assertions;
   int32_t active_fiber;
   int32_t array_iterators;  // the table of those of foreach by reference
 
   int32_t function_opcodes;
+  int32_t function_handler;           // of a built-in
   int32_t function_cache;             // a plain pointer in a closure's function
   int32_t function_static_variables;  // likewise
   int32_t closure_this;

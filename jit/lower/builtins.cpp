@@ -5,6 +5,7 @@
 
 #include "jit/lower/builtin_forms.h"
 #include "jit/lower/rules.h"
+#include "vm/assumptions.h"
 
 namespace tj::jit {
 namespace {
@@ -198,7 +199,7 @@ const Builtin* find_builtin(const vm::Function* function) {
   }();
   const vm::FunctionFacts facts = vm::describe(function);
   const auto found = facts.handler != nullptr && facts.scope == nullptr ? by_name.find(facts.name) : by_name.end();
-  return found != by_name.end() ? found->second : nullptr;
+  return found != by_name.end() && vm::own_handler(function) != nullptr ? found->second : nullptr;
 }
 
 // The arguments stay the caller's, so they need no counts.
@@ -224,10 +225,17 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
   constexpr int32_t kResult = vm::frame_at::slot(std::tuple_size_v<decltype(Builtin::parameters)>);
   store(Width::U32, kResult + vm::zval_at::kTag, fixed_tag(b, vm::kNull));
   b.emit({.op = Op::Call,
-          .imm = reinterpret_cast<int64_t>(vm::describe(function).handler),
+          .imm = reinterpret_cast<int64_t>(vm::own_handler(function)),
           .alias = alias::kScratch | ir::kRefcounts,
           .name = builtin.name.data()},
          {frame, b.binary(Op::Add, frame, kResult)});
+  // The engine then makes the call again, and ends the script after it.
+  if (vm::layout().memory_error != 0 &&
+      ((builtin.result & (kS | kA)) != 0 ||
+       std::ranges::any_of(arguments, [](const Value& argument) { return argument.may_be(kS | kA); }))) {
+    const Ref error = b.load(Width::U32, b.pointer(vm::layout().globals), vm::layout().memory_error, alias::kScratch);
+    l.exit_if(l.is_set(error), ExitKind::Routine);
+  }
   Value result{.tag = fixed_tag(b, builtin.result), .types = builtin.result};
   if (!result.tag) result.tag = b.load(Width::U32, frame, kResult + vm::zval_at::kTag, alias::kScratch);
   if (result.has_payload()) result.payload = b.load(payload_width(result.types), frame, kResult, alias::kScratch);

@@ -38,9 +38,9 @@ bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* funct
   return true;
 }
 
-// The engine's cache keeps what an unqualified name meant when this opline first ran, and a closure may have its own.
+// The engine's cache keeps what an unqualified name meant when this opline first ran, and the oplines may have several.
 bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function* function) {
-  if (!l.code().is_closure && l.may_embed(false)) return true;
+  if (l.cache_holds(in.result.number, reinterpret_cast<uintptr_t>(function))) return true;
   const Ref cache = l.run_time_cache();
   const Ref expected = l.b.pointer(function);
   const Ref slot = l.b.binary(Op::Add, cache, in.result.number);

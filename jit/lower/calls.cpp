@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "jit/lower/rules.h"
+#include "vm/assumptions.h"
 #include "vm/entry.h"
 #include "vm/observers.h"
 
@@ -114,7 +115,17 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
   finish_native_call(l, in, kAnyResult);
 }
 
+// Only C code can wrap a handler, so one guard serves until the next call to the engine.
+bool expect_own_handler(Lowering& l, const vm::Function* builtin) {
+  const void* own = vm::own_handler(builtin);
+  if (vm::describe(builtin).handler != own) return false;
+  const Ref handler = l.b.load(Width::I64, l.b.pointer(builtin), vm::layout().function_handler, alias::kBindings);
+  l.guard({Cond::Eq, handler, l.b.pointer(own)});
+  return true;
+}
+
 bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& call) {
+  if (!expect_own_handler(l, call.function)) return false;
   ir::Vector<Value> arguments;
   const uint32_t number = l.frames.top_number();
   for (uint32_t argument = 0; argument < call.argument_count; ++argument) {

@@ -1,5 +1,6 @@
 // Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
 #include "jit/lower/rules.h"
+#include "vm/assumptions.h"
 #include "vm/callbacks.h"
 #include "vm/frames.h"
 #include "vm/handlers.h"
@@ -51,7 +52,7 @@ Ref emit_handler_call(Lowering& l, const vm::Instr& in) {
       !vm::calls_may_be_observed()) {
     if (const vm::CallbackDriver driver = vm::find_callback_driver(call->function))
       return l.call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
-                    l.b.pointer(reinterpret_cast<const void*>(driver)));
+                    l.b.pointer(reinterpret_cast<const void*>(driver)), l.b.pointer(vm::own_handler(call->function)));
   }
   return l.b.emit({.op = Op::CallHandler,
                    .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
@@ -118,11 +119,22 @@ void Lowering::forget_operands() {
   }
 }
 
-void Lowering::expect_opline(Ref next, uint32_t index) {
+Condition Lowering::is_up_to_date() {
+  const uint32_t* generation = request.linker.generation();
+  return is(b.load(Width::U32, b.pointer(generation), 0, alias::kBindings), Cond::Eq, *generation);
+}
+
+// A precaution may have been taken in the handler, and this code was compiled without it.
+ir::SnapshotId Lowering::exit_after_handler(Ref next) {
   frames.set_word(frames.here(vm::frame_at::kOpline), next);
-  b.guard({Cond::Eq, next, b.pointer(code().opline(index))},
-          frames.snapshot({&profile(), instr().index, index, ExitKind::Thrown}));
+  const ir::SnapshotId exit = frames.snapshot({&profile(), instr().index, instr().next, ExitKind::Thrown});
   frames.forget(frames.here(vm::frame_at::kOpline));
+  b.guard(is_up_to_date(), exit);
+  return exit;
+}
+
+void Lowering::expect_opline(Ref next, uint32_t index) {
+  b.guard({Cond::Eq, next, b.pointer(code().opline(index))}, exit_after_handler(next));
 }
 
 void Lowering::run_handler() {
@@ -141,12 +153,14 @@ void Lowering::run_handler() {
   }
   const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
   const Ref next = call_handler();
+  const ir::SnapshotId exit = exit_after_handler(next);
   for (const uint32_t target : targets) {
     std::optional<Fork> other;
+    const Condition goes_there{Cond::Eq, next, b.pointer(code().opline(target))};
     if (target != targets.back()) {
-      other = fork({Cond::Eq, next, b.pointer(code().opline(target))});
+      other = fork(goes_there);
     } else {
-      expect_opline(next, target);
+      b.guard(goes_there, exit);
     }
     if (keeps_call || (in.begins_call() && target == in.next)) push_engine_call(*this);
     go_to(target);

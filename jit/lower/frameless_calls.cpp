@@ -26,7 +26,7 @@ bool lower_frameless_call(Lowering& l, const vm::Instr& in) {
 // Jumps to the frameless call unless the namespace had a function of that name when this opline first ran.
 bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
   if (l.is_reachable(in.next) || !l.is_reachable(in.target)) return false;
-  if (l.code().is_closure || !l.may_embed(false)) {
+  if (!l.cache_holds(in.extended, vm::flag::kFramelessHit)) {
     const Ref cache = l.run_time_cache();
     const Ref choice = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
     l.when(

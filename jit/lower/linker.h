@@ -70,6 +70,8 @@ class Linker {
   virtual const void* const* binding_cell(const vm::Binding& binding, const void* expected) = 0;
   virtual const CachedQuery* cached(const Query& query) = 0;
   virtual const ClassCacheEntry* class_cache() = 0;
+  // Changes when all code that exists is no longer to be trusted.
+  virtual const uint32_t* generation() = 0;
   // Room for a built-in's frame, which no PHP code ever sees.
   virtual const void* scratch_frame() = 0;
 };

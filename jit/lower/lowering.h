@@ -133,6 +133,8 @@ class Lowering final : public Walk {
   // Whether the code may hold a pointer that is, or is not, good beyond this request.
   bool may_embed(bool outlives_request) const { return outlives_request || !request.is_lasting; }
   Ref run_time_cache();
+  // Whether the run-time cache is known to hold this at the offset. It may emit a guard.
+  bool cache_holds(uint32_t offset, uintptr_t expected);
   // Makes it, if need be.
   Ref run_time_cache_of(const vm::Function* function);
   // The profile of a callee that code can be specialised for.
@@ -148,7 +150,9 @@ class Lowering final : public Walk {
   // The engine.
   void run_handler();
   Ref call_handler();
+  ir::SnapshotId exit_after_handler(Ref next);
   void expect_opline(Ref next, uint32_t index);
+  Condition is_up_to_date();
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();
   void discard_result(Condition is_unwanted);

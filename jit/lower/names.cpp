@@ -36,6 +36,7 @@ void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Co
   Fork has_not_thrown = fork(has_thrown());
   throw_from_opline(*this);
   resume(std::move(has_not_thrown));
+  guard(is_up_to_date(), ExitKind::Routine);
   guard(is_set(call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell))), ExitKind::Unbound);
   frames.environment().checked_bindings = is_bound.edge.environment.checked_bindings;
   join(std::move(is_bound));
@@ -118,6 +119,16 @@ Value Lowering::default_value(const vm::Instr& receive) {
   const Place cached{.base = run_time_cache(), .offset = static_cast<int32_t>(vm::cache_slot_of(receive.op2.constant))};
   return narrow(load(cached, {vm::kAnyValue}, false, kLentForGood),
                 code().parameter_type(receive.op1.number - 1).accepted);
+}
+
+bool Lowering::cache_holds(uint32_t offset, uintptr_t expected) {
+  const void* const* steady = profile().steady_cache;
+  if (steady == nullptr || !may_embed(false) || reinterpret_cast<uintptr_t>(steady[offset / sizeof(void*)]) != expected)
+    return false;
+  const Condition is_that_cache{Cond::Eq, run_time_cache(), b.pointer(steady)};
+  if (b.decide(is_that_cache) == false) return false;
+  guard(is_that_cache, ExitKind::Guard);
+  return true;
 }
 
 Ref Lowering::run_time_cache() {

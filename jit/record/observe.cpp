@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/assumptions.h"
 #include "vm/bindings.h"
 #include "vm/classes.h"
 #include "vm/frames.h"
@@ -222,6 +223,14 @@ void Observer::note_send(const vm::Instr& instr) {
   if (vm::takes_by_reference(callee, instr.op2.number)) note(Site::kByReference);
 }
 
+void Observer::note_cache() {
+  const void* const* cache = profile_.is_lasting ? nullptr : vm::steady_cache_of(frame_);
+  if (profile_.has_many_caches || (cache != nullptr && cache == profile_.steady_cache)) return;
+  profile_.has_many_caches = cache == nullptr || profile_.steady_cache != nullptr;
+  profile_.steady_cache = profile_.has_many_caches ? nullptr : cache;
+  learned();
+}
+
 void Observer::before(const vm::Instr& instr) {
   site_ = &profile_.site(instr.index);
   if (site_->count++ == 0) {
@@ -287,6 +296,8 @@ void Observer::before(const vm::Instr& instr) {
     case Clone:
     case Count:
     case VerifyReturnType: return note(is(op1, Type::Object) ? vm::class_of(op1) : nullptr);
+    case InitNsFcallByName:
+    case JmpFrameless: note_cache(); break;
     case DoIcall:
     case DoFcallByName:
     case DoFcall: return note_builtin_call(instr);

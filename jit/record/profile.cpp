@@ -65,4 +65,10 @@ std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes
   return removed;
 }
 
+void Profiles::expose_variables() {
+  for (auto& table : profiles_) {
+    for (auto& [opcodes, profile] : table) profile->code.has_exposed_variables = true;
+  }
+}
+
 }  // namespace tj::jit

@@ -108,6 +108,8 @@ class Profile {
 
   vm::Code code;
   const Flow flow;
+  const void* const* steady_cache = nullptr;  // the one run-time cache that its unqualified calls were seen to use
+  bool has_many_caches = false;
   uint32_t learned_at = 0;
   uint32_t recorded_oplines = 0;
   bool has_recorded_loop = false;
@@ -133,6 +135,7 @@ class Profiles {
   // Those of these oplines, in any scope.
   std::vector<std::unique_ptr<Profile>> remove(const vm::Opline* opcodes);
   void clear(bool is_lasting) { profiles_[is_lasting ? 1 : 0].clear(); }
+  void expose_variables();
 
   // Counts what has been learned, so that a region can tell whether it is out of date.
   uint32_t epoch() const { return epoch_; }

@@ -94,10 +94,9 @@ void Walk::lower_at(uint32_t index) {
     const OpenLoop* loop = target <= index ? open_loop_at(target) : nullptr;
     return loop != nullptr && loop->has_header;
   };
-  if (instr_.has_jump_table() ? std::ranges::any_of(profile().flow.successors(instr_), closes_loop)
-                              : closes_loop(instr_.target)) {
-    poll_interrupt();
-  }
+  const bool polls = instr_.has_jump_table() ? std::ranges::any_of(profile().flow.successors(instr_), closes_loop)
+                                             : closes_loop(instr_.target);
+  if (polls || (request.polls_everywhere && instr_.serves_interrupts())) poll_interrupt();
   lower_instr();
   if (is_open_) go_to(instr_.next);
 }

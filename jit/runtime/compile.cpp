@@ -8,6 +8,7 @@
 #include "jit/lower/lowering.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/assumptions.h"
 #include "vm/shared_cache.h"
 
 namespace tj::jit {
@@ -33,16 +34,24 @@ class RootLinker final : public Linker {
   }
   const CachedQuery* cached(const Query& query) override { return state().class_cache.cached(query, is_lasting_); }
   const ClassCacheEntry* class_cache() override { return state().class_cache.entries(); }
+  const uint32_t* generation() override { return &state().data.generation; }
   const void* scratch_frame() override { return state().data.scratch_frame.data(); }
 
  private:
   bool is_lasting_;
 };
 
-bool is_on(std::string_view pass) {
+uint32_t bit_of(std::string_view pass) {
   const auto names = pass_names();
-  return (settings().disabled_passes >> (std::ranges::find(names, pass) - names.begin()) & 1) == 0;
+  return 1U << (std::ranges::find(names, pass) - names.begin());
 }
+
+// Checking bounds ahead takes a loop's poll with it.
+uint32_t disabled_passes() {
+  return settings().disabled_passes | (vm::precautions().polls_everywhere ? bit_of("bounds") : 0);
+}
+
+bool is_on(std::string_view pass) { return (disabled_passes() & bit_of(pass)) == 0; }
 
 void abandon(Root& root, const std::string& reason) {
   ++counters().not_compiled[reason];
@@ -69,6 +78,7 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
           .stresses_exits = settings().stress_exits != 0,
+          .polls_everywhere = vm::precautions().polls_everywhere,
           .has_rounding = cpu.sse41,
           .coverage = settings().count_oplines ? &state().data.coverage : nullptr};
 }
@@ -85,7 +95,7 @@ BackendOptions backend_options(const CpuFeatures& cpu) {
 void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFeatures& cpu) {
   const uint64_t number = counters().traces_compiled + 1;
   Dump dump(number, root);
-  ir::optimise(graph, {static_cast<uint32_t>(settings().disabled_passes), settings().verify});
+  ir::optimise(graph, {disabled_passes(), settings().verify});
   dump.graph(graph, lowering.frames.exit_plans());
   BackendOptions options = backend_options(cpu);
   dump.attach(options);

@@ -1,6 +1,7 @@
 // The ways from the interpreter into compiled code and back, and a root's way from hot to compiled.
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/assumptions.h"
 #include "vm/entry.h"
 #include "vm/frames.h"
 #include "vm/layout.h"

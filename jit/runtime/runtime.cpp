@@ -6,6 +6,7 @@
 #include "ir/arena.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
+#include "vm/assumptions.h"
 #include "vm/entry.h"
 #include "vm/frames.h"
 #include "vm/release.h"
@@ -52,6 +53,15 @@ void on_shared_code_flushed() {
   state().is_stale = true;
   counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
   state().class_cache.clear(true);
+}
+
+// Regions that are running notice the new generation after their next call to the engine.
+void on_precaution() {
+  if (process_state == nullptr) return;
+  if (vm::precautions().exposes_variables) state().profiles.expose_variables();
+  ++state().data.generation;
+  counters().invalidations += state().request_roots.detach_all();
+  if (state().lasting_roots) counters().invalidations += state().lasting_roots->detach_all();
 }
 
 void drop_lasting_code() {
@@ -120,6 +130,7 @@ void start_process(void (*give_up)(const std::string& reason)) {
   report_giving_up = give_up;
   vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();
+  vm::watch_assumptions(on_precaution);
 }
 
 std::optional<std::string> load_libraries() {

@@ -23,6 +23,7 @@ struct SharedData {
   std::array<uint64_t, 32> scratch_frame;
   Coverage coverage;
   int32_t stress_countdown;
+  uint32_t generation;
   ClassCache::Entries displaced_answers;
 };
 
