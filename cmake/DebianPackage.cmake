@@ -1,6 +1,7 @@
 # Lets `cpack` make a package for Debian's own PHP.
 ask_php_config(php_version --version)
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" PHP_SERIES "${php_version}")
+string(REGEX MATCH "^[0-9]+\\.[0-9]+\\.[0-9]+" php_release "${php_version}")
 file(STRINGS ${PHP_INCLUDE_ROOT}/Zend/zend_modules.h php_api REGEX "^#define ZEND_MODULE_API_NO ")
 string(REGEX MATCH "[0-9]+" php_api "${php_api}")
 
@@ -25,7 +26,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION php)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "phpapi-${php_api}, php${PHP_SERIES}-cli, php-common")
+# Inline functions in the headers of a patch release may call symbols that earlier ones lack, under the same API number.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "phpapi-${php_api}, php${PHP_SERIES}-cli (>= ${php_release}), php-common")
 # The packages for two versions of PHP would both own the command.
 set(CPACK_DEBIAN_PACKAGE_PROVIDES php-tracejit)
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS php-tracejit)

@@ -36,7 +36,7 @@ $excused = [
     'cmake -B build -DTRACEJIT_WERROR=OFF && cmake --build build --parallel "$(nproc)"' => 'a whole build',
     'sudo cmake --install build' => 'needs root; tests/packaging runs it with DESTDIR',
     'cpack --config build/CPackConfig.cmake' => "needs CMake's folder; tests/packaging runs it",
-    'sudo apt-get install ./php8.2-tracejit_*_amd64.deb' => 'needs root; tests/packaging unpacks the package',
+    'sudo apt-get install ./php*-tracejit_*_amd64.deb' => 'needs root; .ci/run does it in a Debian root',
     'tests/run --sanitize' => 'needs the sanitizer build; .ci/run runs it',
     'tests/generator/run --module build-sanitize/tracejit.so --sanitized --count 2000' => 'needs the sanitizer build',
     'PHP_CONFIG=/path/to/php-config BUILD_DIR=build-85 tests/run' => 'needs a second PHP; .ci/run runs it',

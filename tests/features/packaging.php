@@ -62,9 +62,11 @@ return [
         $cases = [
             'supports PHP 8.2 to 8.5, but ./php-config is 8.1.31' => ['8.1.31'],
             'supports PHP 8.2 to 8.5, but ./php-config is 8.6.0' => ['8.6.0'],
-            'is a ZTS build' => ['8.2.1', '#define ZTS 1'],
+            'needs PHP 8.2.4 or later, but ./php-config is 8.2.3.' => ['8.2.3'],
+            'needs PHP 8.2.4 or later, but ./php-config is 8.2.0RC1' => ['8.2.0RC1'],
+            'is a ZTS build' => ['8.2.30', '#define ZTS 1'],
             'is a 32-bit build' => ['8.5.0', '#define SIZEOF_SIZE_T 4'],
-            'needs x86-64 Linux, not Linux aarch64' => ['8.2.1', '', 'aarch64'],
+            'needs x86-64 Linux, not Linux aarch64' => ['8.2.30', '', 'aarch64'],
         ];
         foreach ($cases as $message => $php) {
             $outcome = $checkPhp($t, ...$php);
@@ -78,8 +80,15 @@ return [
         $package = json_decode(file_get_contents("$t->root/composer.json"), true, flags: JSON_THROW_ON_ERROR);
         $t->same(['php-ext', 'tracejit'], [$package['type'], $package['php-ext']['extension-name']]);
         $isAccepted = static fn (string $version): bool => $checkPhp($t, $version)->status === 0;
-        $accepted = array_filter(['7.4.0', '8.1.0', '8.2.0', '8.3.0', '8.4.0', '8.5.0', '8.6.0'], $isAccepted);
-        $t->same('~' . implode(' || ~', $accepted), $package['require']['php'], 'the constraint');
+        $least = [];
+        foreach (['7.4', '8.1', '8.2', '8.3', '8.4', '8.5', '8.6'] as $series) {
+            $releases = array_map(static fn (int $patch): string => "$series.$patch", range(0, 10));
+            array_push($least, ...array_slice(array_filter($releases, $isAccepted), 0, 1));
+        }
+        $t->same('~' . implode(' || ~', $least), $package['require']['php'], 'the constraint');
+        foreach ($least as $release) {
+            $t->contains("| $release |", file_get_contents("$t->root/docs/installing.md"));
+        }
     },
 
     'the installed command finds its module and its PHP' => function (Context $t): void {

@@ -12,7 +12,7 @@ use Tracejit\Tests\Skipped;
 final class Installer
 {
     /** Libraries are chosen for the oldest PHP that tracejit supports, so that one copy serves them all. */
-    private const OLDEST_PHP = '8.2.0';
+    private const OLDEST_PHP = '8.2.4';
     private const DEBIAN_SOURCE = __DIR__ . '/../../../scripts/debian-source';
 
     private readonly string $cache;
