@@ -20,7 +20,7 @@ final class Comparison
     }
 
     /** Gives a summary if every mode agrees with the interpreter, and otherwise throws Failed or Skipped. */
-    public function compare(string $folder): string
+    public function compare(): string
     {
         $missing = $this->phpunit->missingExtensions();
         if ($missing !== []) {
@@ -29,23 +29,23 @@ final class Comparison
         $baselines = $notes = $faults = [];
         $size = '';
         foreach ($this->modes as $mode) {
-            $expected = $baselines[(int) $mode->usesOpcache()] ??= $this->baseline($folder, $mode);
+            $expected = $baselines[(int) $mode->usesOpcache()] ??= $this->baseline($mode);
             $size = count($expected->verdicts) . " tests, of which {$expected->passed()} pass";
             try {
-                $notes[] = "$mode->value " . $this->compareMode($folder, $mode, $expected);
+                $notes[] = "$mode->value " . $this->compareMode($mode, $expected);
             } catch (Failed $fault) {
                 $faults[] = "$mode->value: {$fault->getMessage()}";
             }
         }
         if ($faults !== []) {
-            throw new Failed(implode("\n", ["in $folder", ...$faults]));
+            throw new Failed(implode("\n", ["in {$this->phpunit->folder}", ...$faults]));
         }
         return "$size; regions run: " . implode(', ', $notes);
     }
 
-    private function baseline(string $folder, Mode $mode): Results
+    private function baseline(Mode $mode): Results
     {
-        $results = $this->phpunit->interpret($folder, $mode->usesOpcache());
+        $results = $this->phpunit->interpret($mode->usesOpcache());
         if ($results->earlyEnd() !== null) {
             throw new Skipped("it does not run on this PHP's interpreter: {$results->earlyEnd()}");
         }
@@ -55,16 +55,16 @@ final class Comparison
         return $results;
     }
 
-    private function compareMode(string $folder, Mode $mode, Results $expected): string
+    private function compareMode(Mode $mode, Results $expected): string
     {
-        [$actual, $regions] = $this->compiled($folder, $mode);
+        [$actual, $regions] = $this->compiled($mode);
         $suspects = $actual->differingFrom($expected);
         if ($suspects === []) {
             return (string) $regions;
         }
         // Some tests depend on the clock or on chance. A difference counts if each engine repeats its own side of it.
-        $interpreterVaries = $this->baseline($folder, $mode)->differingFrom($expected);
-        $differAgain = $this->compiled($folder, $mode)[0]->differingFrom($expected);
+        $interpreterVaries = $this->baseline($mode)->differingFrom($expected);
+        $differAgain = $this->compiled($mode)[0]->differingFrom($expected);
         $confirmed = array_diff(array_intersect($suspects, $differAgain), $interpreterVaries);
         if ($confirmed === []) {
             return "$regions (set aside, since they vary: " . implode('; ', self::firstOf($suspects)) . ')';
@@ -78,9 +78,9 @@ final class Comparison
     }
 
     /** @return array{Results, int} the results, and the number of regions that ran */
-    private function compiled(string $folder, Mode $mode): array
+    private function compiled(Mode $mode): array
     {
-        $results = $this->phpunit->jit($folder, $mode);
+        $results = $this->phpunit->jit($mode);
         $run = $results->outcome;
         assert($run instanceof Run);
         $fault = $results->earlyEnd() ?? $run->defect() ?? ($run->ranCompiledCode() ? null : 'no compiled code ran');

@@ -25,8 +25,9 @@ final class Installer
     /** Downloads the project unless an earlier run has. */
     public function folderOf(Project $project): string
     {
-        // A changed entry gets a new copy.
-        $copy = "$this->cache/$project->name-" . hash('crc32b', serialize($project));
+        // An entry that asks for other downloads gets a new copy.
+        $downloads = [$project->package, $project->release, $project->needs, $project->folder];
+        $copy = "$this->cache/$project->name-" . hash('crc32b', serialize($downloads));
         if (!is_dir($copy)) {
             // The copy gets its name last, so that an interrupted download is not taken for a whole one.
             $partial = "$copy.partial";
@@ -34,12 +35,20 @@ final class Installer
             if (!@mkdir($partial, recursive: true)) {
                 throw new Failure("cannot create the folder $partial");
             }
-            $version = self::download([self::DEBIAN_SOURCE, $project->release, $project->package, $partial]);
-            self::addLibraries($project, trim($version), "$partial/$project->folder");
-            file_put_contents("$partial/$project->folder/phpunit.xml", $project->phpunitConfiguration());
-            rename($partial, $copy);
+            try {
+                $version = self::download([self::DEBIAN_SOURCE, $project->release, $project->package, $partial]);
+                self::addLibraries($project, trim($version), "$partial/$project->folder");
+                rename($partial, $copy);
+            } finally {
+                Process::run(['rm', '-rf', $partial]);
+            }
         }
-        return (string) realpath("$copy/$project->folder");
+        $folder = (string) realpath("$copy/$project->folder");
+        // Another run may be reading the file, so it is written only if it changes.
+        if (@file_get_contents("$folder/phpunit.xml") !== $project->phpunitConfiguration()) {
+            file_put_contents("$folder/phpunit.xml", $project->phpunitConfiguration());
+        }
+        return $folder;
     }
 
     /** The project's own list for development also has linters and benchmarks, and its scripts could do anything. */

@@ -23,8 +23,12 @@ final class Phpunit
             . 'gethostbyname,dns_get_record,mail',
     ];
 
-    public function __construct(private readonly Target $target)
-    {
+    /** @param list<string> $options for PHPUnit */
+    public function __construct(
+        private readonly Target $target,
+        public readonly string $folder,
+        private readonly array $options = [],
+    ) {
     }
 
     /** @return list<string> those that PHPUnit needs and this PHP lacks */
@@ -34,32 +38,32 @@ final class Phpunit
         return array_values(array_diff(self::REQUIRED_EXTENSIONS, explode("\n", $listing)));
     }
 
-    public function interpret(string $folder, bool $opcache): Results
+    public function interpret(bool $opcache): Results
     {
         $scratch = new TempFolder();
         $log = $scratch->write('log', '');
-        $outcome = $this->target->interpret(self::arguments($log), $opcache, folder: $folder);
+        $outcome = $this->target->interpret($this->arguments($log), $opcache, folder: $this->folder);
         return new Results((string) file_get_contents($log), $outcome);
     }
 
     /** The results' outcome is a Run. */
-    public function jit(string $folder, Mode $mode): Results
+    public function jit(Mode $mode): Results
     {
         $scratch = new TempFolder();
         $log = $scratch->write('log', '');
         // The profiler's signal would cut short the waits that event loops measure.
         $settings = $mode->settings($this->target->seed) + ['tracejit.profile' => 'off'];
-        $run = $this->target->jit(self::arguments($log), $mode->usesOpcache(), $settings, folder: $folder);
+        $run = $this->target->jit($this->arguments($log), $mode->usesOpcache(), $settings, folder: $this->folder);
         return new Results((string) file_get_contents($log), $run);
     }
 
     /** @return list<string> */
-    private static function arguments(string $log): array
+    private function arguments(string $log): array
     {
         return [
             ...Ini::arguments(self::SETTINGS),
             'vendor/bin/phpunit', '--do-not-cache-result', '--order-by=default', '--colors=never',
-            '--log-teamcity', $log,
+            '--log-teamcity', $log, ...$this->options,
         ];
     }
 }

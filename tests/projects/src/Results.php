@@ -34,7 +34,8 @@ final class Results
                 $running = null;
             } else {
                 $message = preg_replace(self::FREE_TO_DIFFER, 'N', $fields['message'] ?? '');
-                $verdicts[$running ?? $fields['name']] = ($event === 'testFailed' ? 'failed: ' : 'skipped: ') . $message;
+                $verdict = $event === 'testFailed' ? 'failed' : 'skipped';
+                $verdicts[$running ?? $fields['name']] = "$verdict: $message";
             }
         }
         $this->verdicts = $verdicts;
