@@ -55,11 +55,12 @@ function distance(array $from, array $to): int
         $letter = $from[$row - 1];
         for ($column = 1; $column <= $columns; $column++) {
             $cell++;
-            $best++;
-            $deleted = $cost[$cell - $width] + 1;
-            if ($deleted < $best) {
-                $best = $deleted;
+            // An insertion and a deletion both cost 1. Opcache's JIT in 8.4.27 miscompiles this if the 1 is added first.
+            $above = $cost[$cell - $width];
+            if ($above < $best) {
+                $best = $above;
             }
+            $best++;
             $replaced = $cost[$cell - $width - 1] + (int) ($letter !== $to[$column - 1]);
             if ($replaced < $best) {
                 $best = $replaced;
