@@ -55,7 +55,7 @@ function distance(array $from, array $to): int
         $letter = $from[$row - 1];
         for ($column = 1; $column <= $columns; $column++) {
             $cell++;
-            // An insertion and a deletion both cost 1. Opcache's JIT in 8.4.27 miscompiles this if the 1 is added first.
+            // An insertion and a deletion both cost 1. Opcache's JIT in 8.4.27 goes wrong if that is added first.
             $above = $cost[$cell - $width];
             if ($above < $best) {
                 $best = $above;
