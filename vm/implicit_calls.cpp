@@ -36,6 +36,7 @@ const Opline* finish_with_result(Frame* frame, const Opline* opline, zval* resul
 bool holds_object_unseen(const Opline* opline) {
   constexpr std::array<uint8_t, 6> kHolding = {ZEND_FETCH_DIM_R, ZEND_FETCH_DIM_FUNC_ARG,    ZEND_ASSIGN_DIM,
                                                ZEND_UNSET_DIM,   ZEND_ISSET_ISEMPTY_DIM_OBJ, ZEND_ASSIGN_OBJ};
+  if (opline->opcode == ZEND_COUNT) return PHP_VERSION_ID >= 80400;
   return std::ranges::find(kHolding, opline->opcode) != kHolding.end();
 }
 

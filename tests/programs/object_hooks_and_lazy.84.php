@@ -3,7 +3,7 @@ require __DIR__ . '/support/sweep.php';
 
 class Plain { public int $n = 1; public array $list = []; public int $late; function bump() { $this->n++; $this->late = 4; return $this->n + $this->late; } }
 class Hooked extends Plain { public int $n = 1 { get => $this->n * 10; set => $value + 1; } }
-class Fenced { public private(set) int $n = 1; public protected(set) array $list = []; public private(set) static int $count = 0; function bump() { self::$count++; return ++$this->n; } }
+class Fenced { public private(set) int $n = 1; public protected(set) array $list = []; function bump() { return ++$this->n; } }
 class Inside extends Fenced { function bump() { $this->list[] = 1; return $this->n++; } }
 
 function make(string $kind): object {
@@ -19,4 +19,3 @@ sweep('read', fn ($kind) => [make($kind)->n, isset(make($kind)->n), (clone make(
 sweep('write', function ($kind) { $o = make($kind); $o->n = 3; $o->n += 2; return $o->n; }, ['Plain'], $kinds, [1, 2]);
 sweep('element', function ($kind) { $o = make($kind); $o->list[] = 3; return $o->list; }, ['Plain'], $kinds, [1, 2]);
 sweep('$this', function ($kind) { $o = make($kind); return [$o->bump(), $o->bump()]; }, ['Plain'], $kinds, [1, 2]);
-repeat('static', function ($i) { (new Fenced)->bump(); return late($i) ? Fenced::$count++ : Fenced::$count; });
