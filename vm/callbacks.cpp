@@ -43,30 +43,36 @@ class HeldReference {
 };
 
 // Some releases put the error at the memory limit off until an interrupt is served.
-bool serve_memory_error() {
+bool has_memory_error() {
 #ifdef ZEND_HAS_OOM
-  if (ZEND_HAS_OOM()) return zend_handle_delayed_oom(), true;
-#endif
+  return ZEND_HAS_OOM();
+#else
   return false;
+#endif
 }
 
 // As zend_call_function() does after a call.
-[[gnu::cold]] void serve_interrupt(zval* result) {
+[[gnu::cold]] void serve_interrupt([[maybe_unused]] zval* result) {
   zend_atomic_bool_store_ex(&EG(vm_interrupt), false);
   if (zend_atomic_bool_load_ex(&EG(timed_out))) zend_timeout();
-  if (serve_memory_error()) {
+#ifdef ZEND_HAS_OOM
+  if (ZEND_HAS_OOM()) {
+    zend_handle_delayed_oom();
     zval_ptr_dtor(result);
     ZVAL_UNDEF(result);
-  } else if (zend_interrupt_function != nullptr) {
-    zend_interrupt_function(EG(current_execute_data));
+    return;
   }
+#endif
+  if (zend_interrupt_function != nullptr) zend_interrupt_function(EG(current_execute_data));
 }
 
-// A closure that can be called without the engine.
+// A closure that can be called without the engine. One count of it serves each call's frame in turn.
 class Callback {
  public:
   Callback(const zval* callable, uint32_t argument_count) : argument_count_(argument_count) {
-    if (Z_TYPE_P(callable) != IS_OBJECT || Z_OBJCE_P(callable) != zend_ce_closure || !has_native_stack_room()) return;
+    if (Z_TYPE_P(callable) != IS_OBJECT || Z_OBJCE_P(callable) != zend_ce_closure || !has_native_stack_room() ||
+        has_memory_error())
+      return;
     auto* closure = reinterpret_cast<Closure*>(Z_OBJ_P(callable));
     function_ = &closure->function;
     cell_ = tj_entries.find_callee(function_, argument_count);
@@ -75,6 +81,11 @@ class Callback {
     info_ = ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | ZEND_CALL_CLOSURE | (has_this ? ZEND_CALL_HAS_THIS : 0) |
             (function_->common.fn_flags & ZEND_ACC_FAKE_CLOSURE);
     frame_bytes_ = zend_vm_calc_used_stack(argument_count, function_);
+    GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
+  }
+  Callback(const Callback&) = delete;
+  ~Callback() {
+    if (function_ != nullptr) OBJ_RELEASE(ZEND_CLOSURE_OBJECT(function_));
   }
 
   explicit operator bool() const { return cell_ != nullptr; }
@@ -83,18 +94,17 @@ class Callback {
   // The result is undefined if the call threw, or was not made because an earlier one had.
   [[gnu::always_inline]] void call(zval* result, const zval* first, const zval* second = nullptr) const {
     ZVAL_UNDEF(result);
-    if (serve_memory_error() || EG(exception) != nullptr) return;
+    if (EG(exception) != nullptr) return;
     const HeldReference first_held(first);
     const HeldReference second_held(second);
     Frame* frame = zend_vm_stack_push_call_frame_ex(frame_bytes_, info_, function_, argument_count_, self_);
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), const_cast<zval*>(first));
     if (second != nullptr) ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), const_cast<zval*>(second));
-    GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
     frame->prev_execute_data = EG(current_execute_data);
     frame->return_value = result;
     frame->opline = reinterpret_cast<const Opline*>(reinterpret_cast<uintptr_t>(cell_) + kCellInPlaceOfOpline);
     if (const void* rest = tj_entries.enter(frame, *cell_)) run_until_returned(frame, static_cast<const Opline*>(rest));
-    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) != 0) OBJ_RELEASE(ZEND_CLOSURE_OBJECT(function_));
+    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) == 0) GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
     zend_vm_stack_free_call_frame(frame);
     if (Z_COLLECTABLE_P(result)) gc_check_possible_root(Z_COUNTED_P(result));
     if (zend_atomic_bool_load_ex(&EG(vm_interrupt))) serve_interrupt(result);

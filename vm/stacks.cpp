@@ -92,6 +92,11 @@ void select(EngineStack& stack) {
   tj_native_stack = stack.bounds;
 }
 
+void select_stack_at(const char* address) {
+  if (EngineStack* stack = engine_stack_at(address)) return select(*stack);
+  tj_native_stack = foreign_stack_at(address);
+}
+
 // Extensions report contexts of other kinds, whose `stack` may be anything.
 void on_fiber_made(zend_fiber_context* fiber) {
   if (fiber->kind != zend_ce_fiber) return;
@@ -147,9 +152,9 @@ Scan scan_blindly(const StackBounds& stack, const Visit& visit) {
 
 StackBounds tj_native_stack;
 
-void select_stack_at(const char* address) {
-  if (EngineStack* stack = engine_stack_at(address)) return select(*stack);
-  tj_native_stack = foreign_stack_at(address);
+bool has_room_at(const char* stack_pointer) {
+  if (!tj_native_stack.holds(stack_pointer)) select_stack_at(stack_pointer);
+  return stack_pointer > tj_native_stack.limit;
 }
 
 void watch_fiber_stacks() {

@@ -22,13 +22,14 @@ struct StackBounds {
 // That lasts at most until the page of the VM stack is full, when it exits.
 extern "C" StackBounds tj_native_stack;
 
-void select_stack_at(const char* address);
+// Finds out which stack this is, if need be.
+[[gnu::cold]] bool has_room_at(const char* stack_pointer);
 
 inline bool has_native_stack_room() {
-  const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-  if (!tj_native_stack.holds(here)) [[unlikely]]
-    select_stack_at(here);
-  return here > tj_native_stack.limit;
+  const char* here = nullptr;
+  // __builtin_frame_address() would cost every caller a frame.
+  asm("mov %%rsp, %0" : "=r"(here));
+  return (here > tj_native_stack.limit && here <= tj_native_stack.base) || has_room_at(here);
 }
 
 void watch_fiber_stacks();
