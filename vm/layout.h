@@ -98,6 +98,7 @@ struct Layout {
 
   uint32_t reference_tag;
   bool checks_byte_arguments;  // ord() and chr() warn of what is not one byte
+  bool array_pop_adds_root;    // later releases move the element out, and lose a cycle that only it holds
 
   const void* request_pointers;  // holds the address of a table, which may move in any call
   const Array* global_variables;
