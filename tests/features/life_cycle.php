@@ -85,6 +85,16 @@ foreach (['before' => true, 'after' => false] as $order => $isFirst) {
 }
 
 return $tests + [
+    'a profiler that a script starts stops it for one request' => function (Context $t) use ($work, $measure): void {
+        $site = new Site($t, [
+            'index.php' => 'if (isset($_GET["late"])) start_profiling(); require "work.php"; echo measure("work");',
+            'work.php' => $work . $measure,
+        ], ['extension' => EngineHook::build($t, 'PROFILER')]);
+        foreach (['' => 'compiled', '?late' => 'interpreted', '?again' => 'compiled'] as $query => $way) {
+            $t->same("4999950000 $way", $site->request("index.php$query"), "the reply to index.php$query");
+        }
+    },
+
     "a session's handler resumes a fiber in compiled code after a fatal error" => function (Context $t): void {
         $files = ['index.php' => '
             class Loop { public static Fiber $fiber; }

@@ -124,8 +124,22 @@ static zend_result after_request(void) {
   return SUCCESS;
 }
 
+#if defined(PROFILER)
+static ZEND_FUNCTION(start_profiling) { zend_execute_ex = execute; }
+
+ZEND_BEGIN_ARG_INFO(no_arguments, 0)
+ZEND_END_ARG_INFO()
+#endif
+
+static const zend_function_entry functions[] = {
+#if defined(PROFILER)
+    ZEND_FE(start_profiling, no_arguments)
+#endif
+    ZEND_FE_END,
+};
+
 static zend_module_entry engine_hook_module_entry = {
-    STANDARD_MODULE_HEADER, "engine_hook", NULL, start_module, NULL, start_request, end_request, NULL, "1",
+    STANDARD_MODULE_HEADER, "engine_hook", functions, start_module, NULL, start_request, end_request, NULL, "1",
     NO_MODULE_GLOBALS, after_request, STANDARD_MODULE_PROPERTIES_EX,
 };
 
