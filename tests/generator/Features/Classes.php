@@ -75,9 +75,10 @@ final class Classes extends Feature
                 $hierarchy->add($root, 'destruct', $builder->expand("function __destruct() {<:$live--;:>}"));
             }
         }
+        $constantType = $builder->since(80300, $this->random->pick(['', 'int ', 'int|float ']), '');
         foreach ($hierarchy->parents as $class => $parent) {
             if ($parent === null || $this->random->chance(50)) {
-                $hierarchy->add($class, 'SCALE', $builder->expand('const SCALE = `#int`;'));
+                $hierarchy->add($class, 'SCALE', $builder->expand("const {$constantType}SCALE = `#int`;"));
             }
         }
         return $hierarchy;
@@ -100,15 +101,15 @@ final class Classes extends Feature
             'private $secret = `0..9`; function reveal() { return $this->secret++; }',
             inChildren: 'private $secret = `100..200`;<[ function reveal() { return parent::reveal() + $this->secret--; }]>',
         );
-        $this->member('guarded', 'public int $guarded = 1;', since85: 'public protected(set) int $guarded = 1;');
+        $this->member('guarded', 'public int $guarded = 1;', since84: 'public protected(set) int $guarded = 1;');
         $this->member(
             'hooked',
             'public $hooked = 1;',
             inChildren: '',
-            since85: 'public $hooked = 1;',
-            inChildrenSince85: 'public $hooked = 2 { <[get => $this->hooked + $this->n; ]>set => $value & 1023; }',
+            since84: 'public $hooked = 1;',
+            inChildrenSince84: 'public $hooked = 2 { <[get => $this->hooked + $this->n; ]>set => $value & 1023; }',
         );
-        $this->member('derived', 'public $derived = 2;', since85: 'public $derived { get => $this->n ^ 5; }');
+        $this->member('derived', 'public $derived = 2;', since84: 'public $derived { get => $this->n ^ 5; }');
     }
 
     /** Makes $name a symbol that gives that name, and adds the member to the roots on first use. */
@@ -116,22 +117,22 @@ final class Classes extends Feature
         string $name,
         string $template,
         ?string $inChildren = null,
-        ?string $since85 = null,
-        ?string $inChildrenSince85 = null,
+        ?string $since84 = null,
+        ?string $inChildrenSince84 = null,
     ): void {
-        $write = function (string $template, ?string $since85): string {
+        $write = function (string $template, ?string $since84): string {
             $code = $this->builder->expand($template);
-            return $since85 === null ? $code : $this->builder->since85($this->builder->expand($since85), $code);
+            return $since84 === null ? $code : $this->builder->since(80400, $this->builder->expand($since84), $code);
         };
-        $declare = function () use ($name, $template, $inChildren, $since85, $inChildrenSince85, $write): string {
+        $declare = function () use ($name, $template, $inChildren, $since84, $inChildrenSince84, $write): string {
             $hierarchy = $this->hierarchy();
             if (!isset($this->declared[$name])) {
                 $this->declared[$name] = true;
                 foreach ($hierarchy->parents as $class => $parent) {
                     if ($parent === null) {
-                        $hierarchy->add($class, $name, $write($template, $since85));
+                        $hierarchy->add($class, $name, $write($template, $since84));
                     } elseif ($inChildren !== null && $this->random->chance(50)) {
-                        $hierarchy->add($class, $name, $write($inChildren, $inChildrenSince85));
+                        $hierarchy->add($class, $name, $write($inChildren, $inChildrenSince84));
                     }
                 }
             }

@@ -49,7 +49,7 @@ final class Closures extends Feature
         ]);
         $grammar->rule('int', 1, static function () use ($builder): string {
             [$value, $callee] = [$builder->expand('`int`'), $builder->expand('`add`')];
-            return $builder->since85("($value |> $callee)", "$callee($value)");
+            return $builder->since(80500, "($value |> $callee)", "$callee($value)");
         });
     }
 

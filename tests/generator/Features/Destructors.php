@@ -12,7 +12,7 @@ final class Destructors extends Feature
 {
     public function register(Grammar $grammar): void
     {
-        $this->declaration('Census', 'class Census { public static $live = 0; }', 'echo "live ", Census::$live, "\n";');
+        $this->declaration('Census', 'class Census { public static $live = 0, $isCollecting = false; }', 'echo "live ", Census::$live, "\n";');
         // What code that the engine calls unasked does to its caller. It changes only numbers:
         // the engine itself does not survive having an array freed under an opcode.
         $grammar->add('effect', [
@@ -29,7 +29,7 @@ final class Destructors extends Feature
             '<:if ($this->tag > `30..50`) echo count($trace = debug_backtrace()), " ", $trace[0]["line"] ?? 0;:>' => 2,
         ]);
         $this->declaration('Handle', 'class Handle {<:function __construct(public $tag) {<:`Census`::$live++;:>}:>'
-            . '<:function __destruct() {<:Census::$live--;:>if (defined("DONE")) return;'
+            . '<:function __destruct() {<:Census::$live--;:>if (defined("DONE") || Census::$isCollecting) return;'
             . '<:echo "[$this->tag]";:>`dying`}:>}');
         $this->declaration('consume', 'function consume($handle, $value) {<:if ($value & 1) $handle = null;:>'
             . '<:echo ".";:><:return $value;:>}');

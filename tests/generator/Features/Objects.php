@@ -41,7 +41,7 @@ final class Objects extends Feature
         ]);
         $grammar->rule('object', 1, static function () use ($builder): string {
             [$object, $value] = [$builder->expand('`$object`'), $builder->expand('`#int`')];
-            return $builder->since85("(clone($object, ['n' => $value]))", "(clone $object)");
+            return $builder->since(80500, "(clone($object, ['n' => $value]))", "(clone $object)");
         });
 
         $grammar->add('@int', ['`receiver`->`property:int`' => 6, '`receiver`->`items`[`index`]' => 2]);

@@ -121,9 +121,9 @@ final class Builder
     }
 
     /** Both are written already, so the rest of the program is the same on every version. */
-    public function since85(string $code, string $otherwise): string
+    public function since(int $version, string $code, string $otherwise): string
     {
-        return $this->phpVersion >= 80500 ? $code : $otherwise;
+        return $this->phpVersion >= $version ? $code : $otherwise;
     }
 
     private function fill(string $hole): string

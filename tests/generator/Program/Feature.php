@@ -41,6 +41,31 @@ abstract class Feature
         });
     }
 
+    /**
+     * Adds templates that need a PHP of at least $version.
+     *
+     * @param array<string, string> $templates what an older PHP gets instead, by template. Holes are filled in both,
+     *     so the rest of the program is the same on every version.
+     */
+    final protected function addSince(int $version, string $symbol, int $weight, array $templates): void
+    {
+        $builder = $this->builder;
+        foreach ($templates as $template => $otherwise) {
+            $builder->grammar->rule($symbol, $weight, static function () use ($builder, $version, $template, $otherwise): string {
+                // One expansion lets the second template use the holes that the first has named.
+                return $builder->since($version, ...explode("\0", $builder->expand("$template\0$otherwise")));
+            });
+        }
+    }
+
+    /** Declares a function or class under a new name, which NAME stands for in the template, and gives that name. */
+    final protected function declareFresh(string $prefix, string $template): string
+    {
+        $name = $this->builder->name($prefix);
+        $this->builder->declarations[$name] = $this->builder->expand(str_replace('NAME', $name, $template));
+        return $name;
+    }
+
     /** Makes $name a symbol that gives a variable, which each scope that uses it initialises. */
     final protected function fixture(string $name, string $template): void
     {

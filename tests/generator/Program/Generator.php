@@ -18,6 +18,8 @@ final class Generator
         Features\Drift::class,
         Features\ControlFlow::class,
         Features\Output::class,
+        Features\Survivors::class,
+        Features\Rings::class,
     ];
 
     /**
@@ -42,6 +44,15 @@ final class Generator
         Features\Exceptions::class,
         Features\Destructors::class,
         Features\ErrorHandlers::class,
+        Features\RecentSyntax::class,
+        Features\LazyObjects::class,
+        Features\WeakReferences::class,
+        Features\Cycles::class,
+        Features\Abandoned::class,
+        Features\SmallStacks::class,
+        Features\Churn::class,
+        // Last, because its part of a program ends in a fatal error.
+        Features\MemoryLimit::class,
     ];
 
     /** Destructors fall silent at DONE, since their order within one collection may differ. */

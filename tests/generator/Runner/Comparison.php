@@ -8,12 +8,6 @@ namespace Tracejit\Generator\Runner;
 final class Comparison
 {
     private const SANITIZER = '/Sanitizer|runtime error:/';
-    /** A program prints this figure, which is compared with some slack rather than as text. */
-    private const HEAP_GROWTH = '/^heap growth (-?\d+)$/m';
-    /** Less than a dozen of the smallest strings, or two arrays. */
-    private const HEAP_SLACK = 256;
-    /** The engine's arena grows in blocks of this size, and a loaded module can shift when. */
-    private const ARENA_BLOCK = 65536;
 
     /** @var array<string, string> the same allocator as the JIT's run, without the sanitizer's slow start */
     private readonly array $interpreterEnvironment;
@@ -47,7 +41,6 @@ final class Comparison
         $statistics = $this->takeStatistics();
         [$failure, $detail] = self::abnormalEnd($actual, $statistics)
             ?? self::difference($expected, $actual)
-            ?? self::leak($expected, $actual)
             ?? [$this->hasModule && !isset($statistics['internal_errors']) ? Failure::NoStatistics : null, $actual->stderr];
         // The engine may misuse memory in a way that shows only under the sanitizer.
         if ($failure !== null && $this->sanitizer !== []) {
@@ -132,23 +125,14 @@ final class Comparison
         if ($actual->status !== $expected->status) {
             return [Failure::Status, "status $actual->status\n" . substr($actual->stdout . $actual->stderr, -400)];
         }
-        [$left, $right] = preg_replace(self::HEAP_GROWTH, 'heap growth', [$expected->stdout, $actual->stdout]);
+        [$expectedReport, $report] = [new MemoryReport($expected->stdout), new MemoryReport($actual->stdout)];
+        [$left, $right] = [$expectedReport->text, $report->text];
         if ($left === $right) {
-            return null;
+            return $report->excessOver($expectedReport);
         }
         $at = strspn($left ^ $right, "\0");
         $excerpt = static fn (string $text): string => addcslashes(substr($text, max(0, $at - 50), 130), "\0..\37\177..\377");
         $line = substr_count($left, "\n", 0, $at) + 1;
         return [Failure::Output, "line $line of the output\nexpected: {$excerpt($left)}\nactual:   {$excerpt($right)}"];
-    }
-
-    /** @return ?array{Failure, string} */
-    private static function leak(Process $expected, Process $actual): ?array
-    {
-        $growth = static fn (Process $run): int => preg_match(self::HEAP_GROWTH, $run->stdout, $match) === 1 ? (int) $match[1] : 0;
-        $excess = $growth($actual) - $growth($expected);
-        return $excess > self::HEAP_SLACK && abs($excess - self::ARENA_BLOCK) > self::HEAP_SLACK
-            ? [Failure::Leak, "the heap ends $excess bytes above the interpreter's"]
-            : null;
     }
 }

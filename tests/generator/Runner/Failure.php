@@ -16,6 +16,8 @@ enum Failure: string
     case InternalError = 'internal error in the compiler';
     case Status = 'different exit status';
     case Output = 'different output';
+    case Survivors = 'objects survive a collection';
     case Leak = 'leak';
+    case Growth = 'memory grows';
     case NoStatistics = 'the module wrote no statistics';
 }

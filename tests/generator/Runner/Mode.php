@@ -28,6 +28,10 @@ final class Mode
         if ($random->chance(30)) {
             $this->jit['tracejit.stress_exits'] = max(1, $seed);
         }
+        if ($random->chance(20)) {
+            // PHP 8.2 has no such limit, and ignores the setting.
+            $this->engine['zend.max_allowed_stack_size'] = $random->pick(['192K', '256K', '1M']);
+        }
     }
 
     /** @return non-empty-list<string> */

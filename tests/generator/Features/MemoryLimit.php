@@ -1,0 +1,73 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Features;
+
+use Tracejit\Generator\Program\Feature;
+use Tracejit\Generator\Program\Grammar;
+
+/**
+ * Ends a program by reaching a small memory limit in hot code, and then runs that code again in a shutdown function.
+ * The error's line and figures may differ, so only its kind is printed.
+ */
+final class MemoryLimit extends Feature
+{
+    private const PERCENT_FOR_EACH_EMPHASIS = 8;
+    /** Far beyond the limit. The loop must end by itself under `USE_ZEND_ALLOC=0`, where there is none. */
+    private const ROUNDS = 200_000;
+
+    private bool $isWanted;
+
+    public function register(Grammar $grammar): void
+    {
+        $this->isWanted = $this->random->chance(self::PERCENT_FOR_EACH_EMPHASIS * $grammar->emphasis);
+        $grammar->add('hoarded', [
+            '[$t, $t + 0.5]' => 2,
+            '["at" => $t]' => 1,
+            'str_repeat("x", `100..300` + ($t & 7))' => 1,
+            '"a string that is too long for the smallest of the bins: $t"' => 1,
+            'new `Wrapper`([$t])' => 2,
+            'fn () => $t' => 1,
+            '(function ($t) { yield $t; })($t)' => 1,
+            '`ring`' => 2,
+        ]);
+        $grammar->add('hoarding', [
+            '$hoard[] = `hoarded`;' => 3,
+            '$hoard["key $t"] = `hoarded`;' => 1,
+            '$hoard[$t >> 5][] = `hoarded`;' => 2,
+            '$hoard[$t >> 5] = new `Wrapper`([$hoard[$t >> 5] ?? null, `hoarded`]);' => 1,
+            '$hoard[0] ??= ""; $hoard[0] .= str_repeat("x", `100..300`);' => 1,
+        ]);
+        $grammar->add('hoarder', [
+            'HOARD;' => 4,
+            '(new \Fiber(fn () => HOARD))->start();' => 1,
+            'foreach ((function () { yield HOARD; })() as $each);' => 1,
+            'array_map(fn () => HOARD, [1]);' => 1,
+        ]);
+    }
+
+    public function finish(): void
+    {
+        if (!$this->isWanted) {
+            return;
+        }
+        $hoard = $this->declareFresh('hoard', $this->random->chance(80)
+            ? 'function NAME($rounds) {<:for ($hoard = [], $t = 0; $t < $rounds; $t++) {<:`hoarding`:>}:>return $t;}'
+            : 'function NAME($t) {<:$kept = `hoarded`;:><:return $t > 0 ? NAME($t - 1) + 1 : 0;:>}');
+        $hoarder = str_replace('HOARD', "$hoard(" . self::ROUNDS . ')', $this->builder->expand('`hoarder`'));
+        $this->builder->finalChecks[] = $this->builder->expand(<<<PHP
+            register_shutdown_function(function () {
+                ini_set('memory_limit', '-1');
+                echo (int) str_starts_with(error_get_last()['message'] ?? '', 'Allowed memory size'), "\\n";
+                <:echo $hoard(100), "\\n";:>
+                ob_start(fn () => '');
+                exit(0);
+            });
+            <:gc_enable();:>
+            error_reporting(0);
+            ini_set('memory_limit', (string) (memory_get_usage(true) + (`0..2` << 20)));
+            $hoarder
+            PHP);
+    }
+}

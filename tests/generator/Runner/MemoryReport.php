@@ -1,0 +1,85 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Tracejit\Generator\Runner;
+
+/** The lines in which a program describes its memory. They are compared by their meaning rather than as text. */
+final class MemoryReport
+{
+    private const LINE = '/^(alive|heap growth|peaks) ([-\d ]*)$/m';
+    /** Less than a dozen of the smallest strings, or two arrays. */
+    private const HEAP_SLACK = 256;
+    /** The engine's arena grows in blocks of this size, and a loaded module can shift when. */
+    private const ARENA_BLOCK = 65536;
+
+    /** The output without the figures. */
+    public readonly string $text;
+    /** @var array<string, list<list<int>>> the figures of each line, by the line's kind */
+    private array $lines = ['alive' => [], 'heap growth' => [], 'peaks' => []];
+
+    public function __construct(string $output)
+    {
+        $this->text = preg_replace_callback(self::LINE, function (array $match): string {
+            $this->lines[$match[1]][] = $match[2] === '' ? [] : array_map(intval(...), explode(' ', $match[2]));
+            return $match[1];
+        }, $output);
+    }
+
+    /**
+     * @param self $expected the interpreter's report, which has the same text
+     * @return ?array{Failure, string}
+     */
+    public function excessOver(self $expected): ?array
+    {
+        return $this->survivors($expected) ?? $this->leak($expected) ?? $this->growth($expected);
+    }
+
+    /** @return ?array{Failure, string} */
+    private function survivors(self $expected): ?array
+    {
+        foreach ($this->lines['alive'] as $index => $marks) {
+            $extra = array_diff($marks, $expected->lines['alive'][$index]);
+            if ($extra !== []) {
+                $some = implode(' ', array_slice($extra, 0, 10));
+                $report = $index + 1;
+                return [Failure::Survivors, "report $report has " . count($extra) . " more, among them marks $some"];
+            }
+        }
+        foreach ($this->lines['alive'] as $index => $marks) {
+            if (getenv('EXACT') && array_diff($expected->lines['alive'][$index], $marks)) return [Failure::NoStatistics, 'FEWER'];
+        }
+        return null;
+    }
+
+    /** @return ?array{Failure, string} */
+    private function leak(self $expected): ?array
+    {
+        foreach ($this->lines['heap growth'] as $index => [$growth]) {
+            $excess = $growth - $expected->lines['heap growth'][$index][0];
+            if ($excess > self::HEAP_SLACK && abs($excess - self::ARENA_BLOCK) > self::HEAP_SLACK) {
+                return [Failure::Leak, "the heap ends $excess bytes above the interpreter's"];
+            }
+        }
+        return null;
+    }
+
+    /**
+     * The peaks themselves may differ, since collections may come at other moments. The second is over twice as many
+     * rounds as the first, so it is at least double the first if nothing is collected.
+     *
+     * @return ?array{Failure, string}
+     */
+    private function growth(self $expected): ?array
+    {
+        foreach ($this->lines['peaks'] as $index => [$first, $second]) {
+            [$expectedFirst, $expectedSecond] = $expected->lines['peaks'][$index];
+            $isLevel = $expectedSecond < 1.25 * $expectedFirst + self::ARENA_BLOCK;
+            if ($isLevel && $second > 1.75 * max($first, $expectedFirst) + self::ARENA_BLOCK) {
+                $interpreter = "the interpreter's from $expectedFirst to $expectedSecond";
+                return [Failure::Growth, "the peak goes from $first to $second bytes, and $interpreter"];
+            }
+        }
+        return null;
+    }
+}
