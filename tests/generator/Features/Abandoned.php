@@ -99,11 +99,12 @@ final class Abandoned extends Feature
         $builder = $this->builder;
         $wait = $builder->expand($suspension);
         $frame = str_replace(['WAIT', 'return '], [$wait, '$result = '], $builder->expand('`waitingFrame`'));
-        $next = $this->declareFresh('wait', "function NAME(\$t, \$held) {\nfor (\$k = 0; \$k < 3; \$k++) {{$frame}}}");
+        $loop = "for (\$k = 0; \$k < 3; \$k++) {\n$frame\n}";
+        $next = $this->declareFresh('wait', "function NAME(\$t, \$held) {\n$loop\n}");
         for ($left = $this->random->between(1, 3); $left > 0; $left--) {
             $wait = str_replace('NEXT', $next, $builder->expand($call));
             $frame = str_replace('WAIT', $wait, $builder->expand('`waitingFrame`'));
-            $next = $this->declareFresh('wait', "function NAME(\$t, \$held) {{$frame}}");
+            $next = $this->declareFresh('wait', "function NAME(\$t, \$held) {\n$frame\n}");
         }
         return $next;
     }

@@ -41,10 +41,10 @@ final class Churn extends Feature
         // The shrinker may not lower the rounds, or memory would grow only because no collection was due yet.
         $round = "$others<:`ringDrop`:>";
         if ($this->random->chance(40)) {
-            $round = $this->declareFresh('round', "function NAME(\$t, \$box) {{$round}}") . '($t, $box);';
+            $round = $this->declareFresh('round', "function NAME(\$t, \$box) {\n$round\n}") . '($t, $box);';
         }
         $churn = $this->declareFresh('churn', 'function NAME($rounds) {'
-            . "\nmemory_reset_peak_usage();\nfor (\$box = new `Link`, \$t = 0; \$t < \$rounds; \$t++) {{$round}}"
+            . "\nmemory_reset_peak_usage();\nfor (\$box = new `Link`, \$t = 0; \$t < \$rounds; \$t++) {\n$round\n}"
             . "\nreturn memory_get_peak_usage();\n}");
         [$first, $rest] = [self::FIRST_ROUNDS, 2 * self::FIRST_ROUNDS];
         $this->builder->finalChecks[] = "ini_set('memory_limit', '512M');\ngc_enable();\n\$heap = memory_get_usage();\n"

@@ -171,7 +171,7 @@ final class Rings extends Feature
         $this->openFunctions++;
         $body = str_replace('RING', $this->builder->expand($ring), $this->builder->expand('`wayOut`'));
         $this->openFunctions--;
-        $definition = "(\$t$parameters)<[`~ ~ :object`]> {{$body}}";
+        $definition = "(\$t$parameters)<[`~ ~ :object`]> {\n$body\n}";
         $callee = match ($this->random->between(0, 7)) {
             0 => $this->declareFresh('Maker', "class NAME {<:static function make$definition:>}") . '::make',
             1 => '(new ' . $this->declareFresh('Maker', "class NAME {<:function __invoke$definition:>}") . ')',

@@ -55,6 +55,14 @@ final class Generator
         Features\MemoryLimit::class,
     ];
 
+    /** In every program that spans requests. */
+    private const REQUESTS = [
+        Features\Requests::class,
+        Features\ChangingNames::class,
+        Features\ChangingClasses::class,
+        Features\Crowd::class,
+    ];
+
     /** Destructors fall silent at DONE, since their order within one collection may differ. */
     private const HEAP_CHECK = <<<'PHP'
         define('DONE', true);
@@ -64,15 +72,15 @@ final class Generator
         PHP;
 
     /** @return string the program as Markup */
-    public static function generate(int $seed, int $phpVersion): string
+    public static function generate(int $seed, int $phpVersion, bool $spansRequests = false): string
     {
         $random = new Random($seed, 'program');
         $builder = new Builder($random, $phpVersion);
-        $features = self::features($builder);
+        $features = self::features($builder, $spansRequests ? [...self::CORE, ...self::REQUESTS] : self::CORE);
 
         $body = '';
         $loops = $random->between(1, 3);
-        $statements = $random->between(18, 46);
+        $statements = $spansRequests ? $random->between(9, 24) : $random->between(18, 46);
         for ($i = 0; $i < $loops; $i++) {
             $builder->budget = intdiv($statements, $loops);
             $body .= (new HotLoop($builder))->write();
@@ -86,21 +94,24 @@ final class Generator
         $body = $builder->expand("<:try {{$builder->top->prologue()}$setUp$body} catch (\\Throwable \$last) {"
             . '<:echo $last->getMessage(), $last->getLine();:>}:>');
         return ($random->chance(25) ? Markup::statement('declare(strict_types=1);') : '')
-            . ($random->chance(35) ? Markup::statement('namespace App;') : '')
+            . ($random->chance(35) || $spansRequests ? Markup::statement('namespace App;') : '')
             . self::statements($builder->declarations)
             . Markup::statement(
                 "\$heap = memory_get_usage();$body" . self::HEAP_CHECK . self::statements($builder->finalChecks),
             );
     }
 
-    /** @return list<Feature> */
-    private static function features(Builder $builder): array
+    /**
+     * @param list<class-string<Feature>> $core
+     * @return list<Feature>
+     */
+    private static function features(Builder $builder, array $core): array
     {
         $features = [];
         $share = $builder->random->pick([15, 30, 30, 45, 70]);
-        foreach ([...self::CORE, ...self::OPTIONAL] as $class) {
+        foreach ([...$core, ...self::OPTIONAL] as $class) {
             $builder->grammar->emphasis = match (true) {
-                in_array($class, self::CORE, true) => 1,
+                in_array($class, $core, true) => 1,
                 $builder->random->chance($share) => $builder->random->between(1, 3),
                 default => 0,
             };

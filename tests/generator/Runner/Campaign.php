@@ -71,7 +71,7 @@ final class Campaign
     private function check(int $seed): void
     {
         $comparison = $this->comparison($seed, "seed-$seed.php");
-        $verdict = $comparison->judge(Markup::source(Generator::generate($seed, $this->php->version)), $this->options->timeout);
+        $verdict = $comparison->judge(Markup::source($this->program($seed)), $this->options->timeout);
         $this->ranCompiled += (int) (($verdict->statistics['regions_entered'] ?? 0) > 0);
         $this->tookExits += (int) (($verdict->statistics['exits_taken'] ?? 0) > 0);
         $this->compilations += $verdict->statistics['traces_compiled'] ?? 0;
@@ -99,7 +99,7 @@ final class Campaign
             static fn (string $source): bool => $comparison->judge($source, $timeout)->failure === $failure,
             microtime(true) + self::SHRINK_SECONDS,
         );
-        $source = $shrinker->shrink(Generator::generate($seed, $this->php->version));
+        $source = $shrinker->shrink($this->program($seed));
         $verdict = $comparison->judge($source, $this->options->timeout);
         self::report(
             "SHRUNK seed $seed: " . ($verdict->failure->value ?? 'does not fail every time') . ", in $comparison->file",
@@ -112,7 +112,15 @@ final class Campaign
     private function comparison(int $seed, string $name): Comparison
     {
         $mode = new Mode($seed, $this->php, $this->options);
-        return new Comparison($mode, "$this->directory/$name", $this->options->module !== null, $this->sanitizer);
+        $file = "$this->directory/$name";
+        $state = $this->options->requests ? new RequestState("$file.state") : null;
+        return new Comparison($mode, $file, $this->options->module !== null, $this->sanitizer, $state);
+    }
+
+    /** @return string Markup */
+    private function program(int $seed): string
+    {
+        return Generator::generate($seed, $this->php->version, $this->options->requests);
     }
 
     private static function report(string $heading, string ...$sections): void

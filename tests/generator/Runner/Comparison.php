@@ -15,12 +15,14 @@ final class Comparison
     /**
      * @param string $file where the program goes: the same for both runs, since warnings name it
      * @param array<string, string> $sanitizer the environment that the sanitizer build needs, if the module is one
+     * @param ?RequestState $state for a program that spans requests
      */
     public function __construct(
         private readonly Mode $mode,
         public readonly string $file,
         private readonly bool $hasModule,
         private readonly array $sanitizer,
+        private readonly ?RequestState $state,
     ) {
         $this->interpreterEnvironment = array_diff_key($sanitizer, ['LD_PRELOAD' => true]);
     }
@@ -32,12 +34,12 @@ final class Comparison
         if ($crash = self::engineCrash($expected)) {
             return $crash;
         }
-        if ($expected->timedOut || $expected->status !== 0) {
+        if ($expected->timedOut || $expected->status !== 0 || $this->hasFailedRequest($expected)) {
             $end = $expected->timedOut ? 'time-out' : "status $expected->status";
             return new Verdict(Failure::Invalid, "$end\n" . substr($expected->stdout . $expected->stderr, -400));
         }
 
-        $actual = new Process($this->mode->jit($this->file, $this->statsFile()), $timeout, $this->sanitizer);
+        $actual = $this->launch($this->mode->jit($this->file, $this->statsFile()), $timeout, $this->sanitizer);
         $statistics = $this->takeStatistics();
         [$failure, $detail] = self::abnormalEnd($actual, $statistics)
             ?? self::difference($expected, $actual)
@@ -58,7 +60,7 @@ final class Comparison
     public function commands(): string
     {
         $quote = static fn (string $word): string => preg_match('~^[\w./=-]+$~D', $word) === 1 ? $word : escapeshellarg($word);
-        $environment = '';
+        $environment = $this->state?->shellPrefix() ?? '';
         $inherited = array_flip(['USE_ZEND_ALLOC', 'LD_PRELOAD', 'ASAN_OPTIONS', 'UBSAN_OPTIONS']);
         foreach ($this->sanitizer + array_intersect_key(getenv(), $inherited) as $name => $value) {
             $environment .= "$name={$quote($value)} ";
@@ -71,7 +73,22 @@ final class Comparison
     /** @param array<string, string> $environment */
     private function interpret(float $timeout, array $environment): Process
     {
-        return new Process($this->mode->interpreter($this->file), $timeout, $environment);
+        return $this->launch($this->mode->interpreter($this->file), $timeout, $environment);
+    }
+
+    /**
+     * @param non-empty-list<string> $command
+     * @param array<string, string> $environment
+     */
+    private function launch(array $command, float $timeout, array $environment): Process
+    {
+        return $this->state?->serve($command, $timeout, $environment) ?? new Process($command, $timeout, $environment);
+    }
+
+    /** A server's exit status tells only of its last request. */
+    private function hasFailedRequest(Process $run): bool
+    {
+        return $this->state !== null && preg_match('/^(Fatal|Parse) error: /m', $run->stdout) === 1;
     }
 
     private static function engineCrash(Process $interpreter): ?Verdict

@@ -13,11 +13,13 @@ final class Mode
     private array $engine = [];
     /** @var array<string, int|string> */
     private array $jit = ['tracejit.verify' => 1];
+    /** @var non-empty-list<string> */
+    private array $launcher;
 
-    public function __construct(int $seed, private readonly Php $php, private readonly Options $options)
+    public function __construct(int $seed, Php $php, private readonly Options $options)
     {
         $random = new Random($seed, 'mode');
-        if ($random->chance(50)) {
+        if ($random->chance($options->requests ? 90 : 50)) {
             $this->engine = ($php->hasOpcacheBuiltIn ? [] : ['zend_extension' => 'opcache'])
                 + ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0];
         }
@@ -31,6 +33,14 @@ final class Mode
         if ($random->chance(20)) {
             // PHP 8.2 has no such limit, and ignores the setting.
             $this->engine['zend.max_allowed_stack_size'] = $random->pick(['192K', '256K', '1M']);
+        }
+        $this->launcher = [$php->binary, '-n'];
+        if ($options->requests) {
+            // A worker drops its lasting code at most once in 50 requests, so a few cases go beyond that.
+            $requests = $random->chance(4) ? 56 : $random->between(8, 14);
+            $this->launcher = [$php->cgi(), '-n', '-q', '-T', (string) $requests];
+            // Without timestamps, only the program decides when a file is compiled again.
+            $this->engine += ['html_errors' => 0, 'opcache.validate_timestamps' => 0];
         }
     }
 
@@ -56,7 +66,7 @@ final class Mode
      */
     private function command(array $settings, string $file): array
     {
-        $command = [$this->php->binary, '-n'];
+        $command = $this->launcher;
         foreach (array_merge($this->engine, $settings, $this->options->settings) as $name => $value) {
             array_push($command, '-d', "$name=$value");
         }

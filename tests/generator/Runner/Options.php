@@ -12,6 +12,7 @@ final class Options
 
           --module SO    the extension; "none" checks only the programs, on the interpreter
           --sanitized    the module is the sanitizer build
+          --requests     make programs that serve several requests, under the php-cgi beside the PHP
           --php BIN      the PHP to test (default: the one that runs this)
           --seed FIRST   the first seed (default 1)
           --count N      how many programs (default 200)
@@ -29,6 +30,7 @@ final class Options
     /** Null compares the interpreter with itself. */
     public ?string $module = null;
     public bool $sanitized = false;
+    public bool $requests = false;
     public int $seed = 1;
     public int $count = 200;
     public int $jobs = 2;
@@ -54,6 +56,7 @@ final class Options
                 '--php' => $this->php = $value(),
                 '--module' => $module = $value(),
                 '--sanitized' => $this->sanitized = true,
+                '--requests' => $this->requests = true,
                 '--seed' => $this->seed = self::number($option, $value(), 0),
                 '--count' => $this->count = self::number($option, $value(), 1),
                 '--jobs' => $this->jobs = self::number($option, $value(), 1),
