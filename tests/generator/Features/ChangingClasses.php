@@ -62,9 +62,13 @@ final class ChangingClasses extends Feature
         $grammar->add('classOpening', [
             '{' => 2, 'implements `Marker` {' => 1, 'implements \Countable { function count(): int { return 1; }' => 1,
         ]);
-        $grammar->add('padding', ['' => 2, '<[public $pad = `#mixed`;]>' => 2, '<[private $pad = [], $more = 1;]>' => 1]);
+        $grammar->add('padding', [
+            '' => 2, '<[public $pad = `#mixed`;]>' => 2, '<[private $pad = [], $more = 1;]>' => 1,
+        ]);
         $grammar->add('extraMember', [
-            '' => 4, '<[protected $last = `changingConstant`;]>' => 1, '<[function __destruct() { self::$total++; }]>' => 1,
+            '' => 4,
+            '<[protected $last = `changingConstant`;]>' => 1,
+            '<[function __destruct() { self::$total++; }]>' => 1,
         ]);
         $grammar->add('valueMember', [
             'public `~ ~ int float ?int int|float` $value = 0;' => 8,
@@ -85,7 +89,8 @@ final class ChangingClasses extends Feature
             '' => 2,
             '<[private $own = `1..9`;]> function weigh($x) { return parent::weigh($x) + ($this->own ?? 0); }' => 3,
             'public $extra = 1; const STEP = `parent::STEP+1 5`;' => 2,
-            'public $extra = 2; function __construct($n) { parent::__construct($n); $this->extra += $this->value; }' => 1,
+            'public $extra = 2; function __construct($n) { parent::__construct($n);'
+                . ' $this->extra += $this->value; }' => 1,
         ]);
     }
 
@@ -98,7 +103,7 @@ final class ChangingClasses extends Feature
             0, 1 => $this->declare('Changing', '`final ~` class NAME `classOpening` `classMembers`}', 2),
             2, 3, 4 => $this->child(),
             5 => $this->withTrait(),
-            6 => $this->declare('Alias', 'class RealNAME {`classMembers`} class_alias(RealNAME::class, NAME::class);', 2),
+            6 => $this->declare('Alias', 'class OfNAME {`classMembers`} class_alias(OfNAME::class, NAME::class);', 2),
         };
     }
 

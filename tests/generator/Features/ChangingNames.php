@@ -60,9 +60,16 @@ final class ChangingNames extends Feature
             '(ARGUMENT + `shadowedConstant`)' => 1,
             '(defined(`c=changingConstant`::class) ? constant(`c`::class) : ARGUMENT)' => 1,
         ]);
-        $grammar->rule('simple', 25, fn (): ?string => $this->lateShadows === []
-            ? null
-            : $this->builder->expand("if (`when` && `someRequests`) {$this->random->pick($this->lateShadows)->loader}();"));
+        $grammar->rule('simple', 25, $this->lateShadow(...));
+    }
+
+    private function lateShadow(): ?string
+    {
+        if ($this->lateShadows === []) {
+            return null;
+        }
+        $loader = $this->random->pick($this->lateShadows)->loader;
+        return $this->builder->expand("if (`when` && `someRequests`) $loader();");
     }
 
     private function name(string $kind): string

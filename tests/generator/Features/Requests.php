@@ -41,7 +41,8 @@ final class Requests extends Feature
         $this->units($grammar);
         $grammar->rule('int', 40, fn (): string => $this->bound('`argument:int`'));
         $grammar->rule('leaf:int', 2, fn (): string => $this->bound('`$int`'));
-        $grammar->rule('simple', 30, fn (): string => $this->builder->expand("`@int` `+= ^=` {$this->bound('`int`')};"));
+        $grammar->rule('boundInt', 1, fn (): string => $this->bound('`int`'));
+        $grammar->add('simple', ['`@int` `+= ^=` `boundInt`;' => 30]);
         $grammar->rule('simple', 8, $this->template(...));
     }
 

@@ -49,6 +49,6 @@ final class Unit
     /** Has it loaded when the program first needs $class. */
     public function autoload(string $class): void
     {
-        $this->builder->setUp[] = "spl_autoload_register(fn (\$class) => \$class === $class::class && $this->loader());";
+        $this->builder->setUp[] = "spl_autoload_register(fn (\$name) => \$name === $class::class && $this->loader());";
     }
 }

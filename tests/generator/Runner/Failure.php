@@ -17,6 +17,7 @@ enum Failure: string
     case Status = 'different exit status';
     case Output = 'different output';
     case Survivors = 'objects survive a collection';
+    case EarlyDeath = 'objects die that the interpreter keeps';
     case Leak = 'leak';
     case Growth = 'memory grows';
     case NoStatistics = 'the module wrote no statistics';

@@ -39,17 +39,22 @@ final class MemoryReport
     private function survivors(self $expected): ?array
     {
         foreach ($this->lines['alive'] as $index => $marks) {
-            $extra = array_diff($marks, $expected->lines['alive'][$index]);
-            if ($extra !== []) {
-                $some = implode(' ', array_slice($extra, 0, 10));
-                $report = $index + 1;
-                return [Failure::Survivors, "report $report has " . count($extra) . " more, among them marks $some"];
+            $expectedMarks = $expected->lines['alive'][$index];
+            if ($extra = array_diff($marks, $expectedMarks)) {
+                return [Failure::Survivors, self::describe($index, $extra)];
+            }
+            if ($missing = array_diff($expectedMarks, $marks)) {
+                return [Failure::EarlyDeath, self::describe($index, $missing)];
             }
         }
-        foreach ($this->lines['alive'] as $index => $marks) {
-            if (getenv('EXACT') && array_diff($expected->lines['alive'][$index], $marks)) return [Failure::NoStatistics, 'FEWER'];
-        }
         return null;
+    }
+
+    /** @param non-empty-array<int> $marks */
+    private static function describe(int $index, array $marks): string
+    {
+        $some = implode(' ', array_slice($marks, 0, 10));
+        return sprintf('%d in report %d, among them marks %s', count($marks), $index + 1, $some);
     }
 
     /** @return ?array{Failure, string} */
