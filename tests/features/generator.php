@@ -3,7 +3,12 @@
 declare(strict_types=1);
 
 use Tracejit\Cli\Outcome;
+use Tracejit\Generator\Program\Generator;
+use Tracejit\Generator\Runner\Failure;
+use Tracejit\Generator\Runner\MemoryReport;
 use Tracejit\Tests\Context;
+
+require_once dirname(__DIR__) . '/generator/autoload.php';
 
 // Runs two seeds on a PHP that does $ending, a shell command, in place of the second program.
 $campaign = static function (Context $t, string $ending): Outcome {
@@ -13,7 +18,43 @@ $campaign = static function (Context $t, string $ending): Outcome {
     return $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options]);
 };
 
+// Runs the first program that has $needle in it, on a PHP that edits it with $sed before each run under the module.
+$withFault = static function (Context $t, string $needle, string $sed): Outcome {
+    if ($t->sanitized) {
+        $t->skip("the check needs the engine's allocator");
+    }
+    $seed = 1;
+    while (!str_contains(Generator::generate($seed, PHP_VERSION_ID), $needle)) {
+        $seed++;
+    }
+    $edit = "sed -i '$sed' kept/seed-$seed.php";
+    $php = $t->write('php', "#!/bin/sh\ncase \"\$*\" in *stats_file*) $edit ;; esac\nexec '$t->php' \"\$@\"\n");
+    chmod($php, 0755);
+    $options = ['--php', $php, '--module', $t->module, '--seed', "$seed", '--count', '1', '--keep', 'kept'];
+    return $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options, '--no-shrink']);
+};
+
+$judge = static fn (string $expected, string $actual): ?Failure
+    => (new MemoryReport($actual))->excessOver(new MemoryReport($expected))[0] ?? null;
+
 return [
+    'a collector that never runs by itself is found' => function (Context $t) use ($withFault): void {
+        $t->contains(Failure::Growth->value, $withFault($t, 'peaks', 's/gc_enable()/gc_disable()/')->stdout);
+    },
+    'a collection that frees nothing is found' => function (Context $t) use ($withFault): void {
+        $outcome = $withFault($t, 'unset(Alive::$marks[$this->mark])', 's/gc_collect_cycles()/0/g');
+        $t->contains(Failure::Survivors->value, $outcome->stdout);
+    },
+    'the same objects must be alive, in any order' => function (Context $t) use ($judge): void {
+        $t->same(null, $judge("alive 1 2\nalive \n", "alive 2 1\nalive \n"));
+        $t->same(Failure::Survivors, $judge("alive 1 2\nalive \n", "alive 1 2\nalive 2\n"));
+        $t->same(Failure::EarlyDeath, $judge("alive 1 2\n", "alive 2\n"));
+    },
+    'memory may peak higher, and may grow where it does on the interpreter' => function (Context $t) use ($judge): void {
+        $t->same(null, $judge("peaks 1000000 1000000\n", "peaks 2000000 2100000\n"));
+        $t->same(null, $judge("peaks 1000000 2000000\n", "peaks 1000000 2000000\n"));
+        $t->same(Failure::Growth, $judge("peaks 1000000 1000000\n", "peaks 1000000 2000000\n"));
+    },
     'a crash of the interpreter is counted apart and does not fail' => function (Context $t) use ($campaign): void {
         $outcome = $campaign($t, 'ulimit -c 0; kill -ABRT $$');
         $t->same(0, $outcome->status, $outcome->stdout);
