@@ -8,13 +8,15 @@ use Tracejit\Generator\Runner\Failure;
 use Tracejit\Generator\Runner\MemoryReport;
 use Tracejit\Tests\Context;
 
-require_once dirname(__DIR__) . '/generator/autoload.php';
+use function Tracejit\Cli\autoload;
+
+autoload('Tracejit\Generator', dirname(__DIR__) . '/generator');
 
 // Runs two seeds on a PHP that does $ending, a shell command, in place of the second program.
-$campaign = static function (Context $t, string $ending): Outcome {
+$campaign = static function (Context $t, string $ending, string ...$more): Outcome {
     $php = $t->write('php', "#!/bin/sh\ncase \"\$*\" in *seed-2.php) $ending ;; esac\nexec '$t->php' \"\$@\"\n");
     chmod($php, 0755);
-    $options = ['--php', $php, '--module', 'none', '--count', '2', '--keep', 'kept'];
+    $options = ['--php', $php, '--module', 'none', '--count', '2', '--keep', 'kept', ...$more];
     return $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options]);
 };
 
@@ -61,6 +63,10 @@ return [
         $t->contains('ENGINE BUG seed 2', $outcome->stdout);
         $t->contains("1 crashed PHP itself, without the JIT: seeds 2\n1 passed, 0 failed", $outcome->stdout);
         $t->true(is_file("{$t->folder()}/kept/seed-2.php"), 'the program is kept');
+    },
+    'a campaign stops after the failures that it was asked for' => function (Context $t) use ($campaign): void {
+        $outcome = $campaign($t, 'exit 255', '--count', '5', '--jobs', '1', '--stop-after', '1');
+        $t->contains('1 passed, 1 failed', $outcome->stdout);
     },
     'an invalid program fails' => function (Context $t) use ($campaign): void {
         $outcome = $campaign($t, 'exit 255');

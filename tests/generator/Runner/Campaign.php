@@ -46,7 +46,7 @@ final class Campaign
         $next = $this->options->seed;
         $end = $next + $this->options->count;
         Jobs::run($this->options->jobs, function () use (&$next, $end): void {
-            while ($next < $end) {
+            while ($next < $end && count($this->failures) < $this->options->stopAfter) {
                 $this->check($next++);
             }
         });

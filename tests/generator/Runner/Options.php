@@ -16,6 +16,7 @@ final class Options
           --php BIN      the PHP to test (default: the one that runs this)
           --seed FIRST   the first seed (default 1)
           --count N      how many programs (default 200)
+          --stop-after N stop once so many have failed
           --jobs N       how many at once (default 2)
           -d NAME=VALUE  a setting for both runs; it overrides the seed's own
           --timeout S    seconds for one run (default 20)
@@ -33,6 +34,7 @@ final class Options
     public bool $requests = false;
     public int $seed = 1;
     public int $count = 200;
+    public int $stopAfter = PHP_INT_MAX;
     public int $jobs = 2;
     public int $timeout = 20;
     /** @var array<string, string> */
@@ -59,6 +61,7 @@ final class Options
                 '--requests' => $this->requests = true,
                 '--seed' => $this->seed = self::number($option, $value(), 0),
                 '--count' => $this->count = self::number($option, $value(), 1),
+                '--stop-after' => $this->stopAfter = self::number($option, $value(), 1),
                 '--jobs' => $this->jobs = self::number($option, $value(), 1),
                 '--timeout' => $this->timeout = self::number($option, $value(), 1),
                 '--keep' => $this->keep = $value(),
