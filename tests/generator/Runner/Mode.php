@@ -22,6 +22,9 @@ final class Mode
         if ($random->chance($options->requests ? 90 : 50)) {
             $this->engine = ($php->hasOpcacheBuiltIn ? [] : ['zend_extension' => 'opcache'])
                 + ['opcache.enable_cli' => 1, 'opcache.file_update_protection' => 0];
+        } elseif ($php->hasOpcacheBuiltIn) {
+            // It is on by default in php-cgi, where a file's age would then decide whether it is cached.
+            $this->engine = ['opcache.enable' => 0];
         }
         $eager = $random->chance(40);
         foreach (['hot_loop', 'hot_func', 'hot_side_exit'] as $threshold) {
