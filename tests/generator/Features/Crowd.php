@@ -16,7 +16,7 @@ use Tracejit\Generator\Program\Unit;
 final class Crowd extends Feature
 {
     private const PERCENT = 35;
-    private const SIZES = [12, 40, 150, 600, 1500, 2500, 4000];
+    private const SIZES = [12, 12, 40, 40, 150, 150, 600, 1500, 4000];
     /** In a shape, the N of `_N` stands for the number of the class. */
     private const SHAPES = <<<'PHP'
         function crowd(array $shapes) {
@@ -69,7 +69,8 @@ final class Crowd extends Feature
             . '<:for ($t = $sum = 0; $t < 2 * CROWD; $t++) {<:$i = $t;:><:$class = member($i);:>'
             . '<:try {<:$member = new $class($i);:>' . str_repeat('<:$sum += `memberUse`;:>', 3)
             . '} catch (\Throwable $e) {<:$sum += strlen($e->getMessage());:>}:>}:><:return $sum;:>}');
-        $builder->setUp[] = "echo serialize(@$visit()), \"\\n\";";
+        // A visit may compile thousands of functions, so a long run makes one only at its start and its end.
+        $builder->setUp[] = "if (Site::\$request < 7 || Site::\$request > 52) echo serialize(@$visit()), \"\\n\";";
     }
 
     private function shapes(string $parent): string

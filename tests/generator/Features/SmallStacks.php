@@ -13,7 +13,7 @@ use Tracejit\Generator\Program\Grammar;
  */
 final class SmallStacks extends Feature
 {
-    private const KIBIBYTES = [128, 192, 256, 512];
+    private const KIBIBYTES = [128, 256, 384, 512];
     /** PHP 8.3 keeps 48 KiB in reserve. */
     private const UNUSABLE_BYTES = 64 << 10;
     /** About twice what the engine needs to free one level of each kind, and to call back from a built-in. */

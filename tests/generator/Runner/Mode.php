@@ -34,8 +34,8 @@ final class Mode
             $this->jit['tracejit.stress_exits'] = max(1, $seed);
         }
         if ($random->chance(20)) {
-            // PHP 8.2 has no such limit, and ignores the setting.
-            $this->engine['zend.max_allowed_stack_size'] = $random->pick(['192K', '256K', '1M']);
+            // PHP 8.2 has no such limit, and ignores the setting. Much less would leave compiled code no room.
+            $this->engine['zend.max_allowed_stack_size'] = $random->pick(['320K', '512K', '1M']);
         }
         $this->launcher = [$php->binary, '-n'];
         if ($options->requests) {

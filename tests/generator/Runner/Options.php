@@ -19,7 +19,7 @@ final class Options
           --stop-after N stop once so many have failed
           --jobs N       how many at once (default 2)
           -d NAME=VALUE  a setting for both runs; it overrides the seed's own
-          --timeout S    seconds for one run (default 20)
+          --timeout S    seconds for one run (default 20, or 100 with --requests)
           --keep DIR     where failing programs go (default: a new temporary directory)
           --no-shrink    report failures as they are (otherwise the first three are shrunk)
           --shrink SEED  run only that seed, and shrink it if it fails
@@ -36,7 +36,7 @@ final class Options
     public int $count = 200;
     public int $stopAfter = PHP_INT_MAX;
     public int $jobs = 2;
-    public int $timeout = 20;
+    public int $timeout;
     /** @var array<string, string> */
     public array $settings = [];
     public ?string $keep = null;
@@ -72,6 +72,7 @@ final class Options
                 default => throw new \InvalidArgumentException("unknown option $option"),
             };
         }
+        $this->timeout ??= $this->requests ? 100 : 20;
         if ($module === null && !$this->print) {
             throw new \InvalidArgumentException('--module is required');
         }
