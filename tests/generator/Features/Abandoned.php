@@ -14,6 +14,24 @@ use Tracejit\Generator\Program\Grammar;
 final class Abandoned extends Feature
 {
     private const COST = 10;
+    private const DETOUR = <<<'PHP'
+        class Detour implements \ArrayAccess, \Countable, \Iterator {
+            function __construct(public $go) {}
+            function offsetGet($key): mixed { return ($this->go)(); }
+            function offsetExists($key): bool { return (bool) ($this->go)(); }
+            function offsetSet($key, $value): void { ($this->go)(); }
+            function offsetUnset($key): void { ($this->go)(); }
+            function count(): int { ($this->go)(); return 1; }
+            function rewind(): void {}
+            function valid(): bool { return $this->go !== null; }
+            function current(): mixed { return ($this->go)(); }
+            function key(): mixed { return 0; }
+            function next(): void { $this->go = null; }
+            <:function __get($name) { return ($this->go)(); }:>
+            <:function __set($name, $value) { ($this->go)(); }:>
+            <:function __toString() { ($this->go)(); return ''; }:>
+        }
+        PHP;
 
     public function register(Grammar $grammar): void
     {
@@ -40,6 +58,7 @@ final class Abandoned extends Feature
             '(fn () => NEXT($t, $held))' => 1,
             '(function () use ($t, `~ &`$held) { return NEXT($t, $held); })' => 1,
         ]);
+        $this->detours($grammar);
         // WAIT is an expression within which the frame is suspended.
         $grammar->add('waitingFrame', [
             '<:return WAIT;:>' => 5,
@@ -61,6 +80,25 @@ final class Abandoned extends Feature
         $grammar->rule('simple', 2, fn (): ?string => $this->abandon($this->generator(...)));
     }
 
+    /** Calls that the engine makes for an opline or a built-in. Only a fiber can be suspended in one. */
+    private function detours(Grammar $grammar): void
+    {
+        $this->declaration('Detour', self::DETOUR);
+        $this->declaration('drain', 'function drain($all) { foreach ($all as $each); return 1; }');
+        $grammar->add('detour', ['(new `Detour`(`heldClosure`))' => 1, '($way = new `Detour`(`heldClosure`))' => 1]);
+        $grammar->add('fiberDescent', [
+            '`descent`' => 18,
+            '`detour``[0] [$held] ->magic`' => 2,
+            '(int) isset(`detour`[`0 $held`])' => 1,
+            '[$way = new `Detour`(`heldClosure`), $way`[0] ->magic` = `1 $held`, 1][2]' => 2,
+            '`count \count`(`detour`)' => 1,
+            'strlen((string) `detour`)' => 1,
+            '`drain`(`detour`)' => 1,
+            '`drain`((fn () => yield NEXT($t, $held))())' => 1,
+            'count(array_filter([$held], `heldClosure`))' => 1,
+        ]);
+    }
+
     /** @param \Closure(): string $start writes the statements that leave `$held->link` suspended */
     private function abandon(\Closure $start): ?string
     {
@@ -77,7 +115,7 @@ final class Abandoned extends Feature
 
     private function fiber(): string
     {
-        $entry = $this->levels('\Fiber::suspend($k)', '`descent`');
+        $entry = $this->levels('\Fiber::suspend($k)', '`fiberDescent`');
         $body = $this->random->pick(["$entry(...)", "$entry::class", "fn () => $entry(\$t, \$held)"]);
         return "<:\$held->link = new \\Fiber($body);:><:\$held->link->start(\$t, \$held);:>"
             . '<:for ($k = $t % `1..3`; $k > 0; $k--) $held->link->resume(`$k $held`);:>';

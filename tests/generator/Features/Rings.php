@@ -19,6 +19,25 @@ use Tracejit\Generator\Program\Type;
 final class Rings extends Feature
 {
     private const MAX_OPEN_FUNCTIONS = 2;
+    private const POUCH = <<<'PHP'
+        class Pouch implements \ArrayAccess {
+            function __construct(public $value) {}
+            function offsetGet($key): mixed { return $key ?: $this->value; }
+            function offsetExists($key): bool { return true; }
+            function offsetSet($key, $value): void { $this->value = $value; }
+            function offsetUnset($key): void { $this->value = null; }
+        }
+        PHP;
+    private const KNOTTER = <<<'PHP'
+        class Knotter implements \ArrayAccess {
+            function offsetGet($key): mixed { $key->link = $key; return 1; }
+            function offsetExists($key): bool { $key->link = $key; return true; }
+            function offsetSet($key, $value): void { $value->link = $value; }
+            function offsetUnset($key): void { $key->link = $key; }
+            <:function __set($name, $value) { $value->link = $value; }:>
+            <:function __call($name, $arguments) { $arguments[0]->link = $arguments[0]; }:>
+        }
+        PHP;
 
     private int $openFunctions = 0;
     /** @var list<string> */
@@ -34,6 +53,7 @@ final class Rings extends Feature
         $this->sources($grammar);
         $this->carriers($grammar);
         $this->sinks($grammar);
+        $this->lateKnots($grammar);
     }
 
     private function knots(Grammar $grammar): void
@@ -87,7 +107,13 @@ final class Rings extends Feature
 
     private function carriers(Grammar $grammar): void
     {
+        $this->declaration('byReference', 'function &byReference($ring) { return $ring; }');
+        $this->declaration('Pouch', self::POUCH);
         $grammar->add('carrier', [
+            '(new `Pouch`(RING))[0]' => 1,
+            '(new `Pouch`(0))[RING]' => 1,
+            '`byReference`(RING)' => 1,
+            'array_reduce([RING], fn ($carry, $ring) => $ring)' => 1,
             '(new `Wrapper`(RING))->`value value value get() magic`' => 8,
             '[RING, $t][0]' => 2,
             '["ring" => RING]["ring"]' => 1,
@@ -120,6 +146,8 @@ final class Rings extends Feature
             'count([RING, $t])' => 1,
             '`ignore`(`~ 1, 1,2, second:`RING)' => 3,
             '`ignore`(...[RING])' => 1,
+            '`ignore`(RING, `seldom` ? "at $t" : `0 ignore()`)' => 2,
+            '(int) (RING === (`seldom` ? strrev("at $t") : null))' => 2,
         ]);
         $grammar->rule('ringRead', 1, fn (): string => $this->sunk($this->builder->expand('`ring`')));
         $grammar->rule('poppedRead', 1, fn (): string => $this->sunk(
@@ -136,7 +164,31 @@ final class Rings extends Feature
             '[, `private`] = [`ring`, $t];' => 1,
             'foreach ([`ring`, `ring`] as `private`) if `seldom` break;' => 1,
             'try { `ignore`(`ring`, `seldom` ? throw new \Exception : 0); } catch (\Exception) {}' => 1,
+            '(fn () => `waitingRing`)()->current();' => 2,
+            'foreach ((fn () => `waitingRing`)() as `private`);' => 2,
         ]);
+        $grammar->add('waitingRing', ['`ignore`(`ring`, yield)' => 1, '`ring` === (yield)' => 1, 'yield `ring`' => 1]);
+        $this->declaration('Tripwire', 'class Tripwire { function __destruct() { throw new \Exception; } }');
+        $grammar->rule('ringDrop', 2, function (): string {
+            $body = str_replace('RING', $this->builder->expand('`ring`'), $this->builder->expand('`wayOut`'));
+            $trip = $this->declareFresh('trip', 'function NAME($t) {<:if `seldom` $wire = new `Tripwire`;:>'
+                . "\n$body\n}");
+            return "try { {$this->sunk("$trip(\$t)")}; } catch (\\Exception) {}";
+        });
+    }
+
+    /** A temporary that is in no cycle until the code that it is lent to puts it in one. */
+    private function lateKnots(Grammar $grammar): void
+    {
+        $this->declaration('Knotter', self::KNOTTER);
+        $grammar->add('lateKnot', [
+            '(new `Knotter`)[new `Link`];' => 1,
+            '`isset empty`((new `Knotter`)[new `Link`]);' => 1,
+            '(new `Knotter`)->`offsetGet missing`(new `Link`);' => 1,
+            '`v=private` = new `Knotter`; `v``[0] [] ->magic` = new `Link`;' => 2,
+            '`v=private` = new `Knotter`; unset(`v`[new `Link`]);' => 1,
+        ]);
+        $grammar->add('ringDrop', ['`lateKnot`' => 3]);
     }
 
     private function ringClass(): string
