@@ -25,7 +25,8 @@ final class Phpt
     public function comesFromFuzzingOrAdvisory(): bool
     {
         $name = basename(dirname($this->path)) . '/' . basename($this->path);
-        return (bool) preg_match('/fuzz|ghsa|(?<![a-z])cve(?![a-z])/i', "$name " . ($this->sections['TEST'] ?? ''));
+        $signs = '/fuzz|ghsa|(?<![a-z])cve(?![a-z])|use.after.free/i';
+        return (bool) preg_match($signs, "$name " . ($this->sections['TEST'] ?? ''));
     }
 
     /** The program; null if it cannot run from a command line. */
