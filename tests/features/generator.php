@@ -52,6 +52,10 @@ return [
         $t->same(Failure::Survivors, $judge("alive 1 2\nalive \n", "alive 1 2\nalive 2\n"));
         $t->same(Failure::EarlyDeath, $judge("alive 1 2\n", "alive 2\n"));
     },
+    'the heap may be slightly larger where the interpreter keeps much' => function (Context $t) use ($judge): void {
+        $t->same(null, $judge("heap growth 1000000\n", "heap growth 1002000\n"));
+        $t->same(Failure::Leak, $judge("heap growth 1000\n", "heap growth 3000\n"));
+    },
     'memory may peak higher, and may grow where it does on the interpreter' => function (Context $t) use ($judge): void {
         $t->same(null, $judge("peaks 1000000 1000000\n", "peaks 2000000 2100000\n"));
         $t->same(null, $judge("peaks 1000000 2000000\n", "peaks 1000000 2000000\n"));

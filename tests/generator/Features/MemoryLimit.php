@@ -14,8 +14,8 @@ use Tracejit\Generator\Program\Grammar;
 final class MemoryLimit extends Feature
 {
     private const PERCENT_FOR_EACH_EMPHASIS = 8;
-    /** Far beyond the limit. The loop must end by itself under `USE_ZEND_ALLOC=0`, where there is none. */
-    private const ROUNDS = 200_000;
+    /** Far beyond the limit. `USE_ZEND_ALLOC=0` has neither a limit nor a figure, so the loop is short there. */
+    private const ROUNDS = 'memory_get_usage() > 0 ? 5_000_000 : 1000';
 
     private bool $isWanted;
 
@@ -66,7 +66,7 @@ final class MemoryLimit extends Feature
             });
             <:gc_enable();:>
             error_reporting(0);
-            ini_set('memory_limit', (string) (memory_get_usage(true) + (`0..2` << 20)));
+            ini_set('memory_limit', (string) (memory_get_usage(true) + (`1..3` << 20)));
             $hoarder
             PHP);
     }

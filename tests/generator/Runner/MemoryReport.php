@@ -10,6 +10,8 @@ final class MemoryReport
     private const LINE = '/^(alive|heap growth|peaks) ([-\d ]*)$/m';
     /** Less than a dozen of the smallest strings, or two arrays. */
     private const HEAP_SLACK = 256;
+    /** A share of what the interpreter keeps too, such as fibers that it cannot collect. Their size may differ. */
+    private const KEPT_SLACK = 0.005;
     /** The engine's arena grows in blocks of this size, and a loaded module can shift when. */
     private const ARENA_BLOCK = 65536;
 
@@ -61,8 +63,10 @@ final class MemoryReport
     private function leak(self $expected): ?array
     {
         foreach ($this->lines['heap growth'] as $index => [$growth]) {
-            $excess = $growth - $expected->lines['heap growth'][$index][0];
-            if ($excess > self::HEAP_SLACK && abs($excess - self::ARENA_BLOCK) > self::HEAP_SLACK) {
+            [$expectedGrowth] = $expected->lines['heap growth'][$index];
+            $excess = $growth - $expectedGrowth;
+            $slack = self::HEAP_SLACK + self::KEPT_SLACK * max(0, $expectedGrowth);
+            if ($excess > $slack && abs($excess - self::ARENA_BLOCK) > $slack) {
                 return [Failure::Leak, "the heap ends $excess bytes above the interpreter's"];
             }
         }
