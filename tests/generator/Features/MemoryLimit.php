@@ -37,7 +37,8 @@ final class MemoryLimit extends Feature
             '$hoard["key $t"] = `hoarded`;' => 1,
             '$hoard[$t >> 5][] = `hoarded`;' => 2,
             '$hoard[$t >> 5] = new `Wrapper`([$hoard[$t >> 5] ?? null, `hoarded`]);' => 1,
-            '$hoard[0] ??= ""; $hoard[0] .= str_repeat("x", `100..300`);' => 1,
+            // One long string would take quadratic time under the sanitizers, which copy it whenever it grows.
+            '$hoard[$t >> 6] ??= ""; $hoard[$t >> 6] .= str_repeat("x", `100..300`);' => 1,
         ]);
         $grammar->add('hoarder', [
             'HOARD;' => 4,
