@@ -12,7 +12,7 @@ final class Project
      * @param string $release the Debian release that has it
      * @param list<string> $tests folders of test cases
      * @param list<string> $excluded files and folders that fuzz, use the network or need data from elsewhere
-     * @param list<string> $slow test methods that are left out, since each would take as long as all the rest
+     * @param list<string> $omitted test methods that take very long, or whose timers a pause to compile reorders
      * @param array<string, string> $needs the Composer packages that the tests use, with their versions
      * @param array<string, string> $environment
      * @param string $folder where composer.json is; the other paths start there
@@ -23,7 +23,7 @@ final class Project
         public readonly string $release,
         public readonly array $tests,
         public readonly array $excluded = [],
-        public readonly array $slow = [],
+        public readonly array $omitted = [],
         public readonly array $needs = [],
         public readonly array $environment = [],
         public readonly string $bootstrap = 'vendor/autoload.php',
@@ -44,7 +44,7 @@ final class Project
     /** @return list<string> */
     public function phpunitArguments(): array
     {
-        return $this->slow === [] ? [] : ['--filter', '/^(?!.*::(?:' . implode('|', $this->slow) . ')\b)/'];
+        return $this->omitted === [] ? [] : ['--filter', '/^(?!.*::(?:' . implode('|', $this->omitted) . ')\b)/'];
     }
 
     /** The project's own configuration may stop at the first failure, shuffle the tests or ask for coverage. */
