@@ -6,7 +6,15 @@ file(STRINGS ${PHP_INCLUDE_ROOT}/Zend/zend_modules.h php_api REGEX "^#define ZEN
 string(REGEX MATCH "[0-9]+" php_api "${php_api}")
 
 # Only the package switches the module on.
-install(FILES packaging/debian/tracejit.ini DESTINATION /etc/php/${PHP_SERIES}/mods-available
+file(READ packaging/debian/tracejit.ini ini)
+if(PHP_SERIES VERSION_GREATER_EQUAL 8.4)
+  string(APPEND ini
+    "; With a buffer and Debian's opcache.jit=off, a script could turn opcache's JIT on, so tracejit would stay off.\n"
+    "opcache.jit_buffer_size=0\n")
+endif()
+file(CONFIGURE OUTPUT debian/tracejit.ini CONTENT "${ini}" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packaging/debian/tracejit.ini)
+install(FILES ${PROJECT_BINARY_DIR}/debian/tracejit.ini DESTINATION /etc/php/${PHP_SERIES}/mods-available
   COMPONENT debian EXCLUDE_FROM_ALL)
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} tracejit ALL / ${PROJECT_BINARY_DIR} tracejit debian /)
 foreach(file conffiles postinst prerm postrm)

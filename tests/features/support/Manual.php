@@ -35,7 +35,7 @@ final class Manual
         $this->environment = [
             'PATH' => "$home/bin:" . getenv('PATH'),
             'HOME' => $home,
-            'PHPRC' => $t->write('php.ini', "extension=$home/build/tracejit.so"),
+            'PHPRC' => $t->write('php.ini', "extension=$home/build/tracejit.so\nopcache.jit_buffer_size=0"),
             'PHP_INI_SCAN_DIR' => '',
             'PHP_CONFIG' => $t->phpConfig(),
             'BUILD_DIR' => "$home/build",
