@@ -28,6 +28,8 @@ $program = static fn (string $alsoInLoop): string => <<<PHP
     \$profiler->start();
     for (\$x = 1; count(\$profiler->getLog()) < 200;) \$x = batch(\$x);
     \$profiler->stop();
+    // Excimer crashes, on the interpreter too, if a timer's thread is still on its way when the profiler is freed.
+    usleep(300000);
     \$inCallee = 0;
     foreach (\$profiler->getLog() as \$sample) {
         \$inCallee += (int) in_array(\$sample->getTrace()[0]['function'] ?? '', ['heavy', 'branchy']);
