@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 use Tracejit\Tests\Context;
 
-/** Takes samples until it has enough to tell, so the machine's speed does not matter. */
+// Takes samples until it has enough to tell, so the machine's speed does not matter.
 $program = static fn (string $alsoInLoop): string => <<<PHP
     function heavy(int \$x): int {
         for (\$step = 0; \$step < 300; \$step++) \$x = (\$x * 31 + \$step) % 1000003;
