@@ -112,8 +112,11 @@ bool is_checked() { return request_checked_restarts; }
 
 bool request_saw_restart() { return request_found_restart; }
 
+// The file cache may load a script into the request's arena instead. is_zend_ptr() could tell, but in early releases of
+// PHP 8.2 and 8.3 it crashes once the request has a huge block.
 bool holds(const zend_op_array& code) {
-  return !code.refcount && (GC_FLAGS(code.filename) & IS_STR_PERMANENT) && !is_zend_ptr(code.opcodes);
+  if (code.refcount || (GC_FLAGS(code.filename) & IS_STR_PERMANENT) == 0) return false;
+  return setting("opcache.file_cache").empty() || !zend_arena_contains(CG(arena), code.opcodes);
 }
 
 // The cache never restarts under a request that uses it, so one check serves a request. Code that has stubs got them

@@ -19,10 +19,13 @@ namespace {
 
 using Visit = std::function<bool(const void*)>;
 
-constexpr ptrdiff_t kStackShare = 10;
-// For what lies between the last test of the limit and the engine: a region, an exit and the recorder. A stack whose
-// share is less runs nothing compiled, which also leaves the compiler the stack that it needs.
-constexpr ptrdiff_t kSlackBytes = 16 << 10;
+// Compiled code may use one part in so many. Other stacks are smaller than the main one, and sized closer to the need.
+constexpr ptrdiff_t kMainShare = 10;
+constexpr ptrdiff_t kOtherShare = 40;
+// For what lies between the last test of the limit and the engine: a region, an exit and the recorder.
+constexpr ptrdiff_t kSlackBytes = 4 << 10;
+// The compiler runs on the same stack.
+constexpr ptrdiff_t kLeastStack = 160 << 10;
 constexpr ptrdiff_t kLargestStack = 64 << 20;
 // A foreign stack whose size is not known is taken to have this much below the place where it is first seen.
 constexpr ptrdiff_t kAssumedBytes = 1 << 20;
@@ -47,8 +50,9 @@ auto& fiber_stacks = *new std::unordered_map<const zend_fiber_context*, EngineSt
 auto& foreign_stacks = *new std::map<const char*, StackBounds>;
 
 // The engine may use the stack from `start` down to `end`.
-const char* limit_between(const char* start, const char* end) {
-  return start - std::min(start - end, kLargestStack) / kStackShare + kSlackBytes;
+const char* limit_between(const char* start, const char* end, ptrdiff_t share = kOtherShare) {
+  if (start - end < kLeastStack) return start + kLeastStack;
+  return start - std::min(start - end, kLargestStack) / share + kSlackBytes;
 }
 
 // What PHP 8.3 and later check their own recursion against. An extension that switches stacks has to keep it right.
@@ -78,7 +82,7 @@ const StackBounds& foreign_stack_at(const char* address) {
   if (!bounds.holds(address)) {
     const auto above = foreign_stacks.lower_bound(address);
     if (above != foreign_stacks.end() && above->second.holds(address)) return above->second;
-    const char* base = address + (kSlackBytes - reinterpret_cast<uintptr_t>(address) % kSlackBytes);
+    const char* base = address + (kPageBytes - reinterpret_cast<uintptr_t>(address) % kPageBytes);
     bounds = {limit_between(base, base - kAssumedBytes), base, base - kAssumedBytes};
   }
   StackBounds& known = foreign_stacks.try_emplace(bounds.base, bounds).first->second;
@@ -174,7 +178,7 @@ void start_main_stack() {
   const StackBounds checked = checked_by_engine();
   const char* end = checked.holds(here) ? std::max(checked.lowest, base - size) : base - size;
   // A host that runs PHP on another thread makes that thread's stack a foreign one.
-  main_stack.bounds = {limit_between(std::clamp(here, end, base), end), base, base - size};
+  main_stack.bounds = {limit_between(std::clamp(here, end, base), end, kMainShare), base, base - size};
   select(main_stack);
   if (!fiber_stacks.empty()) fiber_stacks.clear();
   foreign_stacks.clear();

@@ -2,23 +2,27 @@
 // extension such as Swoole makes and switches without telling anyone.
 //
 // Native calls use the C stack, which the interpreter's calls do not. So compiled code keeps to the top of each stack,
-// and leaves the engine nine tenths of it.
+// and leaves the engine at least nine tenths of it.
 #pragma once
 
 #include <functional>
 
 namespace tj::vm {
 
-// Stacks grow down. Compiled code may start, or call, between `limit` and `base`.
+// Code that has started may call this far past the limit. Otherwise some would be entered only to exit, every time.
+inline constexpr int kCallingMargin = 1024;
+
+// Stacks grow down. Compiled code may start between `limit` and `base`.
 struct StackBounds {
   const char* limit = nullptr;
   const char* base = nullptr;
   const char* lowest = nullptr;
+  const char* limit_for_calls = limit != nullptr ? limit - kCallingMargin : nullptr;
 
   bool holds(const char* address) const { return address > lowest && address <= base; }
 };
 
-// The stack that was last seen in use. Compiled code only compares with `limit`, which a foreign switch leaves wrong.
+// The stack that was last seen in use. Compiled code only compares with its limit, which a foreign switch leaves wrong.
 // That lasts at most until the page of the VM stack is full, when it exits.
 extern "C" StackBounds tj_native_stack;
 

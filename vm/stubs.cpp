@@ -37,7 +37,8 @@ static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketC
 static_assert(offsetof(Site, opline) == 0 && offsetof(Site, count) == 8);
 static_assert(offsetof(Site, callback) == 16 && offsetof(Site, state) == 24);
 static_assert(offsetof(Site, code) == 48 && offsetof(Site, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
-static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 && sizeof(StackBounds) == 24);
+static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
+              offsetof(StackBounds, lowest) == 16);
 static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
 
 asm(R"(
