@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vm/bytecode.h"
+#include "vm/collector.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
@@ -34,6 +35,9 @@ void on_interrupt(Frame* frame) {
     take(&Precautions::polls_everywhere);
   }
   if (next_interrupt_function != nullptr) next_interrupt_function(frame);
+  if (!collection_is_due() || frame == nullptr || frame->func == nullptr || EG(exception) != nullptr) return;
+  // A built-in's arguments are about to be freed without word to the collector, so their roots have to stay.
+  ZEND_USER_CODE(frame->func->type) ? collect_if_due() : raise_interrupt();
 }
 
 bool is_default_autoloader(zval* callable) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "vm/assumptions.h"
 #include "vm/zend.h"
 
 namespace tj::vm {
@@ -57,6 +58,8 @@ void add_root(Counted* root) {
   gc_enable(was_enabled);
   if (--roots_until_check != 0) return;
   roots_until_check = kRootsBetweenChecks;
+  // Some paths have no exit at which a destructor may run.
+  if (is_due) raise_interrupt();
   is_due = is_past_threshold(collector_status());
 }
 

@@ -1,7 +1,8 @@
 // The cycle collector, as compiled code meets it.
 //
 // The engine collects when a possible root finds the buffer full. Compiled code adds roots while its frames are not in
-// memory, so the buffer grows instead and a collection becomes *due*. It stays due until an exit has run it.
+// memory, so the buffer grows instead and a collection becomes *due*. It stays due until an exit has run it,
+// or, if none comes, the next interrupt.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
 #include "vm/conflicts.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -70,6 +71,11 @@ std::optional<std::string> find_conflict() {
   if (zend_vm_kind() != ZEND_VM_KIND_HYBRID) {
     return "this PHP was not built with the HYBRID VM; use a PHP built by GCC with global register variables";
   }
+#ifndef ZEND_HAS_OOM
+  if (dlsym(RTLD_DEFAULT, "zend_handle_delayed_oom") != nullptr) {
+    return "tracejit was built for an earlier release of PHP, whose memory limit works differently; build it again";
+  }
+#endif
   if (can_opcache_jit_run()) {
     return "opcache's JIT is on, or can be turned on at run time; set opcache.jit=disable or opcache.jit_buffer_size=0";
   }

@@ -4,6 +4,7 @@
 
 #include "jit/frames/type_tests.h"
 #include "vm/classes.h"
+#include "vm/collector.h"
 
 namespace tj::jit {
 namespace {
@@ -243,6 +244,19 @@ void Frames::settle_lent_by(Lender lender, unsigned types) {
   for (Cell& cell : env_.cells) {
     if (cell.value.lender == lender && cell.value.may_be(types)) settle(cell);
   }
+}
+
+ir::Ref Frames::pay_root(SlotKey key) {
+  Cell& cell = slot(key);
+  store(cell);
+  cell.value.owes_root = false;
+  changed();
+  return b_.emit({.op = ir::Op::Call,
+                  .type = ir::Type::Int,
+                  .imm = reinterpret_cast<int64_t>(vm::note_possible_cycle),
+                  .alias = ir::kRefcounts,
+                  .name = "vm::note_possible_cycle"},
+                 {address(key)});
 }
 
 void Frames::store_tag(Cell& cell, ir::Ref tag) {

@@ -71,6 +71,9 @@ class Frames {
   void settle(Cell& cell);
   void settle_lent_by(Lender lender, unsigned types = vm::kCountedTypes);
 
+  // Tells the cycle collector of a temporary that owes it a root. Gives whether a collection is due.
+  ir::Ref pay_root(SlotKey key);
+
   // Stores.
   void store(Cell& cell);
   void store_tag(Cell& cell, ir::Ref tag);

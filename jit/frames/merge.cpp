@@ -177,6 +177,24 @@ void Merger::run(Environment& merged) {
   b_.enter(join_);
 }
 
+// The debts that cannot pass the join: another edge knows nothing of the slot, which may even hold garbage there, or
+// has a value in it that the collector is not to hear of.
+ir::Vector<SlotKey> lopsided_debts(const ir::Graph& graph, std::span<Edge> edges) {
+  ir::Vector<SlotKey> keys;
+  for (const Edge& debtor : edges) {
+    for (const Cell& debt : debtor.environment.cells) {
+      const auto differs = [&](Edge& edge) {
+        const Cell* cell = edge.environment.find(debt.key);
+        if (cell == nullptr || cell->kind != Cell::Kind::Slot) return true;
+        const Value& value = cell->value;
+        return !value.owes_root && value.lender == kOwned && value.may_be(kCollectable) && may_be_counted(graph, value);
+      };
+      if (debt.owes_root() && std::ranges::any_of(edges, differs)) keys.push_back(debt.key);
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 void Frames::merge(std::span<Edge> edges, VariableSet live) {
@@ -185,18 +203,14 @@ void Frames::merge(std::span<Edge> edges, VariableSet live) {
     current().live = live;
     return;
   }
-  // A cell that some edge lacks goes to memory, which has no place for a debt.
-  ir::Vector<SlotKey> owing;
-  for (const Edge& edge : edges) {
-    for (const Cell& cell : edge.environment.cells) {
-      if (cell.owes_root()) owing.push_back(cell.key);
-    }
-  }
+  const ir::Vector<SlotKey> lopsided = lopsided_debts(b_.graph(), edges);
   for (Edge& edge : edges) {
     resume(std::move(edge));
     current().live = live;
     retire_dead();
-    for (const SlotKey key : owing) slot(key, vm::kAnyValue | vm::kReference);
+    for (const SlotKey key : lopsided) {
+      if (const Cell* cell = find(key); cell != nullptr && cell->owes_root()) pay_root(key);
+    }
     edge = suspend();
   }
   const Environment& first = edges[0].environment;

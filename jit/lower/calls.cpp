@@ -137,7 +137,8 @@ bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& ca
     l.drop(l.frames.vacate(key_of(number, frame_at::slot(argument))), false);
   l.frames.set_word(l.frames.here(frame_at::kCall), call.outer_call);
   pop_call(l);
-  l.write(in.result, result);
+  // Unlike a temporary, a result that nobody wants is freed with word to the cycle collector.
+  in.result.is_slot() ? l.write(in.result, result) : l.drop(result, true);
   return true;
 }
 

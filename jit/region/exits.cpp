@@ -4,7 +4,6 @@
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
 #include "vm/classes.h"
-#include "vm/collector.h"
 
 namespace tj::jit {
 
@@ -75,15 +74,7 @@ void Walk::pay_roots(uint32_t index, const std::function<bool(SlotKey)>& is_hand
   if (owing.empty()) return;
   const ir::SnapshotId exit = snapshot_at(index, ExitKind::Routine);
   ir::Ref is_due;
-  for (const SlotKey key : owing) {
-    is_due = b.emit({.op = ir::Op::Call,
-                     .type = ir::Type::Int,
-                     .imm = reinterpret_cast<int64_t>(vm::note_possible_cycle),
-                     .alias = ir::kRefcounts,
-                     .name = "vm::note_possible_cycle"},
-                    {frames.address(key)});
-    frames.environment().find(key)->value.owes_root = false;
-  }
+  for (const SlotKey key : owing) is_due = frames.pay_root(key);
   b.guard({ir::Cond::Eq, is_due, b.integer(0)}, exit);
 }
 
