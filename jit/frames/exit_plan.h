@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/graph.h"
+#include "ir/core/graph.h"
 #include "jit/x64/backend.h"
 #include "vm/handles.h"
 

@@ -8,7 +8,7 @@
 
 #include <span>
 
-#include "ir/builder.h"
+#include "ir/core/builder.h"
 #include "jit/frames/environment.h"
 #include "jit/frames/exit_plan.h"
 

@@ -1,7 +1,7 @@
 // Tags and payloads in IR: the cheapest test for a set of types, and conversions between representations.
 #pragma once
 
-#include "ir/builder.h"
+#include "ir/core/builder.h"
 #include "jit/frames/value.h"
 
 namespace tj::jit {

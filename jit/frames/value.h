@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "ir/graph.h"
+#include "ir/core/graph.h"
 #include "vm/handles.h"
 #include "vm/types.h"
 

@@ -2,8 +2,8 @@
 
 #include <cstdio>
 
-#include "ir/cfg.h"
-#include "ir/printer.h"
+#include "ir/analysis/cfg.h"
+#include "ir/text/printer.h"
 #include "jit/inspect/code_map.h"
 #include "jit/inspect/site_facts.h"
 #include "vm/layout.h"

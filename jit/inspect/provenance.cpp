@@ -1,6 +1,6 @@
 #include "jit/inspect/provenance.h"
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "vm/frames.h"
 
 namespace tj::jit {

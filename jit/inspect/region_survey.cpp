@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/cfg.h"
-#include "ir/printer.h"
+#include "ir/analysis/cfg.h"
+#include "ir/text/printer.h"
 
 namespace tj::jit {
 namespace {

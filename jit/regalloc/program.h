@@ -1,8 +1,8 @@
 // The allocator's input: what each selected instruction needs of the registers, and nothing of what it does.
 #pragma once
 
-#include "ir/cfg.h"
-#include "ir/graph.h"
+#include "ir/analysis/cfg.h"
+#include "ir/core/graph.h"
 #include "jit/regalloc/registers.h"
 
 namespace tj::jit {

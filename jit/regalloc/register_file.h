@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "ir/graph.h"
+#include "ir/core/graph.h"
 #include "jit/regalloc/registers.h"
 
 namespace tj::jit {

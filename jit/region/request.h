@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include "ir/graph.h"
+#include "ir/core/graph.h"
 #include "jit/frames/exit_plan.h"
 #include "jit/frames/loop_header.h"
 #include "jit/lower/linker.h"

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <system_error>
 
-#include "ir/pipeline.h"
+#include "ir/passes/pipeline.h"
 #include "jit/inspect/dump.h"
 #include "jit/inspect/inspection.h"
 #include "jit/lower/lowering.h"

@@ -3,7 +3,7 @@
 
 #include <system_error>
 
-#include "ir/arena.h"
+#include "ir/core/arena.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
 #include "vm/assumptions.h"

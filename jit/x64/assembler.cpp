@@ -9,7 +9,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "ir/arena.h"
+#include "ir/core/arena.h"
 #include "jit/x64/reach.h"
 
 namespace tj::jit {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/graph.h"
+#include "ir/core/graph.h"
 #include "jit/regalloc/location.h"
 #include "jit/x64/routines.h"
 

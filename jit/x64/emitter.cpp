@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/printer.h"
+#include "ir/text/printer.h"
 #include "jit/x64/reach.h"
 
 namespace tj::jit {

@@ -41,7 +41,7 @@ return [
         $t->write('mimalloc.h', '#include_next <mimalloc.h>
             #undef MI_MALLOC_VERSION
             #define MI_MALLOC_VERSION 30401');
-        $t->write('main.cpp', "#include <ir/arena.cpp>\nint main() { const tj::ir::Arena arena; }");
+        $t->write('main.cpp', "#include <ir/core/arena.cpp>\nint main() { const tj::ir::Arena arena; }");
         $compile($t, 'c++', '-std=c++20', '-I.', "-I$t->root", 'main.cpp', '-ldl', '-o', 'main');
         $t->same('[heap]', $t->exec(["{$t->folder()}/main"], ['LD_LIBRARY_PATH' => $t->folder()])->stderr);
     },

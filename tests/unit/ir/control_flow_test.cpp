@@ -1,4 +1,4 @@
-#include "ir/pipeline.h"
+#include "ir/passes/pipeline.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/ir/pass_text.h"
 

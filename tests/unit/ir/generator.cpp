@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "ir/builder.h"
+#include "ir/core/builder.h"
 #include "tests/unit/ir/evaluator.h"
 
 namespace tj::ir::test {

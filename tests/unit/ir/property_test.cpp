@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <random>
 
-#include "ir/builder.h"
-#include "ir/passes.h"
-#include "ir/pipeline.h"
-#include "ir/printer.h"
+#include "ir/core/builder.h"
+#include "ir/passes/passes.h"
+#include "ir/passes/pipeline.h"
+#include "ir/text/printer.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/ir/evaluator.h"
 #include "tests/unit/ir/generator.h"

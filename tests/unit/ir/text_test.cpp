@@ -1,7 +1,7 @@
-#include "ir/cfg.h"
-#include "ir/parser.h"
-#include "ir/printer.h"
-#include "ir/verifier.h"
+#include "ir/analysis/cfg.h"
+#include "ir/passes/verifier.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
 #include "tests/unit/catch.h"
 
 namespace tj::ir {

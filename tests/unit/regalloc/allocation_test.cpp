@@ -1,4 +1,4 @@
-#include "ir/parser.h"
+#include "ir/text/parser.h"
 #include "jit/regalloc/parallel_move.h"
 #include "jit/x64/selection.h"
 #include "tests/unit/catch.h"

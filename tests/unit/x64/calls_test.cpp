@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "ir/parser.h"
+#include "ir/text/parser.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/x64/machine.h"
 

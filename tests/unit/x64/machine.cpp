@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "ir/parser.h"
-#include "ir/verifier.h"
+#include "ir/passes/verifier.h"
+#include "ir/text/parser.h"
 
 // Both spoil all registers that they need not keep, and trap if the stack is misaligned.
 asm(R"(

@@ -1,7 +1,7 @@
 // Every op and condition on edge values, with each operand as a constant, in a register and in memory.
 #include <cmath>
 
-#include "ir/printer.h"
+#include "ir/text/printer.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/x64/reference.h"
 

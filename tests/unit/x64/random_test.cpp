@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "ir/printer.h"
+#include "ir/text/printer.h"
 #include "tests/unit/catch.h"
 #include "tests/unit/x64/reference.h"
 
