@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "jit/runtime/runtime.h"
-#include "vm/conflicts.h"
-#include "vm/hooks.h"
-#include "vm/loading.h"
-#include "vm/server.h"
-#include "vm/zend.h"
+#include "vm/hooks/conflicts.h"
+#include "vm/hooks/hooks.h"
+#include "vm/hooks/loading.h"
+#include "vm/hooks/server.h"
+#include "vm/layout/zend.h"
 
 namespace tj::ext {
 namespace {

@@ -7,8 +7,8 @@
 #include "ext/ini_values.h"
 #include "ext/stats_file.h"
 #include "jit/runtime/runtime.h"
-#include "vm/hooks.h"
-#include "vm/zend.h"
+#include "vm/hooks/hooks.h"
+#include "vm/layout/zend.h"
 
 namespace tj::ext {
 namespace {

@@ -9,8 +9,8 @@
 #include "ext/stats_file.h"
 #include "ext/status.h"
 #include "jit/runtime/runtime.h"
-#include "vm/loading.h"
-#include "vm/zend.h"
+#include "vm/hooks/loading.h"
+#include "vm/layout/zend.h"
 
 namespace tj::ext {
 namespace {

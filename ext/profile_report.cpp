@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/inspect/time_profile.h"
-#include "vm/zend.h"
+#include "vm/layout/zend.h"
 
 extern "C" {
 #include <ext/standard/url.h>

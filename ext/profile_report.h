@@ -1,7 +1,7 @@
 // The time profile as a member of the status, which is what `tracejit explain` reads.
 #pragma once
 
-#include "vm/handles.h"
+#include "vm/layout/handles.h"
 
 namespace tj::ext {
 

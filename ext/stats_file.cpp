@@ -12,7 +12,7 @@
 #include "ext/profile_report.h"
 #include "ext/status.h"
 #include "jit/inspect/sampler.h"
-#include "vm/zend.h"
+#include "vm/layout/zend.h"
 
 extern "C" {
 #include <zend_smart_str.h>

@@ -5,7 +5,7 @@
 #include "ext/activation.h"
 #include "ext/profile_report.h"
 #include "jit/runtime/runtime.h"
-#include "vm/zend.h"
+#include "vm/layout/zend.h"
 
 extern "C" {
 #include <ext/standard/info.h>

@@ -1,7 +1,7 @@
 // The JIT's state and statistics, for tracejit_status(), phpinfo() and the stats file.
 #pragma once
 
-#include "vm/handles.h"
+#include "vm/layout/handles.h"
 
 namespace tj::ext {
 

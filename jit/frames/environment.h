@@ -6,7 +6,7 @@
 
 #include "jit/frames/value.h"
 #include "jit/record/profile.h"
-#include "vm/layout.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 
@@ -66,7 +66,7 @@ struct FrameState {
   uint32_t argument_count = 0;
   bool has_recorded_class = false;  // the receiver is of one of the few that the site has seen
   bool is_closure = false;
-  bool is_implicit = false;                  // see vm/implicit_calls.h
+  bool is_implicit = false;                  // see vm/helpers/implicit_calls.h
   std::optional<bool> sends_by_reference{};  // the argument that is being fetched, if that is known
 };
 

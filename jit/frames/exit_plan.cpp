@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "vm/layout.h"
-#include "vm/release.h"
+#include "vm/helpers/release.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 

@@ -7,7 +7,7 @@
 
 #include "ir/core/graph.h"
 #include "jit/x64/backend.h"
-#include "vm/handles.h"
+#include "vm/layout/handles.h"
 
 namespace tj::jit {
 

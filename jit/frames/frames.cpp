@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "jit/frames/type_tests.h"
-#include "vm/classes.h"
-#include "vm/collector.h"
+#include "vm/bytecode/classes.h"
+#include "vm/helpers/collector.h"
 
 namespace tj::jit {
 namespace {

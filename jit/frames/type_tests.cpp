@@ -1,6 +1,6 @@
 #include "jit/frames/type_tests.h"
 
-#include "vm/layout.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 

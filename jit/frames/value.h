@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "ir/core/graph.h"
-#include "vm/handles.h"
-#include "vm/types.h"
+#include "vm/layout/handles.h"
+#include "vm/layout/types.h"
 
 namespace tj::jit {
 

@@ -3,9 +3,9 @@
 #include <unordered_map>
 
 #include "jit/inspect/perf_file.h"
-#include "vm/call_stack.h"
-#include "vm/frames.h"
-#include "vm/text.h"
+#include "vm/bytecode/call_stack.h"
+#include "vm/bytecode/text.h"
+#include "vm/helpers/frames.h"
 
 namespace tj::jit {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/inspect/dump.h"
-#include "vm/text.h"
+#include "vm/bytecode/text.h"
 
 namespace tj::jit {
 namespace {

@@ -6,7 +6,7 @@
 #include "ir/text/printer.h"
 #include "jit/inspect/code_map.h"
 #include "jit/inspect/site_facts.h"
-#include "vm/layout.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

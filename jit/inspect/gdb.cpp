@@ -7,8 +7,8 @@
 #include "jit/inspect/code_table.h"
 #include "jit/inspect/dwarf.h"
 #include "jit/inspect/symbol_file.h"
-#include "vm/call_stack.h"
-#include "vm/stubs.h"
+#include "vm/abi/stubs.h"
+#include "vm/bytecode/call_stack.h"
 
 namespace tj::jit {
 

@@ -8,7 +8,7 @@
 #include "jit/inspect/region_survey.h"
 #include "jit/inspect/sampler.h"
 #include "jit/runtime/runtime.h"
-#include "vm/call_stack.h"
+#include "vm/bytecode/call_stack.h"
 
 namespace tj::jit {
 namespace {

@@ -1,7 +1,7 @@
 #include "jit/inspect/provenance.h"
 
 #include "ir/analysis/cfg.h"
-#include "vm/frames.h"
+#include "vm/helpers/frames.h"
 
 namespace tj::jit {
 namespace {

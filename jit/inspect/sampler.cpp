@@ -11,8 +11,8 @@
 #include "jit/inspect/sample_clock.h"
 #include "jit/inspect/time_profile.h"
 #include "jit/runtime/state.h"
-#include "vm/call_stack.h"
-#include "vm/signals.h"
+#include "vm/bytecode/call_stack.h"
+#include "vm/hooks/signals.h"
 
 namespace tj::jit {
 namespace {

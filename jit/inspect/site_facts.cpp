@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "vm/classes.h"
-#include "vm/layout.h"
-#include "vm/values.h"
+#include "vm/bytecode/classes.h"
+#include "vm/bytecode/values.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "jit/lower/rules.h"
-#include "vm/implicit_calls.h"
-#include "vm/stacks.h"
+#include "vm/abi/stacks.h"
+#include "vm/helpers/implicit_calls.h"
 
 namespace tj::jit {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "jit/lower/builtin_forms.h"
 #include "jit/lower/rules.h"
-#include "vm/assumptions.h"
+#include "vm/hooks/assumptions.h"
 
 namespace tj::jit {
 namespace {

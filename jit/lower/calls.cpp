@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "jit/lower/rules.h"
-#include "vm/assumptions.h"
-#include "vm/entry.h"
-#include "vm/observers.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/hooks/entry.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

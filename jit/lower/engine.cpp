@@ -1,10 +1,10 @@
 // Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
 #include "jit/lower/rules.h"
-#include "vm/assumptions.h"
-#include "vm/callbacks.h"
-#include "vm/frames.h"
-#include "vm/handlers.h"
-#include "vm/observers.h"
+#include "vm/abi/handlers.h"
+#include "vm/helpers/callbacks.h"
+#include "vm/helpers/frames.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

@@ -1,7 +1,7 @@
 // The oplines with which newer engines call some built-ins without a frame.
 #include "jit/lower/rules.h"
 #include "vm/helpers/objects.h"
-#include "vm/observers.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

@@ -3,7 +3,7 @@
 // A generator's own region ends at a yield, and resuming enters the one that starts after it. Where a loop always has
 // the same small generator, that is inlined instead: its frame, which is on the heap, is pushed for each element.
 #include "jit/lower/rules.h"
-#include "vm/iterators.h"
+#include "vm/helpers/iterators.h"
 
 namespace tj::jit {
 namespace {

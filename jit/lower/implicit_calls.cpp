@@ -1,10 +1,10 @@
-// Calling a method in the middle of an opline; see vm/implicit_calls.h.
+// Calling a method in the middle of an opline; see vm/helpers/implicit_calls.h.
 //
 // The result's place is the first slot of a frame of its own, below the callee's, of which nothing else exists.
-#include "vm/implicit_calls.h"
+#include "vm/helpers/implicit_calls.h"
 
 #include "jit/lower/rules.h"
-#include "vm/observers.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

@@ -1,8 +1,8 @@
-// foreach over an Iterator, and what that shares with one over a generator. See vm/iterators.h.
-#include "vm/iterators.h"
+// foreach over an Iterator, and what that shares with one over a generator. See vm/helpers/iterators.h.
+#include "vm/helpers/iterators.h"
 
 #include "jit/lower/rules.h"
-#include "vm/observers.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "jit/record/profile.h"
-#include "vm/bindings.h"
+#include "vm/bytecode/bindings.h"
 
 namespace tj::jit {
 

@@ -8,7 +8,7 @@
 
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
-#include "vm/classes.h"
+#include "vm/bytecode/classes.h"
 
 // A helper, and its name for dumps.
 #define TJ_HELPER(function) function, #function

@@ -4,7 +4,7 @@
 // Lasting code reads a cell instead, which the first use in each request fills. It is compiled between requests too,
 // when nothing is bound.
 #include "jit/lower/rules.h"
-#include "vm/frames.h"
+#include "vm/helpers/frames.h"
 
 namespace tj::jit {
 

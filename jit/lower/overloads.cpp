@@ -1,6 +1,6 @@
 // Oplines that a class gives its own meaning: ArrayAccess, Countable and property hooks.
 #include "jit/lower/rules.h"
-#include "vm/implicit_calls.h"
+#include "vm/helpers/implicit_calls.h"
 
 namespace tj::jit {
 namespace {

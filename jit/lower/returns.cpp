@@ -1,7 +1,7 @@
 // Returning, from an inlined frame or from the root.
 #include "jit/lower/rules.h"
-#include "vm/frames.h"
-#include "vm/observers.h"
+#include "vm/helpers/frames.h"
+#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {

@@ -1,5 +1,5 @@
 // Making values, and reading and writing operands.
-#include "vm/values.h"
+#include "vm/bytecode/values.h"
 #include "jit/lower/lowering.h"
 
 namespace tj::jit {

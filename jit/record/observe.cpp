@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "vm/assumptions.h"
-#include "vm/bindings.h"
-#include "vm/classes.h"
-#include "vm/frames.h"
+#include "vm/bytecode/bindings.h"
+#include "vm/bytecode/classes.h"
+#include "vm/bytecode/values.h"
 #include "vm/helpers/fixed_arrays.h"
+#include "vm/helpers/frames.h"
+#include "vm/helpers/iterators.h"
 #include "vm/helpers/objects.h"
-#include "vm/iterators.h"
-#include "vm/layout.h"
-#include "vm/values.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "jit/runtime/runtime.h"
-#include "vm/classes.h"
+#include "vm/bytecode/classes.h"
 
 namespace tj::jit {
 namespace {

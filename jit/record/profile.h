@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "jit/region/flow.h"
-#include "vm/bytecode.h"
+#include "vm/bytecode/bytecode.h"
 
 namespace tj::jit {
 

@@ -5,10 +5,10 @@
 
 #include "jit/inspect/dump.h"
 #include "jit/record/observe.h"
-#include "vm/classes.h"
-#include "vm/frames.h"
-#include "vm/handlers.h"
-#include "vm/layout.h"
+#include "vm/abi/handlers.h"
+#include "vm/bytecode/classes.h"
+#include "vm/helpers/frames.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
-#include "vm/classes.h"
+#include "vm/bytecode/classes.h"
 
 namespace tj::jit {
 

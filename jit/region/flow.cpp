@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "vm/layout.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "vm/bytecode.h"
+#include "vm/bytecode/bytecode.h"
 
 namespace tj::jit {
 

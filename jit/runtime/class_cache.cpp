@@ -1,8 +1,8 @@
 #include "jit/runtime/class_cache.h"
 
 #include "jit/runtime/state.h"
-#include "vm/classes.h"
-#include "vm/frames.h"
+#include "vm/bytecode/classes.h"
+#include "vm/helpers/frames.h"
 
 namespace tj::jit {
 namespace {

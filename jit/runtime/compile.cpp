@@ -8,8 +8,8 @@
 #include "jit/lower/lowering.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
-#include "vm/assumptions.h"
-#include "vm/shared_cache.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/hooks/shared_cache.h"
 
 namespace tj::jit {
 namespace {

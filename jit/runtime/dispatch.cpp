@@ -1,11 +1,11 @@
 // The ways from the interpreter into compiled code and back, and a root's way from hot to compiled.
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
-#include "vm/assumptions.h"
-#include "vm/entry.h"
-#include "vm/frames.h"
-#include "vm/layout.h"
-#include "vm/stacks.h"
+#include "vm/abi/stacks.h"
+#include "vm/helpers/frames.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/hooks/entry.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 namespace {

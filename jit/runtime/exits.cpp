@@ -5,12 +5,12 @@
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
-#include "vm/collector.h"
-#include "vm/frames.h"
-#include "vm/handlers.h"
-#include "vm/implicit_calls.h"
-#include "vm/release.h"
-#include "vm/stacks.h"
+#include "vm/abi/handlers.h"
+#include "vm/abi/stacks.h"
+#include "vm/helpers/collector.h"
+#include "vm/helpers/frames.h"
+#include "vm/helpers/implicit_calls.h"
+#include "vm/helpers/release.h"
 
 namespace tj::jit {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "jit/runtime/root.h"
-#include "vm/hooks.h"
+#include "vm/hooks/hooks.h"
 
 namespace tj::jit {
 

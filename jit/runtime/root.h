@@ -6,7 +6,7 @@
 
 #include "jit/region/request.h"
 #include "jit/x64/backend.h"
-#include "vm/classes.h"
+#include "vm/bytecode/classes.h"
 
 namespace tj::jit {
 

@@ -6,12 +6,12 @@
 #include "ir/core/arena.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
-#include "vm/assumptions.h"
-#include "vm/entry.h"
-#include "vm/frames.h"
-#include "vm/release.h"
-#include "vm/server.h"
-#include "vm/stacks.h"
+#include "vm/abi/stacks.h"
+#include "vm/helpers/frames.h"
+#include "vm/helpers/release.h"
+#include "vm/hooks/assumptions.h"
+#include "vm/hooks/entry.h"
+#include "vm/hooks/server.h"
 
 namespace tj::jit {
 namespace {

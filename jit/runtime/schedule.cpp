@@ -1,8 +1,8 @@
 // When, in a server's time, compiling happens; and when code is dropped.
 #include "jit/runtime/state.h"
-#include "vm/server.h"
-#include "vm/shared_cache.h"
-#include "vm/stacks.h"
+#include "vm/abi/stacks.h"
+#include "vm/hooks/server.h"
+#include "vm/hooks/shared_cache.h"
 
 namespace tj::jit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "vm/handles.h"
+#include "vm/layout/handles.h"
 
 namespace tj::vm {
 

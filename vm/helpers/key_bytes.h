@@ -7,8 +7,8 @@
 #include <array>
 #include <cstring>
 
-#include "vm/handles.h"
-#include "vm/zend.h"
+#include "vm/layout/handles.h"
+#include "vm/layout/zend.h"
 
 namespace tj::vm {
 

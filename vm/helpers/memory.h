@@ -5,7 +5,7 @@
 // anything, and the interpreter does the opline: its fatal error then has the right line and the right globals.
 #pragma once
 
-#include "vm/zend.h"
+#include "vm/layout/zend.h"
 
 namespace tj::vm {
 

@@ -1,0 +1,82 @@
+#include "vm/helpers/collector.h"
+
+#include <array>
+#include <span>
+
+#include "vm/hooks/assumptions.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+// Asking the collector how full it is costs more than adding a root.
+constexpr uint32_t kRootsBetweenChecks = 128;
+// While a collection is running its destructors, another cannot start.
+constexpr uint32_t kRootsAfterRefusal = 10'000;
+
+uint32_t roots_until_check = kRootsBetweenChecks;
+bool is_due = false;
+
+zend_gc_status collector_status() {
+  zend_gc_status status;
+  zend_gc_get_status(&status);
+  return status;
+}
+
+bool is_past_threshold(const zend_gc_status& status) {
+  return status.num_roots >= status.threshold && gc_enabled() && !gc_protected();
+}
+
+// The engine adapts its threshold only after a collection that it began itself. It begins one when no slot of the
+// buffer is free, so empty arrays are offered as roots until then.
+bool provoke_collection(uint32_t runs_before) {
+  std::array<zend_array*, size_t{2} * kRootsBetweenChecks> fillers{};
+  size_t count = 0;
+  while (count < fillers.size() && collector_status().runs == runs_before) {
+    fillers[count] = zend_new_array(0);
+    gc_possible_root(reinterpret_cast<Counted*>(fillers[count++]));
+  }
+  for (zend_array* filler : std::span(fillers).first(count)) zend_array_destroy(filler);
+  return collector_status().runs != runs_before;
+}
+
+}  // namespace
+
+Counted* possible_root(Counted* counted) {
+  if (GC_TYPE_INFO(counted) == GC_REFERENCE) {
+    const zval* content = &reinterpret_cast<zend_reference*>(counted)->val;
+    if (!Z_COLLECTABLE_P(content)) return nullptr;
+    counted = Z_COUNTED_P(content);
+  }
+  return GC_MAY_LEAK(counted) ? counted : nullptr;
+}
+
+void add_root(Counted* root) {
+  // While it is disabled, the collector grows its buffer instead of running.
+  const bool was_enabled = gc_enable(false);
+  gc_possible_root(root);
+  gc_enable(was_enabled);
+  if (--roots_until_check != 0) return;
+  roots_until_check = kRootsBetweenChecks;
+  // Some paths have no exit at which a destructor may run.
+  if (is_due) raise_interrupt();
+  is_due = is_past_threshold(collector_status());
+}
+
+uint64_t note_possible_cycle(const Zval* value) {
+  if (Counted* root = Z_REFCOUNTED_P(value) ? possible_root(Z_COUNTED_P(value)) : nullptr) add_root(root);
+  return is_due ? 1 : 0;
+}
+
+bool collection_is_due() { return is_due; }
+
+void collect_if_due() {
+  if (!is_due) return;
+  is_due = false;
+  const zend_gc_status status = collector_status();
+  if (!is_past_threshold(status) || provoke_collection(status.runs)) return;
+  gc_collect_cycles();
+  if (collector_status().runs == status.runs) roots_until_check = kRootsAfterRefusal;
+}
+
+}  // namespace tj::vm

@@ -1,0 +1,84 @@
+#include "vm/helpers/implicit_calls.h"
+
+#include <algorithm>
+#include <array>
+
+#include "vm/bytecode/classes.h"
+#include "vm/helpers/frames.h"
+#include "vm/helpers/iterators.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+static_assert(kImplicitResultBytes == sizeof(zval));
+
+void free_operand(Frame* frame, uint8_t type, znode_op operand) {
+  if ((type & (IS_TMP_VAR | IS_VAR)) != 0) zval_ptr_dtor_nogc(ZEND_CALL_VAR(frame, operand.var));
+}
+
+// A fused test leaves its result to the jump that follows, which can also run by itself.
+const Opline* finish_with_result(Frame* frame, const Opline* opline, zval* result) {
+  const bool has_data = opline[1].opcode == ZEND_OP_DATA;
+  if (opline->result_type != IS_UNUSED) {
+    ZVAL_COPY_VALUE(ZEND_CALL_VAR(frame, opline->result.var), result);
+  } else {
+    zval_ptr_dtor(result);
+  }
+  if (has_data) free_operand(frame, opline[1].op1_type, opline[1].op1);
+  free_operand(frame, opline->op2_type, opline->op2);
+  free_operand(frame, opline->op1_type, opline->op1);
+  return EG(exception) != nullptr ? rethrow(frame) : opline + (has_data ? 2 : 1);
+}
+
+}  // namespace
+
+bool holds_object_unseen(const Opline* opline) {
+  constexpr std::array<uint8_t, 6> kHolding = {ZEND_FETCH_DIM_R, ZEND_FETCH_DIM_FUNC_ARG,    ZEND_ASSIGN_DIM,
+                                               ZEND_UNSET_DIM,   ZEND_ISSET_ISEMPTY_DIM_OBJ, ZEND_ASSIGN_OBJ};
+  if (opline->opcode == ZEND_COUNT) return PHP_VERSION_ID >= 80400;
+  return std::ranges::find(kHolding, opline->opcode) != kHolding.end();
+}
+
+std::optional<ImplicitCall> implicit_call_below(const Frame* root) {
+  for (Frame* frame = EG(current_execute_data); frame != root; frame = frame->prev_execute_data) {
+    const uint32_t info = ZEND_CALL_INFO(frame);
+    if ((info & ZEND_CALL_TOP) == 0) continue;
+    Frame* caller = frame->prev_execute_data;
+    return {{frame, caller, caller->opline, (info & ZEND_CALL_GENERATOR) != 0 ? nullptr : frame->func}};
+  }
+  return std::nullopt;
+}
+
+const Opline* ImplicitCall::finish(const Opline* rest) const {
+  if (rest != nullptr) run_until_returned(frame, rest);
+  EG(current_execute_data) = caller;
+  zval result;
+  ZVAL_UNDEF(&result);
+  if (method != nullptr) {
+    if (frame->return_value != nullptr) ZVAL_COPY_VALUE(&result, frame->return_value);
+    if (Z_COLLECTABLE(result)) gc_check_possible_root(Z_COUNTED(result));
+    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0 || holds_object_unseen(opline))
+      OBJ_RELEASE(Z_OBJ(frame->This));
+    EG(vm_stack_top) = reinterpret_cast<zval*>(frame) - 1;
+  }
+  return opline->opcode == ZEND_FE_FETCH_R ? finish_fetch(caller, opline, method, &result)
+                                           : finish_with_result(caller, opline, &result);
+}
+
+ElementMethods element_methods(const Class* type) {
+  const zend_class_arrayaccess_funcs* methods = type->arrayaccess_funcs_ptr;
+  if (methods == nullptr || !has_standard_handlers(type)) return {};
+  return {methods->zf_offsetget, methods->zf_offsetexists, methods->zf_offsetset, methods->zf_offsetunset};
+}
+
+const Function* count_method(const Class* type) {
+  if (!has_standard_handlers(type) || !is_instance(type, zend_ce_countable)) return nullptr;
+  return static_cast<const Function*>(zend_hash_str_find_ptr(&type->function_table, ZEND_STRL("count")));
+}
+
+const Zval* key_as_written(const Zval* constant) {
+  return Z_EXTRA_P(constant) == ZEND_EXTRA_VALUE ? constant + 1 : constant;
+}
+
+}  // namespace tj::vm

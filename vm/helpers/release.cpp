@@ -1,0 +1,205 @@
+#include "vm/helpers/release.h"
+
+#include <vector>
+
+#include "vm/abi/stacks.h"
+#include "vm/helpers/collector.h"
+#include "vm/layout/closure.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+std::vector<Counted*> queue;
+bool awaits_destructor = false;
+
+void destroy(Counted* counted);
+
+void put_off(Counted* counted, bool for_destructor) {
+  if (queue.empty()) awaits_destructor = for_destructor;
+  GC_ADDREF(counted);
+  queue.push_back(counted);
+}
+
+void survive(Counted* counted) {
+  Counted* root = possible_root(counted);
+  if (root == nullptr) return;
+  if (collection_is_due()) return put_off(counted, false);
+  add_root(root);
+}
+
+inline void release(Counted* counted) {
+  if (!queue.empty()) [[unlikely]] {
+    queue.push_back(counted);
+  } else if (GC_DELREF(counted) == 0) {
+    destroy(counted);
+  } else if (GC_MAY_LEAK(counted) || GC_TYPE_INFO(counted) == GC_REFERENCE) {
+    survive(counted);
+  }
+}
+
+inline void release(const zval* value) {
+  if (Z_REFCOUNTED_P(value)) release(Z_COUNTED_P(value));
+}
+
+void destroy_array(zend_array* array) {
+  if (array->pDestructor != ZVAL_PTR_DTOR || HT_HAS_ITERATORS(array))
+    return put_off(reinterpret_cast<Counted*>(array), true);
+  GC_REMOVE_FROM_BUFFER(array);
+  if (HT_IS_PACKED(array)) {
+    for (const zval *value = array->arPacked, *end = value + array->nNumUsed; value != end; ++value) release(value);
+  } else {
+    const bool owns_keys = !HT_HAS_STATIC_KEYS_ONLY(array);
+    for (const Bucket *bucket = array->arData, *end = bucket + array->nNumUsed; bucket != end; ++bucket) {
+      if (Z_ISUNDEF(bucket->val)) continue;
+      release(&bucket->val);
+      if (owns_keys && bucket->key != nullptr) zend_string_release_ex(bucket->key, false);
+    }
+  }
+  if ((HT_FLAGS(array) & HASH_FLAG_UNINITIALIZED) == 0) efree(HT_GET_DATA_ADDR(array));
+  FREE_HASHTABLE(array);
+}
+
+bool has_typed_reference(const zval* first, const zval* end) {
+  for (const zval* value = first; value != end; ++value) {
+    if (Z_ISREF_P(value) && ZEND_REF_HAS_TYPE_SOURCES(Z_REF_P(value))) return true;
+  }
+  return false;
+}
+
+// Lets the engine free an object whose members are held meanwhile, so that nothing else is freed from inside it.
+template <typename ForEachMember>
+[[gnu::noinline]] void destroy_by_engine(zend_object* object, ForEachMember for_each_member) {
+  constexpr size_t kMostMembers = 64;
+  Counted* members[kMostMembers];
+  size_t count = 0;
+  for_each_member([&](const zval* value) {
+    if (Z_REFCOUNTED_P(value) && count++ < kMostMembers) members[count - 1] = Z_COUNTED_P(value);
+  });
+  if (count > kMostMembers) return put_off(reinterpret_cast<Counted*>(object), true);
+  for (size_t index = 0; index < count; ++index) GC_ADDREF(members[index]);
+  const bool was_protected = gc_protect(true);  // adds no roots: the releases below do
+  zend_objects_store_del(object);
+  gc_protect(was_protected);
+  for (size_t index = 0; index < count; ++index) release(members[index]);
+}
+
+void destroy_closure(zend_object* object) {
+  auto* closure = reinterpret_cast<Closure*>(object);
+  zend_op_array* code = &closure->function.op_array;
+  // The last owner of its oplines frees those too, which the hooks must not hear of from inside compiled code.
+  if (code->type != ZEND_USER_FUNCTION || (code->refcount != nullptr && *code->refcount == 1)) {
+    return put_off(reinterpret_cast<Counted*>(object), true);
+  }
+  destroy_by_engine(object, [&](auto visit) {
+    if ((code->fn_flags & ZEND_ACC_FAKE_CLOSURE) == 0 && code->static_variables != nullptr) {
+      const auto* captured = static_cast<const zend_array*>(ZEND_MAP_PTR_GET(code->static_variables_ptr));
+      for (uint32_t index = 0; captured != nullptr && index < captured->nNumUsed; ++index)
+        visit(&captured->arData[index].val);
+    }
+    visit(&closure->bound_this);
+  });
+}
+
+void destroy_unusual_object(zend_object* object) {
+  const Class* type = object->ce;
+  const bool is_weakly_referenced = (GC_FLAGS(object) & IS_OBJ_WEAKLY_REFERENCED) != 0;
+  if (type == zend_ce_closure && !is_weakly_referenced) return destroy_closure(object);
+  bool is_quiet = !is_weakly_referenced && type->destructor == nullptr &&
+                  object->handlers->free_obj == zend_object_std_dtor &&
+                  object->handlers->dtor_obj == zend_objects_destroy_object;
+#if PHP_VERSION_ID >= 80400
+  is_quiet = is_quiet && !zend_object_is_lazy(object);
+#endif
+  if (!is_quiet) return put_off(reinterpret_cast<Counted*>(object), true);
+  destroy_by_engine(object, [&](auto visit) {
+    if (object->properties != nullptr && (GC_FLAGS(object->properties) & IS_ARRAY_IMMUTABLE) == 0) {
+      zval table;
+      ZVAL_ARR(&table, object->properties);
+      visit(&table);
+    }
+    for (int index = 0; index < type->default_properties_count; ++index) visit(&object->properties_table[index]);
+  });
+}
+
+void destroy_object(zend_object* object) {
+  const Class* type = object->ce;
+  const zval* first = object->properties_table;
+  const zval* end = first + type->default_properties_count;
+  bool is_plain = object->handlers == &std_object_handlers && type->destructor == nullptr &&
+                  object->properties == nullptr && (type->ce_flags & ZEND_ACC_USE_GUARDS) == 0 &&
+                  (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) == 0;
+#if PHP_VERSION_ID >= 80400
+  is_plain = is_plain && !zend_object_is_lazy(object);
+#endif
+  if (!is_plain || has_typed_reference(first, end)) [[unlikely]] {
+    return destroy_unusual_object(object);
+  }
+  zend_objects_store& store = EG(objects_store);
+  const uint32_t handle = object->handle;
+  GC_REMOVE_FROM_BUFFER(object);
+  for (const zval* value = first; value != end; ++value) release(value);
+  efree(object);
+  SET_OBJ_BUCKET_NUMBER(store.object_buckets[handle], store.free_list_head);
+  store.free_list_head = static_cast<int>(handle);
+}
+
+void destroy(Counted* counted) {
+  if (GC_TYPE(counted) == IS_STRING) return efree(counted);
+  // The engine frees a deep structure in less stack than this recursion takes.
+  if (!has_native_stack_room()) return put_off(counted, false);
+  switch (GC_TYPE(counted)) {
+    case IS_ARRAY: return destroy_array(reinterpret_cast<zend_array*>(counted));
+    case IS_OBJECT: return destroy_object(reinterpret_cast<zend_object*>(counted));
+    case IS_REFERENCE: release(&reinterpret_cast<zend_reference*>(counted)->val); return efree(counted);
+    default: return put_off(counted, true);
+  }
+}
+
+}  // namespace
+
+bool release_quietly(void* value) {
+  auto* counted = static_cast<Counted*>(value);
+  if (GC_REFCOUNT(counted) == 0) {
+    destroy(counted);
+  } else {
+    survive(counted);
+  }
+  return !queue.empty();
+}
+
+void release_now(void* value) {
+  auto* counted = static_cast<Counted*>(value);
+  if (GC_REFCOUNT(counted) != 0) return gc_check_possible_root(counted);
+  destroy(counted);
+  finish_releases();
+}
+
+void queue_release(Counted* counted) { queue.push_back(counted); }
+
+void finish_releases() {
+  if (queue.empty()) return;
+  // A destructor may use the queue again, switch fibers or bail out, so the batch moves to the request's heap.
+  const size_t count = queue.size();
+  auto** batch = static_cast<Counted**>(safe_emalloc(count, sizeof(void*), 0));
+  std::copy(queue.begin(), queue.end(), batch);
+  forget_releases();
+  collect_if_due();
+  for (size_t index = 0; index < count; ++index) {
+    if (GC_DELREF(batch[index]) == 0) {
+      rc_dtor_func(batch[index]);
+    } else {
+      gc_check_possible_root(batch[index]);
+    }
+  }
+  efree(batch);
+}
+
+bool queue_awaits_destructor() { return awaits_destructor; }
+
+void forget_releases() {
+  queue.clear();
+  awaits_destructor = false;
+}
+
+}  // namespace tj::vm

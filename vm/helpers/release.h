@@ -1,0 +1,23 @@
+// Freeing values from compiled code, whose frames may not be in memory.
+//
+// A quiet release frees what it can without running PHP code. From the first value that needs more (a destructor, a
+// handler of its own, a weak reference, a resource, a cycle collection, more C stack) it only queues the releases that
+// are left, in the engine's order. The region then exits, and finish_releases() does them with the frames in place.
+#pragma once
+
+#include "vm/layout/handles.h"
+
+namespace tj::vm {
+
+// Both take a value whose count was just decremented, and either is 0 or may leave a cycle.
+bool release_quietly(void* counted);  // true if anything was queued
+void release_now(void* counted);
+
+// Adds a release that has not begun to the queue.
+void queue_release(Counted* counted);
+void finish_releases();
+// Whether the queue began with a destructor or the like, rather than with a collection that is due.
+bool queue_awaits_destructor();
+void forget_releases();
+
+}  // namespace tj::vm

@@ -1,0 +1,112 @@
+#include "vm/hooks/assumptions.h"
+
+#include <unordered_map>
+#include <utility>
+
+#include "vm/bytecode/bytecode.h"
+#include "vm/helpers/collector.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+// One interrupt may be a stray signal. More are likely to go on.
+constexpr int kInterruptsOfASampler = 2;
+
+Precautions taken;
+void (*report_precaution)() = nullptr;
+
+void (*next_interrupt_function)(Frame*) = nullptr;
+bool is_own_interrupt = false;
+int foreign_interrupts = 0;
+
+zif_handler default_autoloader = nullptr;
+zif_handler register_autoloader = nullptr;
+
+auto& own_handlers = *new std::unordered_map<const Function*, const void*>;
+
+void take(bool Precautions::*precaution) {
+  if (!std::exchange(taken.*precaution, true)) report_precaution();
+}
+
+void on_interrupt(Frame* frame) {
+  if (!std::exchange(is_own_interrupt, false) && !taken.polls_everywhere &&
+      ++foreign_interrupts == kInterruptsOfASampler) {
+    take(&Precautions::polls_everywhere);
+  }
+  if (next_interrupt_function != nullptr) next_interrupt_function(frame);
+  if (!collection_is_due() || frame == nullptr || frame->func == nullptr || EG(exception) != nullptr) return;
+  // A built-in's arguments are about to be freed without word to the collector, so their roots have to stay.
+  ZEND_USER_CODE(frame->func->type) ? collect_if_due() : raise_interrupt();
+}
+
+bool is_default_autoloader(zval* callable) {
+  if (Z_TYPE_P(callable) == IS_OBJECT && Z_OBJCE_P(callable) == zend_ce_closure) {
+    const Function* function = zend_get_closure_method_def(Z_OBJ_P(callable));
+    return function->type == ZEND_INTERNAL_FUNCTION && view(function->common.function_name) == "spl_autoload";
+  }
+  if (Z_TYPE_P(callable) != IS_STRING) return Z_TYPE_P(callable) <= IS_NULL;
+  return zend_string_equals_literal_ci(Z_STR_P(callable), "spl_autoload") ||
+         zend_string_equals_literal_ci(Z_STR_P(callable), "\\spl_autoload");
+}
+
+void ZEND_FASTCALL on_default_autoload(Frame* call, zval* result) {
+  take(&Precautions::exposes_variables);
+  default_autoloader(call, result);
+}
+
+// By the time that the autoloader runs, its caller may have left a variable out of its frame.
+void ZEND_FASTCALL on_autoloader_registered(Frame* call, zval* result) {
+  if (ZEND_CALL_NUM_ARGS(call) == 0 || is_default_autoloader(ZEND_CALL_ARG(call, 1)))
+    take(&Precautions::exposes_variables);
+  register_autoloader(call, result);
+}
+
+// disable_functions may have removed it.
+zif_handler wrap(std::string_view name, zif_handler wrapper) {
+  auto* function = static_cast<Function*>(zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+  if (function == nullptr || function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
+  return std::exchange(function->internal_function.handler, wrapper);
+}
+
+const void* registered_handler(const zend_internal_function& function) {
+  if (function.module == nullptr || function.scope != nullptr) return nullptr;
+  for (const zend_function_entry* entry = function.module->functions; entry != nullptr && entry->fname != nullptr;
+       ++entry) {
+    if (view(function.function_name) == entry->fname) return reinterpret_cast<const void*>(entry->handler);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Precautions& precautions() { return taken; }
+
+void watch_assumptions(void (*on_precaution)()) {
+  report_precaution = on_precaution;
+  own_handlers.clear();
+  next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
+  default_autoloader = wrap("spl_autoload", on_default_autoload);
+  register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
+}
+
+void raise_interrupt() {
+  is_own_interrupt = true;
+  zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+}
+
+const void* own_handler(const Function* function) {
+  if (function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
+  const auto [known, is_new] = own_handlers.try_emplace(function);
+  if (is_new) known->second = registered_handler(function->internal_function);
+  return known->second;
+}
+
+const void* const* steady_cache_of(const Frame* frame) {
+  const zend_op_array& code = frame->func->op_array;
+  const bool may_go =
+      code.function_name == nullptr || (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_HEAP_RT_CACHE)) != 0;
+  return may_go ? nullptr : frame->run_time_cache;
+}
+
+}  // namespace tj::vm

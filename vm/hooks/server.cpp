@@ -1,0 +1,40 @@
+#include "vm/hooks/server.h"
+
+#include <unistd.h>
+
+#include <string_view>
+
+#include "vm/layout/handles.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+// The function table would not do, since disable_functions removes entries and agents replace their handlers.
+zif_handler find_fastcgi_finish_request() {
+  if (std::string_view(sapi_module.name) != "fpm-fcgi") return nullptr;
+  const auto* fpm = static_cast<zend_module_entry*>(zend_hash_str_find_ptr(&module_registry, ZEND_STRL("cgi-fcgi")));
+  if (fpm == nullptr) return nullptr;
+  for (const zend_function_entry* function = fpm->functions; function->fname != nullptr; ++function) {
+    if (std::string_view(function->fname) == "fastcgi_finish_request") return function->handler;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool serves_many_requests() { return std::string_view(sapi_module.name) != "cli"; }
+
+bool may_change_root() { return serves_many_requests() || geteuid() == 0; }
+
+// FPM's own last step would also free the request's variables, which other extensions may still read.
+void send_reply() {
+  static const zif_handler finish_request = find_fastcgi_finish_request();
+  if (finish_request == nullptr || !SG(headers_sent)) return;
+  Frame call_without_arguments{};
+  zval result;
+  zend_try { finish_request(&call_without_arguments, &result); }
+  zend_end_try();
+}
+
+}  // namespace tj::vm
