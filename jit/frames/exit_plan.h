@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/core/graph.h"
-#include "jit/x64/backend.h"
+#include "jit/backend/backend.h"
 #include "vm/layout/handles.h"
 
 namespace tj::jit {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "jit/backend/backend.h"
 #include "jit/region/request.h"
-#include "jit/x64/backend.h"
 #include "vm/bytecode/classes.h"
 
 namespace tj::jit {

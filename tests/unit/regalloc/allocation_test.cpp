@@ -1,6 +1,6 @@
 #include "ir/text/parser.h"
-#include "jit/regalloc/parallel_move.h"
-#include "jit/x64/selection.h"
+#include "jit/backend/regalloc/parallel_move.h"
+#include "jit/backend/x64/selection.h"
 #include "tests/unit/catch.h"
 
 namespace tj::jit {

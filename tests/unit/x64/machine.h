@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/x64/backend.h"
+#include "jit/backend/backend.h"
 
 namespace tj::jit::testing {
 

@@ -1,4 +1,4 @@
-#include "jit/regalloc/allocator.h"
+#include "jit/backend/regalloc/allocator.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "jit/x64/selector.h"
+#include "jit/backend/x64/selector.h"
 
 namespace tj::jit {
 namespace {

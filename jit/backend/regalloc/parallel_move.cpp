@@ -1,4 +1,4 @@
-#include "jit/regalloc/parallel_move.h"
+#include "jit/backend/regalloc/parallel_move.h"
 
 #include <algorithm>
 

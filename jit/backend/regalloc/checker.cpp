@@ -6,7 +6,7 @@
 // fails early would fail at the fixed point too.
 #include <algorithm>
 
-#include "jit/regalloc/allocation.h"
+#include "jit/backend/regalloc/allocation.h"
 
 namespace tj::jit {
 namespace {

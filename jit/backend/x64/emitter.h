@@ -3,9 +3,9 @@
 // and reference counting.
 #pragma once
 
-#include "jit/regalloc/allocation.h"
-#include "jit/x64/assembler.h"
-#include "jit/x64/selection.h"
+#include "jit/backend/regalloc/allocation.h"
+#include "jit/backend/x64/assembler.h"
+#include "jit/backend/x64/selection.h"
 
 namespace tj::jit {
 

@@ -1,9 +1,9 @@
-#include "jit/x64/emitter.h"
+#include "jit/backend/x64/emitter.h"
 
 #include <algorithm>
 
 #include "ir/text/printer.h"
-#include "jit/x64/reach.h"
+#include "jit/backend/x64/reach.h"
 
 namespace tj::jit {
 namespace {

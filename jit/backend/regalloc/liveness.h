@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <array>
 
-#include "jit/regalloc/program.h"
+#include "jit/backend/regalloc/program.h"
 
 namespace tj::jit {
 

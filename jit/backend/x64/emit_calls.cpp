@@ -1,5 +1,5 @@
 // Calls, and reference counting with its slow paths.
-#include "jit/x64/emitter.h"
+#include "jit/backend/x64/emitter.h"
 
 namespace tj::jit {
 namespace {

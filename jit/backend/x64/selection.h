@@ -1,8 +1,8 @@
 // Instruction selection: covers the graph with nodes, each of which becomes one short machine sequence.
 #pragma once
 
-#include "jit/regalloc/program.h"
-#include "jit/x64/backend.h"
+#include "jit/backend/backend.h"
+#include "jit/backend/regalloc/program.h"
 
 namespace tj::jit {
 

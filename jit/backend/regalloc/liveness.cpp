@@ -1,6 +1,6 @@
 // One backward walk, and a second for the blocks in loops. In a reducible SSA graph, a walk that ignores back edges
 // finds all that is live into a loop's header, except for what is live throughout an enclosing loop.
-#include "jit/regalloc/liveness.h"
+#include "jit/backend/regalloc/liveness.h"
 
 namespace tj::jit {
 namespace {

@@ -1,7 +1,7 @@
 // The register state in which each block starts, and the moves that establish it on the edges into a join.
 #include <algorithm>
 
-#include "jit/regalloc/allocator.h"
+#include "jit/backend/regalloc/allocator.h"
 
 namespace tj::jit {
 namespace {

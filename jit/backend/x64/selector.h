@@ -3,7 +3,7 @@
 // selection.cpp has the walk and the rules for each op; operands.cpp has addresses, folded loads and comparisons.
 #pragma once
 
-#include "jit/x64/selection.h"
+#include "jit/backend/x64/selection.h"
 
 namespace tj::jit {
 

@@ -1,8 +1,8 @@
 // Operands, moves, arithmetic and comparisons. A node has kScratch for one operand that no instruction can encode.
 #include <algorithm>
 
-#include "jit/x64/emitter.h"
-#include "jit/x64/reach.h"
+#include "jit/backend/x64/emitter.h"
+#include "jit/backend/x64/reach.h"
 
 namespace tj::jit {
 namespace {

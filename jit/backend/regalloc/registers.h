@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "jit/regalloc/location.h"
+#include "jit/backend/location.h"
 
 namespace tj::jit {
 

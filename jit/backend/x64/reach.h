@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "jit/x64/code_buffer.h"
+#include "jit/backend/code_buffer.h"
 
 namespace tj::jit {
 

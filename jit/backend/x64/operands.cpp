@@ -2,8 +2,8 @@
 #include <tuple>
 #include <utility>
 
-#include "jit/x64/reach.h"
-#include "jit/x64/selector.h"
+#include "jit/backend/x64/reach.h"
+#include "jit/backend/x64/selector.h"
 
 namespace tj::jit {
 namespace {

@@ -1,8 +1,8 @@
-#include "jit/x64/backend.h"
+#include "jit/backend/backend.h"
 
 #include <algorithm>
 
-#include "jit/x64/emitter.h"
+#include "jit/backend/x64/emitter.h"
 
 namespace tj::jit {
 

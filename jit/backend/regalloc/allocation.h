@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "jit/regalloc/program.h"
+#include "jit/backend/regalloc/program.h"
 
 namespace tj::jit {
 

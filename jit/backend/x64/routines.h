@@ -9,8 +9,8 @@
 #include <array>
 #include <cstdint>
 
-#include "jit/regalloc/registers.h"
-#include "jit/x64/code_buffer.h"
+#include "jit/backend/code_buffer.h"
+#include "jit/backend/regalloc/registers.h"
 
 namespace tj::jit {
 

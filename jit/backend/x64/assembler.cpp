@@ -1,4 +1,4 @@
-#include "jit/x64/assembler.h"
+#include "jit/backend/x64/assembler.h"
 
 #include <asmjit/core/formatter.h>
 #include <asmjit/core/logger.h>
@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "ir/core/arena.h"
-#include "jit/x64/reach.h"
+#include "jit/backend/x64/reach.h"
 
 namespace tj::jit {
 namespace {

@@ -1,4 +1,4 @@
-#include "jit/x64/code_buffer.h"
+#include "jit/backend/code_buffer.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
-#include "jit/x64/routines.h"
+#include "jit/backend/x64/routines.h"
 
 #include <cstddef>
 
-#include "jit/x64/assembler.h"
+#include "jit/backend/x64/assembler.h"
 
 namespace tj::jit {
 namespace {

@@ -5,10 +5,10 @@
 // allocator.cpp handles the nodes of a block; edges.cpp handles what happens between blocks.
 #pragma once
 
-#include "jit/regalloc/allocation.h"
-#include "jit/regalloc/liveness.h"
-#include "jit/regalloc/parallel_move.h"
-#include "jit/regalloc/register_file.h"
+#include "jit/backend/regalloc/allocation.h"
+#include "jit/backend/regalloc/liveness.h"
+#include "jit/backend/regalloc/parallel_move.h"
+#include "jit/backend/regalloc/register_file.h"
 
 namespace tj::jit {
 

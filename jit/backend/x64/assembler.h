@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/regalloc/registers.h"
-#include "jit/x64/code_buffer.h"
+#include "jit/backend/code_buffer.h"
+#include "jit/backend/regalloc/registers.h"
 
 namespace tj::jit {
 

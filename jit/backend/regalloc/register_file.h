@@ -7,7 +7,7 @@
 #include <array>
 
 #include "ir/core/graph.h"
-#include "jit/regalloc/registers.h"
+#include "jit/backend/regalloc/registers.h"
 
 namespace tj::jit {
 

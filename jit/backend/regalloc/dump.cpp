@@ -1,7 +1,7 @@
 // The allocation as text: each node with the places of its result, operands and snapshot, behind its moves.
 #include <array>
 
-#include "jit/regalloc/allocation.h"
+#include "jit/backend/regalloc/allocation.h"
 
 namespace tj::jit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ir/analysis/cfg.h"
 #include "ir/core/graph.h"
-#include "jit/regalloc/registers.h"
+#include "jit/backend/regalloc/registers.h"
 
 namespace tj::jit {
 

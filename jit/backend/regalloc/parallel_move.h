@@ -1,7 +1,7 @@
 // Orders moves that are meant to happen all at once.
 #pragma once
 
-#include "jit/regalloc/allocation.h"
+#include "jit/backend/regalloc/allocation.h"
 
 namespace tj::jit {
 

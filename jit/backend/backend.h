@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ir/core/graph.h"
-#include "jit/regalloc/location.h"
-#include "jit/x64/routines.h"
+#include "jit/backend/location.h"
+#include "jit/backend/x64/routines.h"
 
 namespace tj::jit {
 
