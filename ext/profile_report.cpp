@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/inspect/time_profile.h"
+#include "jit/inspect/sampler/time_profile.h"
 #include "vm/layout/zend.h"
 
 extern "C" {

@@ -11,7 +11,7 @@
 
 #include "ext/profile_report.h"
 #include "ext/status.h"
-#include "jit/inspect/sampler.h"
+#include "jit/inspect/sampler/sampler.h"
 #include "vm/layout/zend.h"
 
 extern "C" {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "jit/frames/value.h"
-#include "jit/record/profile.h"
+#include "jit/profile/profile.h"
 #include "vm/layout/layout.h"
 
 namespace tj::jit {

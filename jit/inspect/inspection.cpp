@@ -2,11 +2,11 @@
 
 #include <pthread.h>
 
-#include "jit/inspect/caller_chain.h"
-#include "jit/inspect/gdb.h"
-#include "jit/inspect/perf_file.h"
-#include "jit/inspect/region_survey.h"
-#include "jit/inspect/sampler.h"
+#include "jit/inspect/gdb/gdb.h"
+#include "jit/inspect/perf/caller_chain.h"
+#include "jit/inspect/perf/perf_file.h"
+#include "jit/inspect/sampler/region_survey.h"
+#include "jit/inspect/sampler/sampler.h"
 #include "jit/runtime/runtime.h"
 #include "vm/bytecode/call_stack.h"
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "jit/inspect/provenance.h"
-#include "jit/inspect/time_profile.h"
+#include "jit/inspect/common/provenance.h"
+#include "jit/inspect/sampler/time_profile.h"
 
 namespace tj::jit {
 

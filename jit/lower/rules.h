@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "jit/lower/lowering.h"
+#include "jit/lower/core/lowering.h"
 
 namespace tj::jit {
 

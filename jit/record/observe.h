@@ -1,7 +1,7 @@
 // Notes what one opline is about to work on.
 #pragma once
 
-#include "jit/record/profile.h"
+#include "jit/profile/profile.h"
 
 namespace tj::jit {
 

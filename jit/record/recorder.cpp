@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "jit/inspect/dump.h"
+#include "jit/inspect/dump/dump.h"
 #include "jit/record/observe.h"
 #include "vm/abi/handlers.h"
 #include "vm/bytecode/classes.h"

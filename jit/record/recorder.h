@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "jit/record/profile.h"
+#include "jit/profile/profile.h"
 
 namespace tj::jit {
 

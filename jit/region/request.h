@@ -7,7 +7,7 @@
 #include "ir/core/graph.h"
 #include "jit/frames/exit_plan.h"
 #include "jit/frames/loop_header.h"
-#include "jit/lower/linker.h"
+#include "jit/region/linker.h"
 
 namespace tj::jit {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "jit/lower/linker.h"
+#include "jit/region/linker.h"
 
 namespace tj::jit {
 

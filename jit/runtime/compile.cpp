@@ -3,9 +3,9 @@
 #include <system_error>
 
 #include "ir/passes/pipeline.h"
-#include "jit/inspect/dump.h"
+#include "jit/inspect/dump/dump.h"
 #include "jit/inspect/inspection.h"
-#include "jit/lower/lowering.h"
+#include "jit/lower/core/lowering.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/hooks/assumptions.h"

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "jit/runtime/settings.h"
+#include "jit/config/settings.h"
 
 namespace tj::jit {
 

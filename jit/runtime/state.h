@@ -4,10 +4,10 @@
 #include <chrono>
 #include <optional>
 
+#include "jit/config/counters.h"
 #include "jit/record/recorder.h"
 #include "jit/runtime/binding_cells.h"
 #include "jit/runtime/class_cache.h"
-#include "jit/runtime/counters.h"
 #include "jit/runtime/hooked_sites.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Tracejit\Cli\Explain;
 
-/** Something that the compiler saw on a line. jit/inspect/site_facts.h describes the kinds. */
+/** Something that the compiler saw on a line. jit/inspect/common/site_facts.h describes the kinds. */
 final class Fact
 {
     /**

@@ -1,0 +1,23 @@
+// DWARF 4 sections for one piece of machine code, with absolute addresses.
+#pragma once
+
+#include "jit/inspect/common/bytes.h"
+#include "jit/inspect/common/code_map.h"
+
+namespace tj::jit::dwarf {
+
+// The psABI's number for a general register.
+uint8_t register_number(Register reg);
+
+// For a region that keeps a frame pointer.
+Bytes region_frame(const CodeMap& code);
+Bytes routine_frame(const RoutineFrame& routine);
+// For code that is jumped to from the function around `host`, and uses that function's frame.
+Bytes borrowed_frame(std::span<const char> code, const void* host);
+
+// These are for code that has lines.
+Bytes abbreviations();
+Bytes info(const CodeMap& code);
+Bytes lines(const CodeMap& code);
+
+}  // namespace tj::jit::dwarf

@@ -1,0 +1,75 @@
+#include "jit/inspect/perf/caller_chain.h"
+
+#include <unordered_map>
+
+#include "jit/inspect/perf/perf_file.h"
+#include "vm/bytecode/call_stack.h"
+#include "vm/bytecode/text.h"
+#include "vm/helpers/frames.h"
+
+namespace tj::jit {
+
+extern "C" {
+const void* tj_caller_chain;
+const void* tj_chained_code;
+[[gnu::visibility("hidden")]] extern const char tj_start_chained[];
+}
+
+// Stands in for a region. The enter routine restores rbp.
+asm(R"(
+  .pushsection .text.tj_start_chained, "ax", @progbits
+  .globl tj_start_chained
+  .hidden tj_start_chained
+  .type tj_start_chained, @function
+tj_start_chained:
+  mov tj_caller_chain(%rip), %rbp
+  jmp *tj_chained_code(%rip)
+  .size tj_start_chained, . - tj_start_chained
+  .popsection
+)");
+
+namespace {
+
+// Each entry pays for the walk, and perf keeps 127 frames in all.
+constexpr size_t kMostCallers = 64;
+constexpr size_t kMostNames = 1 << 18;
+
+decltype(Routines::enter) plain_enter;
+
+const uint8_t* address_for(const vm::Function* function) {
+  static std::array<uint8_t, kMostNames> named_bytes;
+  static auto& addresses = *new std::unordered_map<uint64_t, const uint8_t*>;
+  const uint64_t hash = vm::name_hash(function);
+  if (const auto known = addresses.find(hash); known != addresses.end()) return known->second;
+  if (addresses.size() == kMostNames) return nullptr;
+  const uint8_t* address = &named_bytes[addresses.size()];
+  const auto [name, file, line] = vm::name_of(function);
+  perf_file().add({address, 1, file.empty() ? vm::printable(name) : symbol_name(name, file, line)});
+  return addresses[hash] = address;
+}
+
+const void* enter_with_callers(void* frame, const void* code) {
+  struct Link {
+    const Link* next;
+    const uint8_t* return_address;
+  };
+  std::array<Link, kMostCallers> links;
+  size_t count = 0;
+  for (const vm::Frame* caller = vm::caller_of(static_cast<vm::Frame*>(frame));
+       caller != nullptr && count < kMostCallers; caller = vm::caller_of(caller)) {
+    if (const vm::Function* function = vm::function_of(caller)) {
+      links[count] = {links.data() + count + 1, address_for(function)};
+      ++count;
+    }
+  }
+  if (count != 0) links[count - 1].next = nullptr;
+  tj_caller_chain = count != 0 ? links.data() : nullptr;
+  tj_chained_code = code;
+  return plain_enter(frame, tj_start_chained);
+}
+
+}  // namespace
+
+void chain_callers_on_entry(Routines& routines) { plain_enter = std::exchange(routines.enter, enter_with_callers); }
+
+}  // namespace tj::jit

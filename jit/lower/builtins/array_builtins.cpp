@@ -1,0 +1,72 @@
+// The built-ins that use an array as a stack. They take it by reference, and are lowered for a list that is not shared.
+#include "jit/lower/builtins/builtin_forms.h"
+#include "jit/lower/rules.h"
+
+namespace tj::jit {
+namespace {
+
+namespace array_at = vm::array_at;
+
+Ref own_array(Lowering& l, const Value& reference) {
+  const Value content =
+      l.content_of({.base = reference.payload, .offset = vm::reference_at::kValue, .memory = Memory::References});
+  l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+  l.guard(l.is(content.tag, Cond::Eq, vm::kCountedArrayTag));
+  l.guard(l.is(l.b.load(Width::U32, content.payload, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1));
+  return content.payload;
+}
+
+struct LastElement {
+  Ref position;
+  Value value;
+};
+
+// Guards that there is one, and that the list has no holes and no foreach by reference.
+LastElement last_element(Lowering& l, Ref array) {
+  const Ref kind =
+      l.b.binary(Op::And, l.array_field(array, array_at::kFlags), array_at::kPacked | array_at::kIterators);
+  l.guard(l.is(kind, Cond::Eq, array_at::kPacked));
+  const Ref used = l.array_field(array, array_at::kUsed);
+  l.guard({Cond::Eq, l.array_field(array, array_at::kCount), used});
+  l.guard(l.is_set(used));
+  const Ref position = l.b.binary(Op::Sub, used, 1);
+  const Place place{.base = packed_element(l, array, position), .memory = Memory::Elements};
+  return {position, l.load(place, {static_cast<vm::TypeSet>(l.site().target.direct & ~vm::kReference)}, false)};
+}
+
+void set_cursor(Lowering& l, Ref array, Ref position) {
+  l.b.store(Width::U32, array, array_at::kCursor, position, alias::kArrayHeaders);
+}
+
+}  // namespace
+
+Value pop_element(Lowering& l, Arguments arguments) {
+  const Ref array = own_array(l, arguments[0]);
+  LastElement last = last_element(l, array);
+  l.guard({Cond::Eq, l.array_field(array, array_at::kNextIndex, Width::I64), l.array_field(array, array_at::kUsed)});
+  // The array's count on the element passes to the result, which may let go of it at any time.
+  l.frames.settle_lent_by(kLentByHeap);
+  set_size(l, array, last.position, last.position);
+  set_cursor(l, array, l.b.integer(0));
+  last.value.lender = kOwned;
+  last.value.owes_root = vm::layout().array_pop_adds_root && last.value.may_be(kCollectable);
+  return last.value;
+}
+
+Value move_to_end(Lowering& l, Arguments arguments) {
+  const Ref array = own_array(l, arguments[0]);
+  const LastElement last = last_element(l, array);
+  set_cursor(l, array, last.position);
+  return l.frames.own_as_temporary(last.value);
+}
+
+Value push_element(Lowering& l, Arguments arguments) {
+  const Ref array = own_array(l, arguments[0]);
+  const Place element = append_element(l, array);
+  Value copy = arguments[1];
+  copy.lender = kLentBriefly;
+  l.store(element, l.frames.own(copy));
+  return l.integer(l.array_field(array, array_at::kCount));
+}
+
+}  // namespace tj::jit

@@ -1,0 +1,38 @@
+// Built-ins as IR, for the table in builtins.cpp, which has checked the arguments' number and types.
+// Each gives no value, without committing, for a call that it does not cover.
+#pragma once
+
+#include "jit/lower/core/lowering.h"
+
+namespace tj::jit {
+
+using Arguments = std::span<const Value>;
+
+// number_builtins.cpp
+Value absolute(Lowering& l, Arguments arguments);
+Value least(Lowering& l, Arguments arguments);
+Value greatest(Lowering& l, Arguments arguments);
+Value square_root(Lowering& l, Arguments arguments);
+Value round_down(Lowering& l, Arguments arguments);
+Value round_up(Lowering& l, Arguments arguments);
+Value integer_quotient(Lowering& l, Arguments arguments);
+Value float_remainder(Lowering& l, Arguments arguments);
+
+// string_builtins.cpp
+Value first_byte(Lowering& l, Arguments arguments);
+Value character(Lowering& l, Arguments arguments);
+Value substring(Lowering& l, Arguments arguments);
+Value position(Lowering& l, Arguments arguments);
+Value contains(Lowering& l, Arguments arguments);
+Value starts_with(Lowering& l, Arguments arguments);
+Value ends_with(Lowering& l, Arguments arguments);
+Value trim_both(Lowering& l, Arguments arguments);
+Value trim_start(Lowering& l, Arguments arguments);
+Value trim_end(Lowering& l, Arguments arguments);
+
+// array_builtins.cpp
+Value pop_element(Lowering& l, Arguments arguments);
+Value push_element(Lowering& l, Arguments arguments);
+Value move_to_end(Lowering& l, Arguments arguments);
+
+}  // namespace tj::jit

@@ -1,0 +1,262 @@
+// The table of built-in functions that need no frame. A call takes part only with arguments of exactly the types that
+// its row lists, with which the function can neither convert, warn nor throw; any other call is made as usual.
+#include <algorithm>
+#include <map>
+
+#include "jit/lower/builtins/builtin_forms.h"
+#include "jit/lower/rules.h"
+#include "vm/hooks/assumptions.h"
+
+namespace tj::jit {
+namespace {
+
+using vm::Opcode;
+
+constexpr vm::TypeSet kS = vm::kString, kI = vm::kLong, kN = vm::kNumber, kA = vm::kArray, kAny = vm::kAnyValue;
+
+struct Builtin {
+  std::string_view name;
+  uint8_t required;
+  std::array<vm::TypeSet, 4> parameters;
+  // Either lowers the call...
+  Value (*lower)(Lowering& l, Arguments arguments) = nullptr;
+  // ...or has the engine's function called directly, for a result of these types, where `allows` has no objection.
+  vm::TypeSet result = 0;
+  bool (*allows)(Lowering& l, Arguments arguments) = nullptr;
+};
+
+// Beyond these sizes a result is no small allocation, and the memory limit has to find the frames in place.
+constexpr int64_t kMostBytes = 1 << 16;
+constexpr int64_t kMostElements = 1 << 12;
+
+template <vm::TypeSet kTypes>
+Value is_of(Lowering& l, Arguments arguments) {
+  return l.boolean(has_types(l.b, arguments[0], kTypes));
+}
+
+Value count(Lowering& l, Arguments arguments) {
+  return l.integer(l.array_field(arguments[0].payload, vm::array_at::kCount));
+}
+
+Value key_exists(Lowering& l, Arguments arguments) {
+  return l.boolean(has_element(l, arguments[1].payload, arguments[0], true));
+}
+
+Value truth(Lowering& l, Arguments arguments) {
+  const std::optional<Condition> test = is_true(l, arguments[0]);
+  return test ? l.boolean(*test) : Value{};
+}
+
+Value class_name(Lowering& l, Arguments arguments) {
+  return l.string(l.b.load(Width::I64, l.class_of(arguments[0]), vm::class_at::kName, ir::kNoMemory), kLentForGood);
+}
+
+template <size_t kIndex>
+bool is_not_empty(Lowering& l, Arguments arguments) {
+  l.guard(l.is(l.length(arguments[kIndex].payload), Cond::Ne, 0));
+  return true;
+}
+
+bool has_natural_length(Lowering& l, Arguments arguments) {
+  l.guard(l.is(arguments[2].payload, Cond::Ge, 0));
+  return true;
+}
+
+// A loose comparison may convert an object.
+bool is_strict(Lowering& /*l*/, Arguments arguments) { return arguments[2].is(vm::kTrue); }
+
+bool has_ordered_bounds(Lowering& l, Arguments arguments) {
+  l.guard({Cond::Le, arguments[0].payload, arguments[1].payload});
+  return true;
+}
+
+bool replaces_little(Lowering& l, Arguments arguments) {
+  const Ref replacement = l.length(arguments[1].payload);
+  l.guard(l.is(l.b.binary(Op::Mul, replacement, l.length(arguments[2].payload)), Cond::BelowEq, kMostBytes));
+  return true;
+}
+
+bool splits_little(Lowering& l, Arguments arguments) {
+  l.guard(l.is(l.length(arguments[1].payload), Cond::BelowEq, kMostElements));
+  return is_not_empty<0>(l, arguments);
+}
+
+// clang-format off
+constexpr std::array kBuiltins = std::to_array<Builtin>({
+    {"abs", 1, {kN}, absolute},
+    {"min", 2, {kN, kN, kN, kN}, least},
+    {"max", 2, {kN, kN, kN, kN}, greatest},
+    {"sqrt", 1, {kN}, square_root},
+    {"floor", 1, {kN}, round_down},
+    {"ceil", 1, {kN}, round_up},
+    {"intdiv", 2, {kI, kI}, integer_quotient},
+    {"fmod", 2, {kN, kN}, float_remainder},
+    {"pow", 2, {kN, kN}, [](Lowering& l, Arguments a) { return compute(l, Opcode::Pow, a[0], a[1]); }},
+    {"intval", 1, {kAny}, [](Lowering& l, Arguments a) { return to_integer(l, a[0]); }},
+    {"floatval", 1, {kN}, [](Lowering& l, Arguments a) { return l.real(to_float(l, a[0])); }},
+    {"boolval", 1, {kAny}, truth},
+    {"ord", 1, {kS}, first_byte},
+    {"chr", 1, {kI}, character},
+    {"strlen", 1, {kS}, [](Lowering& l, Arguments a) { return l.integer(l.length(a[0].payload)); }},
+    {"substr", 2, {kS, kI, kI | vm::kNull}, substring},
+    {"strpos", 2, {kS, kS, kI}, position},
+    {"str_contains", 2, {kS, kS}, contains},
+    {"str_starts_with", 2, {kS, kS}, starts_with},
+    {"str_ends_with", 2, {kS, kS}, ends_with},
+    {"trim", 1, {kS, kS}, trim_both},
+    {"ltrim", 1, {kS, kS}, trim_start},
+    {"rtrim", 1, {kS, kS}, trim_end},
+    {"count", 1, {kA}, count},
+    {"sizeof", 1, {kA}, count},
+    {"array_key_exists", 2, {kI | kS, kA}, key_exists},
+    {"key_exists", 2, {kI | kS, kA}, key_exists},
+    {"array_pop", 1, {vm::kReference}, pop_element},
+    {"array_push", 2, {vm::kReference, kAny}, push_element},
+    {"end", 1, {vm::kReference}, move_to_end},
+    {"assert", 1, {vm::kBool, kS | vm::kNull}, [](Lowering& l, Arguments a) {
+       l.guard(has_types(l.b, a[0], vm::kTrue));
+       return l.boolean(l.always(true));
+     }},
+    {"get_class", 1, {vm::kObject}, class_name},
+    {"spl_object_id", 1, {vm::kObject}, [](Lowering& l, Arguments a) {
+       return l.integer(l.b.load(Width::U32, a[0].payload, vm::object_at::kHandle, ir::kNoMemory));
+     }},
+    {"is_null", 1, {kAny}, is_of<vm::kNull>},
+    {"is_bool", 1, {kAny}, is_of<vm::kBool>},
+    {"is_int", 1, {kAny}, is_of<kI>},
+    {"is_integer", 1, {kAny}, is_of<kI>},
+    {"is_long", 1, {kAny}, is_of<kI>},
+    {"is_float", 1, {kAny}, is_of<vm::kDouble>},
+    {"is_double", 1, {kAny}, is_of<vm::kDouble>},
+    {"is_string", 1, {kAny}, is_of<kS>},
+    {"is_array", 1, {kAny}, is_of<kA>},
+    {"is_object", 1, {kAny}, is_of<vm::kObject>},
+    {"is_scalar", 1, {kAny}, is_of<vm::kBool | kN | kS>},
+
+    {"is_numeric", 1, {kAny}, nullptr, vm::kBool},
+    {"is_nan", 1, {kN}, nullptr, vm::kBool},
+    {"is_finite", 1, {kN}, nullptr, vm::kBool},
+    {"is_infinite", 1, {kN}, nullptr, vm::kBool},
+    {"is_iterable", 1, {kAny}, nullptr, vm::kBool},
+    {"is_countable", 1, {kAny}, nullptr, vm::kBool},
+    {"sin", 1, {kN}, nullptr, vm::kDouble},
+    {"cos", 1, {kN}, nullptr, vm::kDouble},
+    {"tan", 1, {kN}, nullptr, vm::kDouble},
+    {"atan", 1, {kN}, nullptr, vm::kDouble},
+    {"atan2", 2, {kN, kN}, nullptr, vm::kDouble},
+    {"exp", 1, {kN}, nullptr, vm::kDouble},
+    {"log", 1, {kN}, nullptr, vm::kDouble},
+    {"log10", 1, {kN}, nullptr, vm::kDouble},
+    {"hypot", 2, {kN, kN}, nullptr, vm::kDouble},
+    {"round", 1, {kN, kI}, nullptr, vm::kDouble},
+    {"mt_rand", 2, {kI, kI}, nullptr, kI, has_ordered_bounds},
+    {"dechex", 1, {kI}, nullptr, kS},
+    {"crc32", 1, {kS}, nullptr, kI},
+    {"md5", 1, {kS, vm::kBool}, nullptr, kS},
+    {"bin2hex", 1, {kS}, nullptr, kS},
+    {"strtolower", 1, {kS}, nullptr, kS},
+    {"strtoupper", 1, {kS}, nullptr, kS},
+    {"ucfirst", 1, {kS}, nullptr, kS},
+    {"lcfirst", 1, {kS}, nullptr, kS},
+    {"strrev", 1, {kS}, nullptr, kS},
+    {"strcmp", 2, {kS, kS}, nullptr, kI},
+    {"strcasecmp", 2, {kS, kS}, nullptr, kI},
+    {"strncmp", 3, {kS, kS, kI}, nullptr, kI, has_natural_length},
+    {"strncasecmp", 3, {kS, kS, kI}, nullptr, kI, has_natural_length},
+    {"strspn", 2, {kS, kS, kI, kI}, nullptr, kI},
+    {"strcspn", 2, {kS, kS, kI, kI}, nullptr, kI},
+    {"stripos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
+    {"strrpos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
+    {"substr_count", 2, {kS, kS}, nullptr, kI, is_not_empty<1>},
+    {"str_replace", 3, {kS, kS, kS}, nullptr, kS, replaces_little},
+    {"explode", 2, {kS, kS, kI}, nullptr, kA, splits_little},
+    {"ctype_alnum", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_alpha", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_digit", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_lower", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_punct", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_space", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_upper", 1, {kS}, nullptr, vm::kBool},
+    {"ctype_xdigit", 1, {kS}, nullptr, vm::kBool},
+    {"in_array", 3, {kAny & ~kA, kA, vm::kBool}, nullptr, vm::kBool, is_strict},
+    {"array_is_list", 1, {kA}, nullptr, vm::kBool},
+    {"array_key_first", 1, {kA}, nullptr, kI | kS | vm::kNull},
+    {"array_key_last", 1, {kA}, nullptr, kI | kS | vm::kNull},
+    {"array_keys", 1, {kA}, nullptr, kA},
+    {"array_values", 1, {kA}, nullptr, kA},
+    {"array_reverse", 1, {kA, vm::kBool}, nullptr, kA},
+    {"array_slice", 2, {kA, kI, kI | vm::kNull, vm::kBool}, nullptr, kA},
+    {"spl_object_hash", 1, {vm::kObject}, nullptr, kS},
+});
+// clang-format on
+
+// A function that disable_functions has removed may have been declared again in PHP.
+const Builtin* find_builtin(const vm::Function* function) {
+  static const auto by_name = [] {
+    std::map<std::string_view, const Builtin*> table;
+    for (const Builtin& builtin : kBuiltins) table[builtin.name] = &builtin;
+    return table;
+  }();
+  const vm::FunctionFacts facts = vm::describe(function);
+  const auto found = facts.handler != nullptr && facts.scope == nullptr ? by_name.find(facts.name) : by_name.end();
+  return found != by_name.end() && vm::own_handler(function) != nullptr ? found->second : nullptr;
+}
+
+// The arguments stay the caller's, so they need no counts.
+Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
+  ir::Builder& b = l.b;
+  const Ref frame = b.pointer(l.request.linker.scratch_frame());
+  const auto store = [&](Width width, uint32_t offset, Ref value) {
+    b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch);
+  };
+  for (const Value& argument : arguments) {
+    if (!(builtin.result & (kS | kA)) || builtin.name.starts_with("array_key_")) break;
+    if (argument.is(kS)) l.guard(l.is(l.length(argument.payload), Cond::BelowEq, kMostBytes));
+    if (argument.is(kA))
+      l.guard(l.is(l.array_field(argument.payload, vm::array_at::kCount), Cond::BelowEq, kMostElements));
+  }
+  store(Width::I64, vm::frame_at::kFunction, b.pointer(function));
+  store(Width::U32, vm::frame_at::kArgumentCount, b.integer(static_cast<int64_t>(arguments.size())));
+  for (uint32_t number = 0; number < arguments.size(); ++number) {
+    const Value& argument = arguments[number];
+    if (argument.has_payload()) store(payload_width(argument.types), vm::frame_at::slot(number), argument.payload);
+    store(Width::U32, vm::frame_at::slot(number) + vm::zval_at::kTag, argument.tag);
+  }
+  constexpr int32_t kResult = vm::frame_at::slot(std::tuple_size_v<decltype(Builtin::parameters)>);
+  store(Width::U32, kResult + vm::zval_at::kTag, fixed_tag(b, vm::kNull));
+  b.emit({.op = Op::Call,
+          .imm = reinterpret_cast<int64_t>(vm::own_handler(function)),
+          .alias = alias::kScratch | ir::kRefcounts,
+          .name = builtin.name.data()},
+         {frame, b.binary(Op::Add, frame, kResult)});
+  // The engine then makes the call again, and ends the script after it.
+  if (vm::layout().memory_error != 0 &&
+      ((builtin.result & (kS | kA)) != 0 ||
+       std::ranges::any_of(arguments, [](const Value& argument) { return argument.may_be(kS | kA); }))) {
+    const Ref error = b.load(Width::U32, b.pointer(vm::layout().globals), vm::layout().memory_error, alias::kScratch);
+    l.exit_if(l.is_set(error), ExitKind::Routine);
+  }
+  Value result{.tag = fixed_tag(b, builtin.result), .types = builtin.result};
+  if (!result.tag) result.tag = b.load(Width::U32, frame, kResult + vm::zval_at::kTag, alias::kScratch);
+  if (result.has_payload()) result.payload = b.load(payload_width(result.types), frame, kResult, alias::kScratch);
+  return result;
+}
+
+}  // namespace
+
+bool has_lowering(Lowering& l, const vm::Function* builtin) {
+  return l.request.lowers_builtins && find_builtin(builtin) != nullptr;
+}
+
+Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {
+  const Builtin& builtin = *find_builtin(function);
+  if (arguments.size() < builtin.required || arguments.size() > builtin.parameters.size()) return {};
+  for (size_t number = 0; number < arguments.size(); ++number) {
+    if (!arguments[number].is(builtin.parameters[number])) return {};
+  }
+  if (builtin.lower != nullptr) return builtin.lower(l, arguments);
+  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin, arguments)
+                                                                   : Value{};
+}
+
+}  // namespace tj::jit
