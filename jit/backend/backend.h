@@ -7,7 +7,7 @@
 
 #include "ir/core/graph.h"
 #include "jit/backend/location.h"
-#include "jit/backend/x64/routines.h"
+#include "jit/backend/routines.h"
 
 namespace tj::jit {
 

@@ -1,4 +1,4 @@
-#include "jit/backend/x64/routines.h"
+#include "jit/backend/routines.h"
 
 #include <cstddef>
 

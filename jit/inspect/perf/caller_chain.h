@@ -5,7 +5,7 @@
 // a byte that the jitdump names after it. Nothing but perf follows rbp.
 #pragma once
 
-#include "jit/backend/x64/routines.h"
+#include "jit/backend/routines.h"
 
 namespace tj::jit {
 

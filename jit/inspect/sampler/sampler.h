@@ -4,7 +4,7 @@
 // line, or the interpreter, whose frame does. What lies between tells what is being done for that line.
 #pragma once
 
-#include "jit/backend/x64/routines.h"
+#include "jit/backend/routines.h"
 
 namespace tj::jit {
 
