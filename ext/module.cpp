@@ -8,6 +8,7 @@
 #include "ext/ini.h"
 #include "ext/stats_file.h"
 #include "ext/status.h"
+#include "jit/inspect/inspection.h"
 #include "jit/runtime/runtime.h"
 #include "vm/hooks/loading.h"
 #include "vm/layout/zend.h"
@@ -39,7 +40,7 @@ std::optional<std::string> try_installing_hooks(int module_type) {
   if (!vm::install_hooks({finish_startup, start_script, yield_to_other_executor}, describe_zend_extension())) {
     return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
   }
-  jit::start_process(rule_out);
+  jit::start_process(jit::inspector(), rule_out);
   return std::nullopt;
 }
 

@@ -63,7 +63,7 @@ enum Effect : uint16_t {
   OP(FFloor,       "ffloor",       kPure,                          Float, Float)                                     \
   OP(FCeil,        "fceil",        kPure,                          Float, Float)                                     \
   OP(IntToFloat,   "to_float",     kPure,                          Float, Int)                                       \
-  /* Truncates. NaN and values out of range give INT64_MIN. */                                                       \
+  /* Truncates. It gives any value for NaN and for what is out of range. */                                          \
   OP(FloatToInt,   "to_int",       kPure,                          Int,   Float)                                     \
   OP(BitsToFloat,  "as_float",     kPure,                          Float, Int)                                       \
   OP(FloatToBits,  "as_int",       kPure,                          Int,   Float)                                     \
@@ -94,9 +94,9 @@ enum Effect : uint16_t {
   /* A Call with the first operand, a constant, that makes a value with a count of 1 and no destructor. It holds      */ \
   /* the tagged values from the second operand's offset on or, if that is negative, those behind a pointer there.     */ \
   OP(Allocate,     "allocate",     kWrites | kCalls,               Int,   Int, Int)                                  \
-  /* The engine's handler at imm, for a frame (r14) and an opline (r15). Gives the next opline (r15). */             \
+  /* The engine's handler at imm, for a frame and an opline. Gives the next opline. */                               \
   OP(CallHandler,  "call.handler", kWrites | kCalls,               Int,   Int, Int)                                  \
-  /* Runs a frame (r14) to its end with the code at the second operand. Only r14 and rsp survive. */                 \
+  /* Runs a frame to its end with the code at the second operand. No register survives. */                           \
   OP(CallRegion,   "call.region",  kWrites | kCalls,               Void,  Int, Int)                                  \
   OP(Jump,         "jump",         kTerminator,                    Void,  )                                          \
   /* To the first successor if the condition holds, else to the second. */                                           \

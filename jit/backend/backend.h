@@ -1,4 +1,4 @@
-// From an optimised graph to machine code in the buffer.
+// From an optimised graph to machine code. Only the files below this folder know the processor.
 #pragma once
 
 #include <optional>
@@ -11,10 +11,11 @@
 
 namespace tj::jit {
 
+// The optional instructions that the code may use.
 struct CpuFeatures {
-  bool sse41 = false;  // FFloor and FCeil need it
-  bool avx = false;
-  bool bmi2 = false;
+  bool rounds_floats = false;  // FFloor and FCeil need it
+  bool has_three_operand_floats = false;
+  bool shifts_by_any_register = false;
 
   static CpuFeatures of_host();
 };
@@ -23,7 +24,7 @@ struct BackendOptions {
   CpuFeatures cpu;
   CollectorBits collector{};
   bool verify = false;         // check the register allocation; a wrong one throws ir::InternalError
-  bool frame_pointer = false;  // keep a chain of rbp frames, for profilers and debuggers
+  bool frame_pointer = false;  // keep a chain of frame pointers, for profilers and debuggers
   bool keeps_origins = false;  // fill in MachineCode::origins, which does not change the code
   // If set, every instruction that may exit decrements this word, and exits if it reaches 0.
   // An arithmetic op or a guard does so before its work, a release after it.
@@ -32,8 +33,8 @@ struct BackendOptions {
   std::string* assembly_dump = nullptr;
 };
 
-struct ExitSite {
-  uint32_t return_offset;  // of MachineState::return_address, from the code's start
+struct ExitPoint {
+  uint32_t return_offset;  // of the exit's return address, from the code's start
   ir::SnapshotId snapshot;
   uint32_t first_location;  // in MachineCode::exit_locations, one for each of the snapshot's values
   uint32_t origin;          // of the instruction that exits
@@ -49,19 +50,24 @@ struct CodeOrigin {
 struct MachineCode {
   const uint8_t* start = nullptr;
   uint32_t size = 0;
-  uint32_t frame_bytes = 0;     // between rsp in the body and the return address
-  std::vector<ExitSite> exits;  // by return_offset
+  uint32_t frame_bytes = 0;      // between the stack pointer in the body and the return address
+  std::vector<ExitPoint> exits;  // by return_offset
   std::vector<Location> exit_locations;
   std::vector<uint64_t> exit_constants;
   std::vector<CodeOrigin> origins;  // only with BackendOptions::keeps_origins
 
-  const ExitSite& exit_at(const uint8_t* return_address) const;
+  const ExitPoint& exit_at(const uint8_t* return_address) const;
   // The bits of the snapshot's value number `index`.
-  uint64_t read(const MachineState& state, const ExitSite& site, uint32_t index) const;
+  uint64_t read(const MachineState& state, const ExitPoint& site, uint32_t index) const;
 };
 
-// Gives nothing if the buffer has no room.
-std::optional<MachineCode> generate_code(ir::Graph& graph, CodeBuffer& buffer, const Routines& routines,
-                                         const BackendOptions& options);
+struct Assembly {
+  MachineCode code;
+  ir::Vector<uint8_t> bytes;  // for MachineCode::start, which is the buffer's next()
+};
+
+// Gives nothing if the buffer has no room. The caller appends the bytes.
+std::optional<Assembly> generate_code(ir::Graph& graph, const CodeBuffer& buffer, const Routines& routines,
+                                      const BackendOptions& options);
 
 }  // namespace tj::jit

@@ -9,9 +9,9 @@ struct Location {
   enum class Kind : uint8_t {
     None,
     General,       // index: the register's number in instruction encodings
-    Sse,           // index: the xmm register
-    Stack,         // index: bytes above rsp
-    Constant,      // index: the Ref's id; in an ExitSite, the place in MachineCode::exit_constants
+    Float,         // index: likewise
+    Stack,         // index: bytes above the stack pointer
+    Constant,      // index: the Ref's id; in an ExitPoint, the place in MachineCode::exit_constants
     FrameAddress,  // index: bytes above the root frame
   };
 

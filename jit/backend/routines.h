@@ -1,25 +1,21 @@
 // Machine code that all regions share, and the convention by which regions are called.
 //
-// A region is entered by `call`, with its root frame in r14 and the stack aligned as for a C function. It keeps r14
-// and rsp, and no other register. It returns 0 in rax once its root frame has returned. When it leaves or exits
-// instead, the caller matters: enter() gets the opline in rax; for a calling region, RuntimeCalls::finish_call runs
-// the frame to its end first, so a CallRegion has only one outcome.
+// A region is called with its root frame, and keeps none of its caller's registers. It reports whether that frame has
+// returned. When it leaves or exits instead, the caller matters: enter() gets the opline; for a calling region,
+// RuntimeCalls::finish_call runs the frame to its end first, so a CallRegion has only one outcome.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "jit/backend/code_buffer.h"
-#include "jit/backend/regalloc/registers.h"
 
 namespace tj::jit {
 
-// The machine's state at an exit.
-struct MachineState {
-  std::array<uint64_t, 16> general;  // by encoding number; rsp is the region's own, at which its spill slots start
-  std::array<uint64_t, 16> sse;
-  const uint8_t* return_address;  // identifies the ExitSite
-};
+// The registers at an exit.
+struct MachineState;
+// Identifies the ExitPoint.
+const uint8_t* return_address_of(const MachineState& state);
+void* root_frame_of(const MachineState& state);
 
 struct ExitOutcome {
   const void* opline;    // where the interpreter goes on
@@ -50,25 +46,13 @@ struct Routines {
   const void* uncompiled;
   const void* leave;
   const void* exit;
-  // These take the value in r11 and any stack alignment, and keep the other general registers.
-  // The quiet ones clear the zero flag if the region must exit.
+  // The slow paths of releases, which keep the general registers. The last two keep those of floats too.
   const void* release_quietly;
   const void* release_now;
-  const void* release_quietly_keeping_sse;
-  const void* release_now_keeping_sse;
+  const void* release_quietly_keeping_floats;
+  const void* release_now_keeping_floats;
   const void* end;
 };
-
-// Where a routine lies, and how its caller is found while it is making a call.
-struct RoutineFrame {
-  const char* name;
-  const uint8_t* start;
-  const uint8_t* end;
-  Register base;
-  int32_t offset;                    // from `base` to just above the return address
-  std::span<const Register> pushed;  // from below the return address downwards
-};
-std::array<RoutineFrame, 8> frames_of(const Routines& routines);
 
 // Throws std::system_error as CodeBuffer::append does.
 Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls);

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "jit/frames/exit_plan.h"
+#include "jit/config/reasons.h"
 
 namespace tj::jit {
 

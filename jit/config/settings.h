@@ -41,4 +41,7 @@ struct Settings {
   bool eager() const { return hot_loop == 1 && hot_func == 1 && hot_side_exit == 1; }
 };
 
+// Changes take effect for what is recorded and compiled next; buffer_size only before the first compilation.
+Settings& settings();
+
 }  // namespace tj::jit

@@ -19,7 +19,7 @@ class Frames {
   explicit Frames(ir::Builder& builder) : b_(builder) {}
 
   Environment& environment() { return changed(), env_; }
-  const ExitPlans& exit_plans() const { return plans_; }
+  ExitPlans take_exit_plans() { return std::move(plans_); }
   // Grows with every change, so a snapshot holds for as long as this stays the same.
   uint32_t version() const { return version_; }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "jit/runtime/runtime.h"
+#include "jit/config/settings.h"
 #include "vm/bytecode/classes.h"
 
 namespace tj::jit {

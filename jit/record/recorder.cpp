@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "jit/inspect/dump/dump.h"
 #include "jit/record/observe.h"
 #include "vm/abi/handlers.h"
 #include "vm/bytecode/classes.h"
@@ -150,7 +149,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
     }
 
     observer.before(instr);
-    if (settings().dump & kDumpTrace) dump_step(*profile, instr, depth_);
+    host_.on_recorded(*profile, instr, depth_);
     if (depth_ == 1 && ends_frame(instr.opcode)) break;
     // With an exception to rethrow, this unwinds the frame at once.
     if (instr.opcode == Opcode::FastRet && depth_ == 1 && vm::finally_rethrows(frame, instr)) break;

@@ -19,6 +19,8 @@ struct RecordingHost {
   // Runs a loop of the current frame from its head, compiled if possible. Gives the opline that the then current frame
   // goes on at; null if the frame has returned; `head` itself if it did nothing.
   const vm::Opline* (*run_loop)(Profile& profile, vm::Frame* frame, uint32_t head);
+  // `depth` counts the frames that are being recorded.
+  void (*on_recorded)(const Profile& profile, const vm::Instr& instr, uint32_t depth);
 };
 
 // Gives the opline at which the then current frame goes on, null if `frame` has returned, or the halt op if it has

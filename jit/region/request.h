@@ -62,6 +62,7 @@ struct Origin {
 struct LoweredRegion {
   ir::Vector<Origin> origins{{}};  // by Instr::origin
   ir::Vector<Profile*> profiles;   // all that the code refers to
+  ExitPlans exit_plans;
   uint32_t oplines = 0;
   uint32_t engine_calls = 0;
   uint32_t likely_growth = 0;  // the oplines that compiling it as hot would add

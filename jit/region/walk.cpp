@@ -28,6 +28,7 @@ void Walk::run() {
   start();
   if (is_open_) begin_body();
   walk(outermost.range);
+  result.exit_plans = frames.take_exit_plans();
 }
 
 void Walk::begin_body() {

@@ -1,11 +1,10 @@
-// One compilation: recordings to IR, passes, machine code.
+// One compilation, in three steps: lowering reads the engine, translating reads only the graph, and installing changes
+// the runtime.
 #include <chrono>
 #include <system_error>
 
-#include "ir/passes/pipeline.h"
-#include "jit/inspect/dump/dump.h"
-#include "jit/inspect/inspection.h"
-#include "jit/lower/core/lowering.h"
+#include "jit/backend/translate.h"
+#include "jit/lower/lower.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/hooks/assumptions.h"
@@ -55,7 +54,7 @@ bool is_on(std::string_view pass) { return (disabled_passes() & bit_of(pass)) ==
 
 void abandon(Root& root, const std::string& reason) {
   ++counters().not_compiled[reason];
-  note_not_compiled(root, reason);
+  listener().on_not_compiled(root, reason);
   root.is_abandoned = true;
   state().sites.add(root);
   // What it already has goes on running.
@@ -79,7 +78,7 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .lowers_builtins = is_on("builtins"),
           .stresses_exits = settings().stress_exits != 0,
           .polls_everywhere = vm::precautions().polls_everywhere,
-          .has_rounding = cpu.sse41,
+          .has_rounding = cpu.rounds_floats,
           .coverage = settings().count_oplines ? &state().data.coverage : nullptr};
 }
 
@@ -92,60 +91,74 @@ BackendOptions backend_options(const CpuFeatures& cpu) {
           .stress_countdown = settings().stress_exits != 0 ? &countdown : nullptr};
 }
 
-void install(Root& root, ir::Graph& graph, const Lowering& lowering, const CpuFeatures& cpu) {
-  const uint64_t number = counters().traces_compiled + 1;
-  Dump dump(number, root);
-  ir::optimise(graph, {disabled_passes(), settings().verify});
-  dump.graph(graph, lowering.frames.exit_plans());
-  BackendOptions options = backend_options(cpu);
-  dump.attach(options);
-  Inspection inspection(root, graph, lowering.result, options);
-  CodeCache& cache = state().roots_of(root).cache;
-  std::optional<MachineCode> code = generate_code(graph, cache.buffer(), state().routines, options);
-  if (!code) {
-    if (cache.is_empty()) return abandon(root, "larger_than_buffer");
-    ++counters().not_compiled["buffer_full"];
-    cache.is_full = true;
-    return note_not_compiled(root, "buffer_full");
-  }
-  dump.code();
-  ++counters().traces_compiled;
-  ++root.compilations;
-  inspection.publish(*code);
-  if (number <= settings().skip_traces) return abandon(root, "skip_traces");
+struct Lowered {
+  ir::Graph graph;
+  LoweredRegion region;
+};
 
-  ExitTable exits(graph, lowering.frames.exit_plans(), *code);
-  const LoweredRegion& lowered = lowering.result;
-  state().compiled_oplines += lowered.oplines;
-  if (root.missed_inlinings != nullptr) *root.missed_inlinings = policy::calls_that_repay_inlining(lowered);
+// Gives nothing if it has abandoned the root.
+std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
+  if (root.missed_inlinings == nullptr) root.missed_inlinings = state().roots_of(root).cache.make<int64_t>();
+  RootLinker linker(root.is_lasting());
+  const RegionRequest request = request_for(root, linker, cpu);
+  const char* refusal = "unsettled_loops";
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    ir::Graph graph;
+    LoweredRegion region = lower_region(graph, request);
+    const bool is_too_large = graph.instr_count() > kMostInstructions;
+    if (!is_too_large && region.must_repeat) continue;
+    if (!is_too_large && policy::will_pay(root, region)) return Lowered{std::move(graph), std::move(region)};
+    refusal = is_too_large ? "too_large" : "does_not_pay";
+    break;
+  }
+  abandon(root, refusal);
+  return std::nullopt;
+}
+
+void note_full_buffer(Root& root, CodeCache& cache) {
+  if (cache.is_empty()) return abandon(root, "larger_than_buffer");
+  ++counters().not_compiled["buffer_full"];
+  cache.is_full = true;
+  listener().on_not_compiled(root, "buffer_full");
+}
+
+void install(Root& root, const Lowered& lowered, MachineCode code) {
+  ++root.compilations;
+  if (++counters().traces_compiled <= settings().skip_traces) return abandon(root, "skip_traces");
+  const LoweredRegion& region = lowered.region;
+  ExitTable exits(lowered.graph, region.exit_plans, code);
+  state().compiled_oplines += region.oplines;
+  if (root.missed_inlinings != nullptr) *root.missed_inlinings = policy::calls_that_repay_inlining(region);
+  CodeCache& cache = state().roots_of(root).cache;
   if (root.region != nullptr) cache.retire(*root.region);
   root.region = &cache.add({&root,
-                            std::move(*code),
+                            std::move(code),
                             std::move(exits),
-                            {lowered.profiles.begin(), lowered.profiles.end()},
+                            {region.profiles.begin(), region.profiles.end()},
                             state().profiles.epoch(),
-                            lowered.oplines});
+                            region.oplines});
   counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
   Roots::unlink(root);
   state().sites.add(root);
 }
 
 void build(Root& root) {
-  static const CpuFeatures cpu = CpuFeatures::of_host();
+  const CpuFeatures cpu = CpuFeatures::of_host();
   const ir::Arena arena;
-  if (root.missed_inlinings == nullptr) root.missed_inlinings = state().roots_of(root).cache.make<int64_t>();
-  RootLinker linker(root.is_lasting());
-  const RegionRequest request = request_for(root, linker, cpu);
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    ir::Graph graph;
-    Lowering lowering(graph, request);
-    lowering.run();
-    if (graph.instr_count() > kMostInstructions) return abandon(root, "too_large");
-    if (lowering.result.must_repeat) continue;
-    return policy::will_pay(root, lowering.result) ? install(root, graph, lowering, cpu)
-                                                   : abandon(root, "does_not_pay");
-  }
-  abandon(root, "unsettled_loops");
+  std::optional<Lowered> lowered = lower(root, cpu);
+  if (!lowered) return;
+  const auto watcher = listener().on_compilation(counters().traces_compiled + 1, root, lowered->region);
+  BackendOptions options = backend_options(cpu);
+  watcher->on_lowered(lowered->graph, options);
+
+  CodeCache& cache = state().roots_of(root).cache;
+  std::optional<Assembly> assembly =
+      translate(lowered->graph, {disabled_passes(), settings().verify}, cache.buffer(), state().routines, options);
+
+  if (assembly) cache.buffer().append(assembly->bytes);
+  watcher->on_emitted(lowered->graph, assembly ? &assembly->code : nullptr);
+  if (!assembly) return note_full_buffer(root, cache);
+  install(root, *lowered, std::move(assembly->code));
 }
 
 }  // namespace
@@ -176,14 +189,14 @@ void compile(Root& root) {
   Roots& roots = state().roots_of(root);
   drop_replaced_code(roots);
   if (roots.cache.is_full) reclaim(roots);
-  if (roots.cache.is_full) return note_not_compiled(root, "buffer_full");
+  if (roots.cache.is_full) return listener().on_not_compiled(root, "buffer_full");
 
   const auto start = Clock::now();
   try {
     build(root);
   } catch (const ir::InternalError& error) {
     ++counters().internal_errors;
-    if (settings().verify || settings().dump != 0) dump_failure(root, error.what());
+    listener().on_internal_error(root, error.what());
     abandon(root, "internal_error");
   } catch (const std::bad_alloc&) {
     abandon(root, "out_of_memory");

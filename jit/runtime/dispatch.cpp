@@ -55,6 +55,12 @@ const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
                                                                                : profile.code.opline(head);
 }
 
+void on_recorded(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
+  listener().on_recorded(profile, instr, depth);
+}
+
+constexpr RecordingHost kHost{run_loop, on_recorded};
+
 bool is_well_recorded(const Root& root) {
   Profile& profile = *root.profile;
   return profile.site(root.start).count >= policy::passes_to_record(root) || profile.is_excluded ||
@@ -89,11 +95,11 @@ vm::Resume resume_at(const vm::Opline* next, vm::Frame* frame, const vm::Opline*
 const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
   const RecordingPlan plan{root.range(), policy::iterations_to_record(), patience,
                            root.profile->code.opline(root.start)};
-  return record(state().profiles, {run_loop}, frame, opline, plan);
+  return record(state().profiles, kHost, frame, opline, plan);
 }
 
 const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
-  return record(state().profiles, {run_loop}, frame, opline,
+  return record(state().profiles, kHost, frame, opline,
                 {{0, UINT32_MAX}, policy::iterations_to_record(), patience, nullptr});
 }
 

@@ -1,4 +1,4 @@
-#include "jit/frames/exit_plan.h"
+#include "jit/runtime/exit_table.h"
 
 #include <algorithm>
 #include <cstring>
@@ -8,22 +8,6 @@
 #include "vm/layout/layout.h"
 
 namespace tj::jit {
-
-ir::SnapshotId ExitPlans::add(ir::Graph& graph, const Resumption& resumption, uint32_t first) {
-  const size_t start = values.size();
-  last_snapshot_of.resize(graph.instr_count(), ir::kNoSnapshot);
-  const auto keep = [&](ir::Ref ref) {
-    if (ref && !graph.is_floating(ref) && std::exchange(last_snapshot_of[ref.id], plans.size()) != plans.size())
-      values.push_back(ref);
-  };
-  for (const Deferred& entry : std::span(deferred).subspan(first)) {
-    keep(entry.base);
-    keep(entry.value);
-  }
-  first_value.push_back(values.size());
-  plans.push_back({resumption, first, static_cast<uint32_t>(deferred.size() - first)});
-  return graph.add_snapshot(std::span(values).subspan(start));
-}
 
 class ExitTable::Packer {
  public:
@@ -101,13 +85,13 @@ class ExitTable::Packer {
 ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code) {
   Packer packer(*this, graph, plans);
   ir::Vector<uint32_t> exit_of(graph.snapshot_count(), ir::kNoSnapshot);
-  for (const ExitSite& site : code.exits) exit_of[site.snapshot] = 0;
+  for (const ExitPoint& site : code.exits) exit_of[site.snapshot] = 0;
   for (ir::SnapshotId snapshot = 0; snapshot < exit_of.size(); ++snapshot) {
     if (exit_of[snapshot] == ir::kNoSnapshot) continue;
     exit_of[snapshot] = exits_.size();
     exits_.push_back(packer.pack(snapshot));
   }
-  for (ExitSite& site : code.exits) site.snapshot = exit_of[site.snapshot];
+  for (ExitPoint& site : code.exits) site.snapshot = exit_of[site.snapshot];
   exits_.shrink_to_fit();
   steps_.shrink_to_fit();
   rebuild_steps_.shrink_to_fit();
@@ -132,9 +116,9 @@ void ExitTable::rebuild(const Recipe& recipe, std::span<uint64_t> values) const 
   }
 }
 
-std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const ExitSite& site,
+std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const ExitPoint& site,
                                                const MachineState& state) const {
-  constexpr size_t kFrameRegister = 14;
+  const auto root_frame = reinterpret_cast<uint64_t>(root_frame_of(state));
   const Exit& exit = exits_[site.snapshot];
   // Not on the stack, since an allocation that reaches the memory limit does not return.
   static std::vector<uint64_t> rebuilt;
@@ -149,7 +133,7 @@ std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const Ex
         return exit.recipe != 0 ? rebuilt[source.number] : code.read(state, site, source.number);
       case Source::Kind::Small: return source.number;
       case Source::Kind::Constant: return constants_[source.number];
-      case Source::Kind::Frame: return state.general[kFrameRegister] + source.number;
+      case Source::Kind::Frame: return root_frame + source.number;
     }
     return 0;
   };

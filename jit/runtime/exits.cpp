@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <random>
 
-#include "jit/inspect/inspection.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/handlers.h"
@@ -14,8 +13,6 @@
 
 namespace tj::jit {
 namespace {
-
-constexpr size_t kFrameRegister = 14;
 
 // Gives the opline at which the current frame goes on.
 const vm::Opline* finish_opline(const Resumption& resumption) {
@@ -140,19 +137,20 @@ void restart_stress_countdown() {
 }
 
 ExitOutcome take_exit(const MachineState* machine) {
-  Region& region = *state().region_at(machine->return_address);
-  const ExitSite& site = region.code.exit_at(machine->return_address);
+  const uint8_t* return_address = return_address_of(*machine);
+  Region& region = *state().region_at(return_address);
+  const ExitPoint& site = region.code.exit_at(return_address);
   const std::vector<const vm::Zval*> owing = region.exits.replay(region.code, site, *machine);
   ExitTable::Exit& exit = region.exits[site];
   const Resumption resumption = exit.resumption;
   ++counters().exits[static_cast<size_t>(resumption.kind)];
-  note_exit(machine->return_address, resumption.kind);
+  listener().on_exit(return_address, resumption.kind);
 
   const bool is_forced = settings().stress_exits != 0 && state().data.stress_countdown <= 0;
   if (is_forced) restart_stress_countdown();
   const bool releases = resumption.kind == ExitKind::Release || resumption.kind == ExitKind::Discard;
   const bool can_teach = resumption.kind < ExitKind::Routine || (releases && vm::queue_awaits_destructor());
-  auto* root_frame = reinterpret_cast<vm::Frame*>(machine->general[kFrameRegister]);
+  auto* root_frame = static_cast<vm::Frame*>(root_frame_of(*machine));
   std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
   const vm::Opline* opline = pay_owed_roots(owing, resumption, finish_opline(resumption));
   const bool is_current = !is_forced && is_enabled() && region.root != nullptr;

@@ -6,6 +6,7 @@
 
 #include "jit/backend/backend.h"
 #include "jit/region/request.h"
+#include "jit/runtime/exit_table.h"
 #include "vm/bytecode/classes.h"
 
 namespace tj::jit {

@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "ir/core/arena.h"
-#include "jit/inspect/inspection.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
@@ -21,6 +20,7 @@ constexpr uint64_t kLeastRequestsBetweenFlushes = 50;
 constexpr uint64_t kMostRequestsBetweenFlushes = 20'000;
 
 bool enabled = false;
+Listener* events = nullptr;
 Clock::time_point start_time;
 void (*report_giving_up)(const std::string& reason) = nullptr;
 
@@ -92,13 +92,14 @@ bool is_time_to_start_afresh() {
 State::State(size_t buffer_bytes, bool serves_requests)
     : request_roots(buffer_bytes),
       data(*request_roots.cache.make<SharedData>()),
-      routines(inspected(emit_routines(request_roots.cache.buffer(), {take_exit, finish_call, call_uncompiled,
-                                                                      vm::release_quietly, vm::release_now}))),
+      routines(emit_routines(request_roots.cache.buffer(),
+                             {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
       profiles(serves_requests),
       sites(at_hooked_site),
       class_cache(data.class_cache, data.displaced_answers),
       binding_cells(data.binding_cells) {
   request_roots.cache.keep_contents();
+  listener().on_routines(routines);
   vm::tj_entries = {routines.enter, find_callee};
   if (serves_requests) lasting_roots.emplace(buffer_bytes);
 }
@@ -119,14 +120,12 @@ bool is_enabled() { return enabled; }
 Clock::time_point request_start() { return start_time; }
 void give_up(const std::string& reason) { report_giving_up(reason); }
 
-Settings& settings() {
-  static Settings current;
-  return current;
-}
-
 const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
 
-void start_process(void (*give_up)(const std::string& reason)) {
+Listener& listener() { return *events; }
+
+void start_process(Listener& listener, void (*give_up)(const std::string& reason)) {
+  events = &listener;
   report_giving_up = give_up;
   vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();
@@ -145,7 +144,7 @@ std::optional<std::string> load_libraries() {
 void start_request() {
   start_time = Clock::now();
   vm::start_main_stack();
-  start_inspecting();
+  listener().on_request_start();
 }
 
 void end_request() {

@@ -13,12 +13,12 @@
 
 namespace tj::jit {
 
-// Changes take effect for what is recorded and compiled next; buffer_size only before the first compilation.
-Settings& settings();
 std::span<const std::string_view> pass_names();
 
+class Listener;
+
 // Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
-void start_process(void (*give_up)(const std::string& reason));
+void start_process(Listener& listener, void (*give_up)(const std::string& reason));
 // Loads the compiler's libraries now if they may be out of reach at the first compilation. Gives why that failed.
 std::optional<std::string> load_libraries();
 void start_request();

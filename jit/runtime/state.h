@@ -8,6 +8,7 @@
 #include "jit/record/recorder.h"
 #include "jit/runtime/binding_cells.h"
 #include "jit/runtime/class_cache.h"
+#include "jit/runtime/events.h"
 #include "jit/runtime/hooked_sites.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"
@@ -63,6 +64,7 @@ extern State* process_state;  // never destroyed: exit() may come while compiled
 inline State& state() { return *process_state; }
 inline bool has_state() { return process_state != nullptr; }
 bool is_enabled();
+Listener& listener();
 Clock::time_point request_start();
 // Turns the JIT off for good.
 void give_up(const std::string& reason);

@@ -4,11 +4,6 @@
 
 namespace tj::jit {
 
-Counters& counters() {
-  static auto* const all = new Counters;
-  return *all;
-}
-
 Statistics statistics() {
   const Counters& all = counters();
   const size_t lasting = has_state() && state().lasting_roots ? state().lasting_roots->cache.regions().size() : 0;

@@ -15,7 +15,7 @@ std::string describe(const ir::Graph& graph, Location location) {
   switch (location.kind) {
     case None: return "unused";
     case General: return kGeneralNames[location.index];
-    case Sse: return "xmm" + index;
+    case Float: return "xmm" + index;
     case Stack: return "[rsp+" + index + "]";
     case FrameAddress: return "frame+" + index;
     case Constant: break;

@@ -22,7 +22,7 @@ void ParallelMove::flush(ir::Vector<Move>& sequence) {
     if (emit_unblocked(sequence, spare)) continue;
     // Only cycles are left. One scratch register opens one of them, which unwinds before the next is opened.
     Move& move = pending_.back();
-    const bool sse = move.from.kind == Location::Kind::Sse;
+    const bool sse = move.from.kind == Location::Kind::Float;
     const Location parked = in_register(sse ? kSseScratch : kScratch);
     spare = sse ? kScratch : kSseScratch;
     sequence.push_back({parked, move.from});

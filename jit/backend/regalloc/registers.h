@@ -43,12 +43,12 @@ struct Each {
 };
 
 constexpr Location in_register(Register reg) {
-  return Location{reg < kXmm0 ? Location::Kind::General : Location::Kind::Sse, reg % kXmm0};
+  return Location{reg < kXmm0 ? Location::Kind::General : Location::Kind::Float, reg % kXmm0};
 }
 
 constexpr Register register_at(Location location) {
   if (location.kind == Location::Kind::General) return location.index;
-  return location.kind == Location::Kind::Sse ? kXmm0 + location.index : kNoRegister;
+  return location.kind == Location::Kind::Float ? kXmm0 + location.index : kNoRegister;
 }
 
 // Whether the location names a floating value, and not a place that holds one.

@@ -3,36 +3,37 @@
 #include <algorithm>
 
 #include "jit/backend/x64/emitter.h"
+#include "jit/backend/x64/machine_state.h"
 
 namespace tj::jit {
 
 CpuFeatures CpuFeatures::of_host() {
   __builtin_cpu_init();
-  return {.sse41 = __builtin_cpu_supports("sse4.1") != 0,
-          .avx = __builtin_cpu_supports("avx") != 0,
-          .bmi2 = __builtin_cpu_supports("bmi2") != 0};
+  return {.rounds_floats = __builtin_cpu_supports("sse4.1") != 0,
+          .has_three_operand_floats = __builtin_cpu_supports("avx") != 0,
+          .shifts_by_any_register = __builtin_cpu_supports("bmi2") != 0};
 }
 
-const ExitSite& MachineCode::exit_at(const uint8_t* return_address) const {
+const ExitPoint& MachineCode::exit_at(const uint8_t* return_address) const {
   const auto offset = static_cast<uint32_t>(return_address - start);
-  const auto site = std::ranges::lower_bound(exits, offset, {}, &ExitSite::return_offset);
+  const auto site = std::ranges::lower_bound(exits, offset, {}, &ExitPoint::return_offset);
   ir::require(site != exits.end() && site->return_offset == offset, "an exit returns to an exit site");
   return *site;
 }
 
-uint64_t MachineCode::read(const MachineState& state, const ExitSite& site, uint32_t index) const {
+uint64_t MachineCode::read(const MachineState& state, const ExitPoint& site, uint32_t index) const {
   const Location location = exit_locations[site.first_location + index];
   switch (location.kind) {
     case Location::Kind::General: return state.general[location.index];
-    case Location::Kind::Sse: return state.sse[location.index];
+    case Location::Kind::Float: return state.sse[location.index];
     case Location::Kind::Constant: return exit_constants[location.index];
     case Location::Kind::FrameAddress: return state.general[kRootFrame] + location.index;
     default: return *reinterpret_cast<const uint64_t*>(state.general[kRsp] + location.index);
   }
 }
 
-std::optional<MachineCode> generate_code(ir::Graph& graph, CodeBuffer& buffer, const Routines& routines,
-                                         const BackendOptions& options) {
+std::optional<Assembly> generate_code(ir::Graph& graph, const CodeBuffer& buffer, const Routines& routines,
+                                      const BackendOptions& options) {
   const ir::Cfg cfg(graph);
   const Selection selection = select_instructions(graph, cfg, buffer, options);
   const Allocation allocation = allocate_registers(selection.program);

@@ -59,9 +59,9 @@ void Emitter::emit_slow_releases() {
     load(kScratch, in_register(path.payload));
     const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
     if (pattern_->op == Op::ReleaseNow) {
-      as_.call(address_of(keeps_sse ? routines_.release_now_keeping_sse : routines_.release_now));
+      as_.call(address_of(keeps_sse ? routines_.release_now_keeping_floats : routines_.release_now));
     } else {
-      as_.call(address_of(keeps_sse ? routines_.release_quietly_keeping_sse : routines_.release_quietly));
+      as_.call(address_of(keeps_sse ? routines_.release_quietly_keeping_floats : routines_.release_quietly));
     }
     if (pattern_->op == Op::Release) {
       as_.jump_if(CondCode::kZ, path.resume);

@@ -87,7 +87,7 @@ x86::Mem Emitter::float_constant(Location constant) {
 // A register or memory, never an immediate.
 asmjit::Operand Emitter::source(Location from, uint32_t bytes, Flags flags) {
   if (from.kind == Kind::General) return general(from.index, bytes);
-  if (from.kind == Kind::Sse) return x86::xmm(from.index);
+  if (from.kind == Kind::Float) return x86::xmm(from.index);
   if (from.kind == Kind::Stack) return stack_slot(from, bytes);
   if (from == Location{Kind::FrameAddress, 0}) return general(kRootFrame, bytes);
   if (from.kind == Kind::Constant && graph_[{static_cast<uint32_t>(from.index)}].type == ir::Type::Float) {
@@ -136,7 +136,7 @@ void Emitter::load(Register to, Location from, Flags flags) {
   } else if (from.kind == Kind::FrameAddress && from.index != 0) {
     as_.emit(Inst::kIdLea, general(to), x86::ptr(general(kRootFrame), from.index));
   } else {
-    const Inst inst = from.kind == Kind::Sse ? vector_inst(Inst::kIdMovq, Inst::kIdVmovq) : Inst::kIdMov;
+    const Inst inst = from.kind == Kind::Float ? vector_inst(Inst::kIdMovq, Inst::kIdVmovq) : Inst::kIdMov;
     as_.emit(inst, general(to), source(from, 8));
   }
 }
@@ -147,7 +147,7 @@ void Emitter::load_sse(Register to, Location from) {
   }
   const asmjit::Operand value = from.kind == Kind::Constant ? float_constant(from) : source(from, 8);
   Inst inst = vector_inst(Inst::kIdMovsd, Inst::kIdVmovsd);
-  if (from.kind == Kind::Sse) inst = vector_inst(Inst::kIdMovaps, Inst::kIdVmovaps);
+  if (from.kind == Kind::Float) inst = vector_inst(Inst::kIdMovaps, Inst::kIdVmovaps);
   if (x86::Reg::isGp(value)) inst = vector_inst(Inst::kIdMovq, Inst::kIdVmovq);
   as_.emit(inst, sse(to), value);
 }
@@ -162,7 +162,7 @@ void Emitter::load(Register to, const Operand& from) {
 // In place, in either encoding.
 void Emitter::emit_vector(Inst plain, Inst with_avx, Register to, const asmjit::Operand& from,
                           const asmjit::Operand& mode) {
-  if (options_.cpu.avx) return as_.emit(with_avx, sse(to), sse(to), from, mode);
+  if (options_.cpu.has_three_operand_floats) return as_.emit(with_avx, sse(to), sse(to), from, mode);
   as_.emit(plain, sse(to), from, mode);
 }
 
@@ -242,7 +242,7 @@ bool Emitter::emit_three_address() {
 void Emitter::emit_shift() {
   const auto [plain, with_bmi2] = shift_insts(pattern_->op);
   const Register count = register_of(pattern_->second);
-  if (count != kNoRegister && options_.cpu.bmi2) {
+  if (count != kNoRegister && options_.cpu.shifts_by_any_register) {
     return as_.emit(with_bmi2, general(result_), source(pattern_->first), general(count));
   }
   load(result_, pattern_->first);
@@ -270,7 +270,7 @@ void Emitter::emit_float_binary() {
   const auto [plain, with_avx] = float_insts(pattern_->op);
   const Operand* left = &pattern_->first;
   const Operand* right = &pattern_->second;
-  if (options_.cpu.avx) return as_.emit(with_avx, sse(result_), source(*left), source(*right));
+  if (options_.cpu.has_three_operand_floats) return as_.emit(with_avx, sse(result_), source(*left), source(*right));
   if (register_of(*right) == result_) std::swap(left, right);
   load(result_, *left);
   as_.emit(plain, sse(result_), source(*right));

@@ -48,8 +48,8 @@ constexpr std::array<Emitter::Rule, Emitter::kFormCount> Emitter::make_rules() {
   return rules;
 }
 
-Emitter::Emitter(const Selection& selection, const Allocation& allocation, CodeBuffer& buffer, const Routines& routines,
-                 const BackendOptions& options)
+Emitter::Emitter(const Selection& selection, const Allocation& allocation, const CodeBuffer& buffer,
+                 const Routines& routines, const BackendOptions& options)
     : selection_(selection),
       program_(selection.program),
       graph_(program_.graph),
@@ -67,7 +67,7 @@ Emitter::Emitter(const Selection& selection, const Allocation& allocation, CodeB
   if (selection.has_calls) reserved_bytes_ += (reserved_bytes_ + pushed_bytes) % kStackAlignment;
 }
 
-std::optional<MachineCode> Emitter::run() {
+std::optional<Assembly> Emitter::run() {
   lay_out_blocks();
   emit_prologue();
   for (size_t index = 0; index < layout_.size(); ++index) {
@@ -79,7 +79,7 @@ std::optional<MachineCode> Emitter::run() {
   emit_data();
   const std::span<const uint8_t> code = as_.finish();
   if (code.size() > buffer_.room()) return std::nullopt;
-  return describe(buffer_.append(code), code.size());
+  return Assembly{describe(buffer_.next(), code.size()), {code.begin(), code.end()}};
 }
 
 void Emitter::lay_out_blocks() {

@@ -11,9 +11,9 @@ namespace tj::jit {
 
 class Emitter {
  public:
-  Emitter(const Selection& selection, const Allocation& allocation, CodeBuffer& buffer, const Routines& routines,
+  Emitter(const Selection& selection, const Allocation& allocation, const CodeBuffer& buffer, const Routines& routines,
           const BackendOptions& options);
-  std::optional<MachineCode> run();
+  std::optional<Assembly> run();
 
  private:
   using Flags = Assembler::Flags;
@@ -82,7 +82,7 @@ class Emitter {
   void load(Register to, const Operand& from);
   void load_sse(Register to, Location from);
   void store(const x86::Mem& to, const asmjit::Operand& from);
-  Inst vector_inst(Inst plain, Inst with_avx) const { return options_.cpu.avx ? with_avx : plain; }
+  Inst vector_inst(Inst plain, Inst with_avx) const { return options_.cpu.has_three_operand_floats ? with_avx : plain; }
   void emit_vector(Inst plain, Inst with_avx, Register to, const asmjit::Operand& from,
                    const asmjit::Operand& mode = {});
 
@@ -116,7 +116,7 @@ class Emitter {
   const Program& program_;
   const ir::Graph& graph_;
   const Allocation& allocation_;
-  CodeBuffer& buffer_;
+  const CodeBuffer& buffer_;
   const Routines& routines_;
   const BackendOptions& options_;
   Assembler as_;

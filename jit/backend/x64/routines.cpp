@@ -1,8 +1,13 @@
 #include "jit/backend/routines.h"
 
+#include <elf.h>
+
+#include <algorithm>
 #include <cstddef>
 
+#include "jit/backend/unwinding.h"
 #include "jit/backend/x64/assembler.h"
+#include "jit/backend/x64/machine_state.h"
 
 namespace tj::jit {
 namespace {
@@ -12,6 +17,12 @@ using x86::r11, x86::r14, x86::rax, x86::rbp, x86::rdi, x86::rdx, x86::rsi, x86:
 
 constexpr int32_t kWord = 8;
 constexpr std::array<Register, 6> kSavedByEnter = {kRbp, kRbx, kR12, kR13, kRootFrame, kR15};
+
+// The psABI's number for a general register.
+constexpr uint8_t dwarf_number(Register reg) {
+  constexpr std::array<uint8_t, 16> kNumbers = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+  return kNumbers[reg];
+}
 
 class RoutineWriter {
  public:
@@ -149,8 +160,8 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
   const Label exit = write.exit(address(calls.take_exit), leave);
   const Label quietly = write.release(address(calls.release_quietly), kCallerSaved & kGeneralRegisters);
   const Label now = write.release(address(calls.release_now), kCallerSaved & kGeneralRegisters);
-  const Label quietly_keeping_sse = write.release(address(calls.release_quietly), kCallerSaved);
-  const Label now_keeping_sse = write.release(address(calls.release_now), kCallerSaved);
+  const Label quietly_keeping_floats = write.release(address(calls.release_quietly), kCallerSaved);
+  const Label now_keeping_floats = write.release(address(calls.release_now), kCallerSaved);
 
   const uint8_t* const start = buffer.append(assembler.finish());
   const auto at = [&](Label label) { return start + assembler.offset_of(label); };
@@ -160,27 +171,45 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
           .exit = at(exit),
           .release_quietly = at(quietly),
           .release_now = at(now),
-          .release_quietly_keeping_sse = at(quietly_keeping_sse),
-          .release_now_keeping_sse = at(now_keeping_sse),
+          .release_quietly_keeping_floats = at(quietly_keeping_floats),
+          .release_now_keeping_floats = at(now_keeping_floats),
           .end = buffer.next()};
 }
 
+const uint8_t* return_address_of(const MachineState& state) { return state.return_address; }
+void* root_frame_of(const MachineState& state) { return reinterpret_cast<void*>(state.general[kRootFrame]); }
+
+const FrameConvention& frame_convention() {
+  static constexpr FrameConvention kConvention{.elf_machine = EM_X86_64,
+                                               .stack_pointer = dwarf_number(kRsp),
+                                               .frame_pointer = dwarf_number(kRbp),
+                                               .return_address = 16,
+                                               .push_bytes = 1,
+                                               .move_bytes = 3};
+  return kConvention;
+}
+
 std::array<RoutineFrame, 8> frames_of(const Routines& routines) {
-  static constexpr std::array<Register, 1> kFramePointer = {kRbp};
+  static constexpr std::array kFramePointer = {dwarf_number(kRbp)};
+  static constexpr auto kPushedByEnter = [] {
+    std::array<uint8_t, kSavedByEnter.size()> numbers{};
+    std::ranges::transform(kSavedByEnter, numbers.begin(), dwarf_number);
+    return numbers;
+  }();
   const auto at = [](const void* address) { return static_cast<const uint8_t*>(address); };
   const auto framed = [&](const char* name, const void* start, const void* end) {
-    return RoutineFrame{name, at(start), at(end), kRbp, 2 * kWord, kFramePointer};
+    return RoutineFrame{name, at(start), at(end), dwarf_number(kRbp), 2 * kWord, kFramePointer};
   };
-  return {
-      {{"tracejit_enter", reinterpret_cast<const uint8_t*>(routines.enter), at(routines.uncompiled), kRsp,
-        (kSavedByEnter.size() + 2) * kWord, kSavedByEnter},
-       framed("tracejit_uncompiled", routines.uncompiled, routines.leave),
-       framed("tracejit_leave", routines.leave, routines.exit),
-       {"tracejit_exit", at(routines.exit), at(routines.release_quietly), kRbx, 0, {}},
-       framed("tracejit_release_quietly", routines.release_quietly, routines.release_now),
-       framed("tracejit_release_now", routines.release_now, routines.release_quietly_keeping_sse),
-       framed("tracejit_release_quietly_sse", routines.release_quietly_keeping_sse, routines.release_now_keeping_sse),
-       framed("tracejit_release_now_sse", routines.release_now_keeping_sse, routines.end)}};
+  return {{{"tracejit_enter", reinterpret_cast<const uint8_t*>(routines.enter), at(routines.uncompiled),
+            dwarf_number(kRsp), (kSavedByEnter.size() + 2) * kWord, kPushedByEnter},
+           framed("tracejit_uncompiled", routines.uncompiled, routines.leave),
+           framed("tracejit_leave", routines.leave, routines.exit),
+           {"tracejit_exit", at(routines.exit), at(routines.release_quietly), dwarf_number(kRbx), 0, {}},
+           framed("tracejit_release_quietly", routines.release_quietly, routines.release_now),
+           framed("tracejit_release_now", routines.release_now, routines.release_quietly_keeping_floats),
+           framed("tracejit_release_quietly_sse", routines.release_quietly_keeping_floats,
+                  routines.release_now_keeping_floats),
+           framed("tracejit_release_now_sse", routines.release_now_keeping_floats, routines.end)}};
 }
 
 }  // namespace tj::jit

@@ -253,7 +253,7 @@ void Selector::select_shift(const Instr& instr) {
     return;
   }
   pattern_.form = Form::Shift;
-  if (!count && options_.cpu.bmi2) {
+  if (!count && options_.cpu.shifts_by_any_register) {
     pattern_.first = held(input(0));
     pattern_.second = held(input(1));
     return;
@@ -277,15 +277,15 @@ void Selector::select_wide(const Instr& instr) {
 void Selector::select_float_binary(const Instr& instr) {
   const auto [left, right] = ordered_inputs(node_.instr);
   pattern_.form = Form::FloatBinary;
-  pattern_.first = held(left, options_.cpu.avx ? Need::InRegister : Need::Anywhere);
+  pattern_.first = held(left, options_.cpu.has_three_operand_floats ? Need::InRegister : Need::Anywhere);
   pattern_.second = any_operand(right);
-  if (options_.cpu.avx) return;
+  if (options_.cpu.has_three_operand_floats) return;
   node_.works_in_place = true;
   if (!has(instr.op, ir::kCommutes)) read_after_result(pattern_.second);
 }
 
 void Selector::select_float_unary(const Instr& instr) {
-  ir::require(options_.cpu.sse41 || (instr.op != Op::FFloor && instr.op != Op::FCeil), "rounding needs SSE4.1");
+  ir::require(options_.cpu.rounds_floats || (instr.op != Op::FFloor && instr.op != Op::FCeil), "rounding needs SSE4.1");
   pattern_.form = Form::FloatUnary;
   pattern_.first = held(input(0), Need::Anywhere);
   node_.works_in_place = true;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/inspect/dump/dump.h"
 #include "vm/bytecode/text.h"
 
 namespace tj::jit {
@@ -38,8 +37,13 @@ std::string symbol_name(std::string_view function, std::string_view file, uint32
   return vm::printable(function) + " " + vm::printable(file) + ":" + std::to_string(line);
 }
 
+std::string symbol_name(const Root& root) {
+  const vm::Code& code = root.profile->code;
+  return symbol_name(code.name(), code.file(), code.decode(root.start).line);
+}
+
 CodeMap CodeMap::of(const Root& root, const MachineCode& code, std::span<const Provenance> provenance) {
-  CodeMap map{code.start, code.size, describe(root)};
+  CodeMap map{code.start, code.size, symbol_name(root)};
   FrameFinder finder(provenance, map.frames);
   for (const CodeOrigin& span : code.origins) {
     const Origin& origin = provenance[span.origin];

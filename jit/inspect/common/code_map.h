@@ -5,12 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "jit/backend/unwinding.h"
 #include "jit/inspect/common/provenance.h"
 
 namespace tj::jit {
 
 // "Class::method file:line", on one line whatever the names hold.
 std::string symbol_name(std::string_view function, std::string_view file, uint32_t line);
+std::string symbol_name(const Root& root);
 
 struct CodeMap {
   // The root's frame, which is the first, or an inlined call's.

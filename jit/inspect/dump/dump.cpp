@@ -31,11 +31,6 @@ std::string describe(const vm::Code& code, const vm::Operand& operand, const See
 
 }  // namespace
 
-std::string describe(const Root& root) {
-  const vm::Code& code = root.profile->code;
-  return symbol_name(code.name(), code.file(), code.decode(root.start).line);
-}
-
 void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
   const vm::Code& code = profile.code;
   const Site& site = profile.site(instr.index);
@@ -46,15 +41,16 @@ void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
 }
 
 void dump_failure(const Root& root, const char* invariant) {
-  write("tracejit: internal error in " + describe(root) + ": " + invariant + "\n");
+  write("tracejit: internal error in " + symbol_name(root) + ": " + invariant + "\n");
 }
 
 Dump::Dump(uint64_t number, const Root& root) {
-  if (wants(~0U)) write("tracejit: region " + std::to_string(number) + " " + describe(root) + "\n");
+  if (wants(~0U)) write("tracejit: region " + std::to_string(number) + " " + symbol_name(root) + "\n");
 }
 
-void Dump::graph(const ir::Graph& graph, const ExitPlans& plans) const {
+void Dump::graph(const ir::Graph& graph, const LoweredRegion& lowered) const {
   if (!wants(kDumpIr)) return;
+  const ExitPlans& plans = lowered.exit_plans;
   write(ir::print(graph, ir::Numbering::Ids));
   std::vector<bool> is_used(plans.plans.size());
   const ir::Cfg cfg(graph);

@@ -3,13 +3,10 @@
 
 #include <string>
 
+#include "jit/config/settings.h"
 #include "jit/runtime/root.h"
-#include "jit/runtime/runtime.h"
 
 namespace tj::jit {
-
-// "Class::method file:line", on one line whatever the names hold.
-std::string describe(const Root& root);
 
 void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth);
 void dump_failure(const Root& root, const char* invariant);
@@ -19,7 +16,7 @@ class Dump {
  public:
   Dump(uint64_t number, const Root& root);
 
-  void graph(const ir::Graph& graph, const ExitPlans& plans) const;
+  void graph(const ir::Graph& graph, const LoweredRegion& lowered) const;
   void attach(BackendOptions& options);
   void code() const;
 

@@ -21,12 +21,10 @@ enum Attribute : uint8_t {
 enum Form : uint8_t { kAddress = 0x01, kString = 0x08, kNumber = 0x0f, kSectionOffset = 0x17 };
 enum Abbreviation : uint8_t { kUnitEntry = 1, kFunctionEntry, kInlinedEntry };
 
-constexpr uint8_t kReturnAddress = 16;
-
 Bytes with_length(const Bytes& body) { return Bytes().put(body.size()).raw(body.view()); }
 
-Bytes& define_frame(Bytes& rules, Register base, uint32_t offset) {
-  return rules.put(kDefineFrame, register_number(base)).unsigned_leb(offset);
+Bytes& define_frame(Bytes& rules, uint8_t base, uint32_t offset) {
+  return rules.put(kDefineFrame, base).unsigned_leb(offset);
 }
 
 // The return address is word 1.
@@ -39,23 +37,20 @@ Bytes frame_section(const void* start, uint64_t size, const Bytes& rules) {
   constexpr uint32_t kCieMark = ~uint32_t{0}, kCieOffset = 0;
   constexpr uint8_t kCieVersion = 1;
   Bytes common;
-  common.put(kCieMark, kCieVersion).text("").unsigned_leb(1).signed_leb(-kWord).put(kReturnAddress);
-  saved_at(define_frame(common, kRsp, kWord), kReturnAddress, 1);
+  common.put(kCieMark, kCieVersion).text("").unsigned_leb(1).signed_leb(-kWord).put(frame_convention().return_address);
+  saved_at(define_frame(common, frame_convention().stack_pointer, kWord), frame_convention().return_address, 1);
   return with_length(common).raw(with_length(Bytes().put(kCieOffset, start, size).raw(rules.view())).view());
 }
 
 }  // namespace
 
-uint8_t register_number(Register reg) {
-  constexpr std::array<uint8_t, 16> kNumbers = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-  return kNumbers[reg];
-}
-
 Bytes region_frame(const CodeMap& code) {
-  constexpr uint8_t kPastPush = kAdvance | 1, kPastMove = kAdvance | 3;
+  const FrameConvention& convention = frame_convention();
+  const uint8_t past_push = kAdvance | convention.push_bytes;
+  const uint8_t past_move = kAdvance | convention.move_bytes;
   Bytes rules;
-  saved_at(define_frame(rules.put(kPastPush), kRsp, 2 * kWord), register_number(kRbp), 2);
-  define_frame(rules.put(kPastMove), kRbp, 2 * kWord);
+  saved_at(define_frame(rules.put(past_push), convention.stack_pointer, 2 * kWord), convention.frame_pointer, 2);
+  define_frame(rules.put(past_move), convention.frame_pointer, 2 * kWord);
   return frame_section(code.start, code.size, rules);
 }
 
@@ -63,7 +58,7 @@ Bytes routine_frame(const RoutineFrame& routine) {
   Bytes rules;
   define_frame(rules.put(static_cast<uint8_t>(kAdvance | 1)), routine.base, routine.offset);
   uint32_t word = 1;
-  for (const Register pushed : routine.pushed) saved_at(rules, register_number(pushed), ++word);
+  for (const uint8_t pushed : routine.pushed) saved_at(rules, pushed, ++word);
   return frame_section(routine.start, routine.end - routine.start, rules);
 }
 
@@ -71,7 +66,9 @@ Bytes routine_frame(const RoutineFrame& routine) {
 Bytes borrowed_frame(std::span<const char> code, const void* host) {
   constexpr uint8_t kConstant64 = 0x0e;
   Bytes rules;
-  define_frame(rules, kRsp, 0).put(kComputedAs, kReturnAddress).unsigned_leb(1 + kWord);
+  define_frame(rules, frame_convention().stack_pointer, 0)
+      .put(kComputedAs, frame_convention().return_address)
+      .unsigned_leb(1 + kWord);
   return frame_section(code.data(), code.size(), rules.put(kConstant64, static_cast<const char*>(host) + 1));
 }
 

@@ -6,9 +6,6 @@
 
 namespace tj::jit::dwarf {
 
-// The psABI's number for a general register.
-uint8_t register_number(Register reg);
-
 // For a region that keeps a frame pointer.
 Bytes region_frame(const CodeMap& code);
 Bytes routine_frame(const RoutineFrame& routine);

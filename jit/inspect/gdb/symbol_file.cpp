@@ -38,7 +38,7 @@ class ElfWriter {
     std::ranges::copy(std::array<uint8_t, 7>{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                       header.e_ident);
     header.e_type = ET_EXEC;
-    header.e_machine = EM_X86_64;
+    header.e_machine = frame_convention().elf_machine;
     header.e_version = EV_CURRENT;
     header.e_shoff = sizeof header + contents_.size();
     header.e_ehsize = sizeof header;

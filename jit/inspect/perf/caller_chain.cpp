@@ -3,30 +3,12 @@
 #include <unordered_map>
 
 #include "jit/inspect/perf/perf_file.h"
+#include "vm/abi/frame_chain.h"
 #include "vm/bytecode/call_stack.h"
 #include "vm/bytecode/text.h"
 #include "vm/helpers/frames.h"
 
 namespace tj::jit {
-
-extern "C" {
-const void* tj_caller_chain;
-const void* tj_chained_code;
-[[gnu::visibility("hidden")]] extern const char tj_start_chained[];
-}
-
-// Stands in for a region. The enter routine restores rbp.
-asm(R"(
-  .pushsection .text.tj_start_chained, "ax", @progbits
-  .globl tj_start_chained
-  .hidden tj_start_chained
-  .type tj_start_chained, @function
-tj_start_chained:
-  mov tj_caller_chain(%rip), %rbp
-  jmp *tj_chained_code(%rip)
-  .size tj_start_chained, . - tj_start_chained
-  .popsection
-)");
 
 namespace {
 
@@ -49,11 +31,7 @@ const uint8_t* address_for(const vm::Function* function) {
 }
 
 const void* enter_with_callers(void* frame, const void* code) {
-  struct Link {
-    const Link* next;
-    const uint8_t* return_address;
-  };
-  std::array<Link, kMostCallers> links;
+  std::array<vm::FrameLink, kMostCallers> links;
   size_t count = 0;
   for (const vm::Frame* caller = vm::caller_of(static_cast<vm::Frame*>(frame));
        caller != nullptr && count < kMostCallers; caller = vm::caller_of(caller)) {
@@ -63,9 +41,7 @@ const void* enter_with_callers(void* frame, const void* code) {
     }
   }
   if (count != 0) links[count - 1].next = nullptr;
-  tj_caller_chain = count != 0 ? links.data() : nullptr;
-  tj_chained_code = code;
-  return plain_enter(frame, tj_start_chained);
+  return plain_enter(frame, vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
 }
 
 }  // namespace

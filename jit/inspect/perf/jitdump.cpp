@@ -50,8 +50,8 @@ Bytes code_load(const CodeMap& code, const CodeMap::Piece& piece, uint64_t numbe
 }  // namespace
 
 Bytes header() {
-  return Bytes().put(kMagic, kVersion, kHeaderBytes, uint32_t{EM_X86_64}, uint32_t{0}, process_id(), timestamp(),
-                     uint64_t{0});
+  return Bytes().put(kMagic, kVersion, kHeaderBytes, uint32_t{frame_convention().elf_machine}, uint32_t{0},
+                     process_id(), timestamp(), uint64_t{0});
 }
 
 Bytes records(const CodeMap& code, uint64_t& loads) {

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "jit/config/settings.h"
 #include "jit/inspect/perf/jitdump.h"
-#include "jit/runtime/runtime.h"
 
 namespace tj::jit {
 namespace {

@@ -7,10 +7,11 @@
 #include <csignal>
 #include <utility>
 
-#include "jit/inspect/gdb/dwarf.h"
+#include "jit/backend/unwinding.h"
 #include "jit/inspect/sampler/sample_clock.h"
 #include "jit/inspect/sampler/time_profile.h"
 #include "jit/runtime/state.h"
+#include "vm/abi/handlers.h"
 #include "vm/bytecode/call_stack.h"
 #include "vm/hooks/signals.h"
 
@@ -50,8 +51,8 @@ struct NativeStack {
   }
 };
 
-uintptr_t value_of(_Unwind_Context* frame, Register reg) {
-  return reg == kRsp ? _Unwind_GetCFA(frame) : _Unwind_GetGR(frame, dwarf::register_number(reg));
+uintptr_t value_of(_Unwind_Context* frame, uint8_t reg) {
+  return reg == frame_convention().stack_pointer ? _Unwind_GetCFA(frame) : _Unwind_GetGR(frame, reg);
 }
 
 [[gnu::no_sanitize_address]] const uint8_t* call_before(uintptr_t return_slot) {
@@ -61,7 +62,7 @@ uintptr_t value_of(_Unwind_Context* frame, Register reg) {
 void leave_routine(NativeStack& stack, const RoutineFrame& routine, _Unwind_Context* frame, bool is_interrupted) {
   if (routine.start == routines.leave || routine.start == routines.uncompiled) return;  // they run the interpreter
   if (!stack.activity) stack.activity = routine.start == routines.exit ? Activity::Exit : Activity::Helper;
-  if (!is_interrupted) stack.find_region(call_before(value_of(frame, routine.base) + routine.offset - kSlotBytes));
+  if (!is_interrupted) stack.find_region(call_before(value_of(frame, routine.base) + routine.offset - sizeof(void*)));
 }
 
 // The walk also ends by itself at code without unwind tables, such as a counting stub.
@@ -75,7 +76,7 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* any_stack) {
   if (stack.find_region(address)) {
     stack.is_inside = is_interrupted != 0;
     // The time that a mispredicted call loses shows at its target.
-    if (stack.code->is_prologue && next == stack.code->start && !stack.find_region(call_before(value_of(frame, kRsp))))
+    if (stack.code->is_prologue && next == stack.code->start && !stack.find_region(call_before(_Unwind_GetCFA(frame))))
       stack.find_region(address);
     return _URC_END_OF_STACK;
   }
@@ -89,7 +90,7 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* any_stack) {
   if (function == engine.array_copier) stack.activity = Activity::ArrayCopy;
   if (function == engine.cycle_collector) stack.activity = Activity::Collector;
   if (function == reinterpret_cast<const void*>(compile)) stack.activity = Activity::Compiler;
-  stack.opline = value_of(frame, kR15);
+  stack.opline = value_of(frame, vm::kOplineRegister);
   if (function == engine.interpreter) stack.depth_below_interpreter = stack.depth;
   const bool is_done = function == engine.interpreter || stack.activity == Activity::Compiler;
   return is_done || ++stack.depth == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;

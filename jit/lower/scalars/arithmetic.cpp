@@ -194,9 +194,8 @@ Ref to_float(Lowering& l, const Value& number) {
 
 // What happens to a float that no int can hold depends on the version, so the interpreter does it.
 Ref truncate(Lowering& l, Ref real) {
-  const Ref whole = l.b.unary(Op::FloatToInt, real);
-  l.guard(l.is(whole, Cond::Ne, INT64_MIN));
-  return whole;
+  l.guard({Cond::Lt, l.b.unary(Op::FAbs, real), l.b.real(0x1p63)});
+  return l.b.unary(Op::FloatToInt, real);
 }
 
 Value to_integer(Lowering& l, const Value& value) {

@@ -92,7 +92,9 @@ int64_t float_function() { return number(&call_with_floats); }
 int64_t handler_function() { return number(&tj_fake_handler); }
 int64_t region_function() { return number(&tj_fake_region); }
 
-std::array<CpuFeatures, 2> feature_sets() { return {CpuFeatures::of_host(), {.sse41 = CpuFeatures::of_host().sse41}}; }
+std::array<CpuFeatures, 2> feature_sets() {
+  return {CpuFeatures::of_host(), {.rounds_floats = CpuFeatures::of_host().rounds_floats}};
+}
 
 Machine::Machine(Reach reach)
     : buffer(16 << 20, 4096, reach == Reach::Near ? &outcome : nullptr),
@@ -100,9 +102,10 @@ Machine::Machine(Reach reach)
 
 const MachineCode& Machine::compile(ir::Graph& graph) {
   ir::verify(graph);
-  std::optional<MachineCode> code = generate_code(graph, buffer, routines, options);
-  if (!code) throw std::length_error("the buffer is full");
-  Region& region = regions_.emplace_back(Region{std::move(*code), {}});
+  std::optional<Assembly> assembly = generate_code(graph, buffer, routines, options);
+  if (!assembly) throw std::length_error("the buffer is full");
+  buffer.append(assembly->bytes);
+  Region& region = regions_.emplace_back(Region{std::move(assembly->code), {}});
   for (ir::SnapshotId id = 0; id < graph.snapshot_count(); ++id) {
     region.snapshot_sizes.push_back(graph.snapshot_values(id).size());
   }
@@ -139,7 +142,7 @@ std::string Machine::listing(const std::string& text) {
 ExitOutcome Machine::take_exit(const MachineState* state) {
   auto region = running->regions_.rbegin();
   while (region->code.start >= state->return_address) ++region;
-  const ExitSite& site = region->code.exit_at(state->return_address);
+  const ExitPoint& site = region->code.exit_at(state->return_address);
   outcome.snapshot = site.snapshot;
   outcome.values.clear();
   for (uint32_t index = 0; index < region->snapshot_sizes[site.snapshot]; ++index) {

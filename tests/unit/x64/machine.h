@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "jit/backend/backend.h"
+#include "jit/backend/regalloc/registers.h"
+#include "jit/backend/x64/machine_state.h"
 
 namespace tj::jit::testing {
 

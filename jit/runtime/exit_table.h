@@ -1,0 +1,68 @@
+// The exits of a region that has been compiled, and doing what their plans say.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "jit/backend/backend.h"
+#include "jit/frames/exit_plan.h"
+#include "vm/layout/handles.h"
+
+namespace tj::jit {
+
+// The plans of the exits that a region's code has, packed to outlive the compilation.
+class ExitTable {
+ public:
+  struct Exit {
+    Resumption resumption;
+    uint32_t taken = 0;
+    uint16_t last_request;  // in which it was taken
+    uint16_t requests;      // likewise, how many
+    uint32_t first_step;
+    uint16_t step_count;
+    uint16_t shared_count;  // more steps, which other exits have too
+    uint32_t first_shared;
+    uint32_t recipe = 0;  // from 1, if it has objects to build first
+  };
+
+  // Renumbers the snapshots in `code` to be indexes into this table.
+  ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
+
+  Exit& operator[](const ExitPoint& site) { return exits_[site.snapshot]; }
+  // Brings the frames up to date. The releases are only queued. Gives the temporaries that owed a root.
+  std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitPoint& site, const MachineState& state) const;
+
+ private:
+  struct Source {
+    enum class Kind : uint32_t { Snapshot, Small, Constant, Frame };
+    Source(Kind its_kind, int32_t its_number) : kind(its_kind), number(its_number) {}
+    Kind kind : 2;
+    int32_t number : 30;
+    bool operator==(const Source& other) const { return kind == other.kind && number == other.number; }
+  };
+  struct Step {
+    Action action : 4;
+    int32_t offset : 28;
+    Source base;
+    Source value;
+    bool operator==(const Step& other) const {
+      return action == other.action && offset == other.offset && base == other.base && value == other.value;
+    }
+  };
+  struct Recipe {
+    uint32_t value_count;
+    uint32_t first_step;
+    uint32_t step_count;
+  };
+  class Packer;
+
+  void rebuild(const Recipe& recipe, std::span<uint64_t> values) const;
+
+  std::vector<Exit> exits_;
+  std::vector<Step> steps_;
+  std::vector<uint64_t> constants_;
+  std::vector<Recipe> recipes_;
+  std::vector<ir::RebuildStep> rebuild_steps_;
+};
+
+}  // namespace tj::jit
