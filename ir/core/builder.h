@@ -22,7 +22,10 @@ class Builder {
   void set_origin(uint32_t origin) { origin_ = origin; }
 
   Ref integer(int64_t value) { return graph_.integer(value); }
-  Ref pointer(const void* address) { return graph_.integer(reinterpret_cast<int64_t>(address)); }
+  // Null is the integer 0.
+  Ref address(Lifetime lifetime, const void* target) {
+    return graph_.address(address_op(lifetime), reinterpret_cast<int64_t>(target));
+  }
   Ref real(double value) { return graph_.real(value); }
 
   // The general form. Gives the instruction, or the value that it folded to; no Ref if it has no result and folded

@@ -20,7 +20,7 @@ std::optional<Ref> Folder::fold(Draft& draft) {
   for (Ref& operand : draft.operands()) operand = sharpen(operand);
   const Op op = draft.instr.op;
   if (has(op, kCompares)) return fold_comparison(draft);
-  if (has(op, kCommutes) && graph_[draft.refs[0]].op == Op::Constant) std::swap(draft.refs[0], draft.refs[1]);
+  if (has(op, kCommutes) && is_constant(graph_[draft.refs[0]].op)) std::swap(draft.refs[0], draft.refs[1]);
   if (has_width(op)) {
     fold_address(draft);
     return std::nullopt;
@@ -86,7 +86,7 @@ std::optional<Ref> Folder::fold_unary(const Draft& draft) {
   if ((op == Op::BitsToFloat && inner == Op::FloatToBits) || (op == Op::FloatToBits && inner == Op::BitsToFloat)) {
     return graph_.operand(operand, 0);
   }
-  if (inner != Op::Constant) return std::nullopt;
+  if (!is_constant(inner)) return std::nullopt;
   const int64_t bits = graph_[operand].imm;
   const auto real = std::bit_cast<double>(bits);
   switch (op) {

@@ -94,6 +94,8 @@ class Folder {
   std::optional<Ref> fold_float_binary(Draft& draft);
   std::optional<Ref> fold_unary(const Draft& draft);
   std::optional<Ref> fold_comparison(Draft& draft);
+  // The sum, which is an address if the constant is one.
+  Ref displaced(Ref constant, uint64_t distance);
   void fold_address(Draft& draft);
   bool look_through(Condition& test);
 

@@ -14,7 +14,7 @@ std::optional<bool> Folder::decide(Condition& test) {
   do {
     test.left = sharpen(test.left);
     test.right = sharpen(test.right);
-    if (graph_[test.left].op == Op::Constant && graph_[test.right].op != Op::Constant) test = mirror(test);
+    if (is_constant(graph_[test.left].op) && !is_constant(graph_[test.right].op)) test = mirror(test);
     if (graph_[test.left].type == Type::Float) {
       return answer(test.cond, possible_outcomes(graph_.float_constant(test.left), graph_.float_constant(test.right)));
     }
@@ -55,7 +55,7 @@ bool Folder::look_through(Condition& test) {
   if (!tests_equality(test.cond)) return false;
   const Cond bit_test = test.cond == Cond::Eq ? Cond::NoBits : Cond::AnyBits;
   if (const auto sum = match(test.left, Op::Add)) {
-    test = {test.cond, sum->left, graph_.integer(static_cast<uint64_t>(*constant) - sum->constant)};
+    test = {test.cond, sum->left, displaced(test.right, -static_cast<uint64_t>(sum->constant))};
   } else if (const auto flipped = match(test.left, Op::Xor)) {
     test = {test.cond, flipped->left, graph_.integer(*constant ^ flipped->constant)};
   } else if (graph_[test.left].op == Op::And && *constant == 0) {

@@ -35,6 +35,8 @@ std::optional<Ref> Folder::fold_integer(Draft& draft) {
   const std::optional<int64_t> left = graph_.int_constant(draft.refs[0]);
   const std::optional<int64_t> right = graph_.int_constant(draft.refs[1]);
   if (left && right) {
+    if (op == Op::Add && has(graph_[draft.refs[1]].op, kAddress)) return displaced(draft.refs[1], *left);
+    if (op == Op::Add) return displaced(draft.refs[0], *right);
     const std::optional<int64_t> result = evaluate(op, *left, *right);
     return result ? std::optional(graph_.integer(*result)) : std::nullopt;
   }
@@ -81,9 +83,17 @@ std::optional<Ref> Folder::fold_sum(Draft& draft, int64_t addend) {
   if (addend == 0) return left;
   if (graph_[left].op == Op::FrameAddress) return graph_.frame_address(wrapping_sum(graph_[left].imm, addend));
   if (const auto inner = match(left, Op::Add)) {
-    return become(draft, Op::Add, inner->left, wrapping_sum(inner->constant, addend));
+    const bool adds_address = has(graph_[draft.refs[1]].op, kAddress);
+    const Ref sum =
+        adds_address ? displaced(draft.refs[1], inner->constant) : displaced(graph_.operand(left, 1), addend);
+    return become(draft, Op::Add, inner->left, sum);
   }
   return std::nullopt;
+}
+
+Ref Folder::displaced(Ref constant, uint64_t distance) {
+  const Op op = graph_[constant].op;
+  return graph_.address(op, static_cast<int64_t>(graph_[constant].imm + distance));
 }
 
 std::optional<Ref> Folder::fold_product(Draft& draft, int64_t factor) {

@@ -57,14 +57,22 @@ void Graph::append(BlockId id, Ref ref) {
 }
 
 Ref& Graph::floating_slot(Op op, Type type, int64_t imm) {
+  const auto family = [](Op any) { return is_constant(any) ? Op::Constant : any; };
+  op = family(op);
   const size_t mask = floating_table_.size() - 1;
   const uint64_t hash = (static_cast<uint64_t>(imm) + static_cast<uint64_t>(op)) * 0x9e3779b97f4a7c15U;
   for (size_t index = hash >> 40;; ++index) {
     Ref& slot = floating_table_[index & mask];
     if (!slot) return slot;
     const Instr& instr = (*this)[slot];
-    if (instr.imm == imm && instr.op == op && instr.type == type) return slot;
+    if (instr.imm == imm && family(instr.op) == op && instr.type == type) return slot;
   }
+}
+
+Ref Graph::address(Op op, int64_t value) {
+  const Ref ref = integer(value);
+  if (value != 0) (*this)[ref].op = std::max((*this)[ref].op, op);
+  return ref;
 }
 
 Ref Graph::floating(Op op, Type type, int64_t imm) {

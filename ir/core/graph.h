@@ -124,15 +124,17 @@ class Graph {
   // Puts it at the end of a block, or of its phis.
   void append(BlockId id, Ref ref);
 
-  // Floating values are unique: equal ones have equal Refs.
+  // Floating values are unique: equal ones have equal Refs. So a number that is known to be an address is one wherever
+  // it is used, even if a pass works it out afresh.
   Ref integer(int64_t value) { return floating(Op::Constant, Type::Int, value); }
   Ref real(double value) { return floating(Op::Constant, Type::Float, std::bit_cast<int64_t>(value)); }
+  Ref address(Op op, int64_t value);
   Ref frame_address(int64_t offset) { return floating(Op::FrameAddress, Type::Int, offset); }
 
   bool is_floating(Ref ref) const { return has((*this)[ref].op, kFloating); }
   std::optional<int64_t> int_constant(Ref ref) const {
     const Instr& instr = (*this)[ref];
-    if (instr.op != Op::Constant || instr.type != Type::Int) return std::nullopt;
+    if (!is_constant(instr.op) || instr.type != Type::Int) return std::nullopt;
     return instr.imm;
   }
   std::optional<double> float_constant(Ref ref) const {

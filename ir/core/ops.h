@@ -24,12 +24,18 @@ enum Effect : uint16_t {
   kTerminator = 1 << 7,  // ends a block
   kVariadic = 1 << 8,    // takes any number of operands
   kMayTrap = 1 << 9,     // is safe only behind the guards and branches that precede it
+  kAddress = 1 << 10,    // a constant that points at something
 };
 
 // clang-format off
 #define TJ_OPS(OP) /* id, text, effects, result, operands... */                                                      \
   /* imm is the value (its bits, for a float). */                                                                    \
   OP(Constant,     "const",        kFloating,                      Any,   )                                          \
+  /* imm is an address. These four are in the order of Lifetime. */                                                  \
+  OP(EngineAddress,  "engine",     kFloating | kAddress,       Int,   )                                              \
+  OP(SharedAddress,  "shared",     kFloating | kAddress,       Int,   )                                              \
+  OP(ProcessAddress, "process",    kFloating | kAddress,       Int,   )                                              \
+  OP(RequestAddress, "request",    kFloating | kAddress,       Int,   )                                              \
   /* The address of the region's root frame, plus imm. */                                                            \
   OP(FrameAddress, "frame",        kFloating,                      Int,   )                                          \
   /* One operand for each predecessor, in their order. */                                                            \
@@ -116,6 +122,17 @@ enum Effect : uint16_t {
 enum class Op : uint8_t { TJ_OPS(TJ_OP_ID) };
 #undef TJ_OP_ID
 
+// What an address points at. Code may hold one only if it is good wherever, and for as long as, the code can run.
+enum class Lifetime : uint8_t {
+  Engine,   // PHP's own data and that of its extensions, which all workers of a pool have in the same place
+  Shared,   // opcache's memory, until it restarts
+  Process,  // the JIT's cells in this process
+  Request,  // anything that goes when the request ends
+};
+constexpr Op address_op(Lifetime lifetime) {
+  return static_cast<Op>(static_cast<uint8_t>(Op::EngineAddress) + static_cast<uint8_t>(lifetime));
+}
+
 inline constexpr size_t kMaxFixedOperands = 4;
 
 struct OpInfo {
@@ -135,6 +152,7 @@ inline constexpr std::array kOps = {TJ_OPS(TJ_OP_INFO)};
 inline constexpr size_t kOpCount = detail::kOps.size();
 constexpr const OpInfo& info(Op op) { return detail::kOps[static_cast<size_t>(op)]; }
 constexpr bool has(Op op, unsigned effects) { return (info(op).effects & effects) != 0; }
+constexpr bool is_constant(Op op) { return op <= Op::RequestAddress; }
 
 // Each condition is next to its negation. Eq to Ge compare signed Ints or Floats.
 // With a NaN only Ne and the Not forms hold; those are for Floats alone, the last six for Ints alone.

@@ -21,9 +21,6 @@
 namespace tj::ir {
 namespace {
 
-// A larger constant may be a pointer.
-constexpr uint64_t kMaxTag = 0xffff;
-
 class Hoister {
  public:
   explicit Hoister(Graph& graph) : graph_(graph), cfg_(graph), marks_(graph.instr_count()) {}
@@ -157,9 +154,8 @@ class Hoister {
       return false;
     }
     // Behind this test cse may have put a constant for a local pointer, or for an index that was checked before.
-    const std::optional<int64_t> constant = graph_.int_constant(test.right);
-    if (!constant) return false;
-    return marks_[test.left.id].bounded || (tests_equality(test.cond) && static_cast<uint64_t>(*constant) > kMaxTag);
+    if (!graph_.int_constant(test.right)) return false;
+    return marks_[test.left.id].bounded || (tests_equality(test.cond) && has(graph_[test.right].op, kAddress));
   }
 
   // A call clobbers the registers, so a value from outside would be reloaded anyway.

@@ -152,4 +152,11 @@ class Verifier {
 
 void verify(const Graph& graph) { Verifier(graph).run(); }
 
+void verify_lifetimes(const Graph& graph, Lifetime shortest) {
+  for (Ref ref{1}; ref.id < graph.instr_count(); ++ref.id) {
+    if (has(graph[ref].op, kAddress) && graph[ref].op > address_op(shortest))
+      throw InternalError("code holds no address that ends before it does: " + print(graph, ref));
+  }
+}
+
 }  // namespace tj::ir

@@ -9,4 +9,7 @@ namespace tj::ir {
 // they give to phis.
 void verify(const Graph& graph);
 
+// Throws InternalError if the graph holds an address that lasts less long than `shortest`.
+void verify_lifetimes(const Graph& graph, Lifetime shortest);
+
 }  // namespace tj::ir

@@ -40,8 +40,14 @@ class Line {
   }
   bool sees(std::string_view text) { return peek() != '\0' && rest_.starts_with(text); }
   bool sees_label() { return peek() == 'b' && rest_.size() > 1 && std::isdigit(rest_[1]) != 0; }
+  std::optional<Op> sees_address() {
+    for (const Op op : {Op::EngineAddress, Op::SharedAddress, Op::ProcessAddress, Op::RequestAddress}) {
+      if (sees(info(op).text)) return op;
+    }
+    return std::nullopt;
+  }
   bool sees_value() {
-    return sees("%") || sees("frame") || sees("inf") || sees("nan") || std::isdigit(peek()) != 0 ||
+    return sees_address() || sees("%") || sees("frame") || sees("inf") || sees("nan") || std::isdigit(peek()) != 0 ||
            (sees("-") && !sees("->"));
   }
   bool accept(std::string_view text) {
@@ -138,6 +144,12 @@ class Parser {
   Ref read_value(Line& line) {
     if (!line.sees_value()) line.fail("expected a value");
     if (line.accept("%")) return read_name(line);
+    if (const std::optional<Op> op = line.sees_address()) {
+      line.expect(std::string(info(*op).text) + "(");
+      const int64_t target = line.integer();
+      line.expect(")");
+      return graph_.address(*op, target);
+    }
     if (line.accept("frame(")) {
       const int64_t offset = line.integer();
       line.expect(")");

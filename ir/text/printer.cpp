@@ -15,7 +15,7 @@ std::string hex(uint64_t value) {
   return text.data();
 }
 
-// Large positive numbers are mostly addresses and masks.
+// Large positive numbers are mostly masks.
 std::string integer_text(int64_t value) { return value >= INT32_MAX ? hex(value) : std::to_string(value); }
 
 // Reads back exactly, and never looks like an integer.
@@ -131,9 +131,10 @@ class Printer {
 
   std::string value(Ref ref) {
     if (!ref || ref.id >= graph_.instr_count()) return "<none>";
+    const Instr& instr = graph_[ref];
+    if (has(instr.op, kAddress)) return std::string(info(instr.op).text) + "(" + hex(instr.imm) + ")";
     if (const auto integer = graph_.int_constant(ref)) return integer_text(*integer);
     if (const auto real = graph_.float_constant(ref)) return float_text(*real);
-    const Instr& instr = graph_[ref];
     if (instr.op == Op::FrameAddress) return instr.imm == 0 ? "frame" : "frame(" + std::to_string(instr.imm) + ")";
     return std::string("%").append(std::to_string(values_(ref.id)));
   }

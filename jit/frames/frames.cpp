@@ -17,7 +17,8 @@ ir::AliasSet alias_of(SlotKey key) { return frame_of(key) == kGlobalsFrame ? ali
 }  // namespace
 
 ir::Ref Frames::base_of(SlotKey key) {
-  return frame_of(key) == kGlobalsFrame ? b_.pointer(vm::layout().globals) : frame(frame_of(key)).base;
+  return frame_of(key) == kGlobalsFrame ? b_.address(ir::Lifetime::Engine, vm::layout().globals)
+                                        : frame(frame_of(key)).base;
 }
 
 Cell& Frames::insert(const Cell& cell) {

@@ -44,13 +44,14 @@ void Walk::exit_if(ir::Condition test, ExitKind kind) {
 }
 
 void Walk::poll_interrupt() {
-  const ir::Ref flag = b.load(ir::Width::U8, b.pointer(vm::layout().globals), vm::layout().interrupt, ir::kVolatile);
+  const ir::Ref flag =
+      b.load(ir::Width::U8, addresses.in_engine(vm::layout().globals), vm::layout().interrupt, ir::kVolatile);
   guard({ir::Cond::Eq, flag, b.integer(0)}, ExitKind::Routine);
 }
 
 ir::Condition Walk::has_thrown() {
   const ir::Ref exception =
-      b.load(ir::Width::I64, b.pointer(vm::layout().globals), vm::layout().exception, alias::kGlobals);
+      b.load(ir::Width::I64, addresses.in_engine(vm::layout().globals), vm::layout().exception, alias::kGlobals);
   return {ir::Cond::Ne, exception, b.integer(0)};
 }
 
@@ -134,7 +135,7 @@ void Walk::release_drops(uint32_t next) {
     drops_.clear();
     return;
   }
-  frames.set_word(frames.here(vm::frame_at::kOpline), b.pointer(instr_.opline));
+  frames.set_word(frames.here(vm::frame_at::kOpline), this_opline());
   materialise();
   for (const Drop& drop : drops_) emit_release(ir::Op::ReleaseNow, drop);
   drops_.clear();

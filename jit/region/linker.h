@@ -74,6 +74,8 @@ class Linker {
   virtual const uint32_t* generation() = 0;
   // Room for a built-in's frame, which no PHP code ever sees.
   virtual const void* scratch_frame() = 0;
+
+  virtual bool outlives_request(const void* cell) const = 0;
 };
 
 // Called by compiled code for a cell that is null. Fills it, unless the name is not bound as expected.

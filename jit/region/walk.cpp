@@ -210,7 +210,7 @@ bool Walk::is_in_implicit_call() {
 void Walk::leave_for(uint32_t index) {
   frames.materialise();
   pay_roots(index, [](SlotKey /*key*/) { return true; });
-  leave(b.pointer(code().opline(index)));
+  leave(opline_at(index));
 }
 
 // Only an exit can finish an opline that is in the middle of an implicit call.

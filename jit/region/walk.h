@@ -6,13 +6,15 @@
 #include <utility>
 
 #include "jit/frames/frames.h"
+#include "jit/region/addresses.h"
 #include "jit/region/request.h"
 
 namespace tj::jit {
 
 class Walk {
  public:
-  Walk(ir::Graph& graph, const RegionRequest& request) : b(graph), frames(b), request(request) {}
+  Walk(ir::Graph& graph, const RegionRequest& request)
+      : b(graph), addresses(b, request.linker), frames(b), request(request) {}
   virtual ~Walk() = default;
 
   void run();
@@ -21,6 +23,8 @@ class Walk {
   Profile& profile() { return *activation_->profile; }
   const vm::Code& code() { return profile().code; }
   const vm::Instr& instr() const { return instr_; }
+  ir::Ref opline_at(uint32_t index) { return addresses.in(code(), code().opline(index)); }
+  ir::Ref this_opline() { return opline_at(instr_.index); }
   const Site& site() { return profile().site(instr_.index); }
   // How often it runs for each run of the root, or of the loop that it is in.
   float frequency();
@@ -123,6 +127,7 @@ class Walk {
   void begin_body();
 
   ir::Builder b;
+  Addresses addresses;
   Frames frames;
   const RegionRequest& request;
   LoweredRegion result;

@@ -29,6 +29,10 @@ class CodeCache {
   }
   // What is in the buffer by now stays for good.
   void keep_contents();
+  bool drops_when_cleared(const void* item) const {
+    const std::span<const std::byte> dropped = buffer_.data().subspan(kept_data_);
+    return item >= dropped.data() && item < dropped.data() + dropped.size();
+  }
 
   CodeBuffer& buffer() { return buffer_; }
   size_t code_bytes() const { return code_bytes_; }

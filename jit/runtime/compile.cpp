@@ -35,6 +35,9 @@ class RootLinker final : public Linker {
   const ClassCacheEntry* class_cache() override { return state().class_cache.entries(); }
   const uint32_t* generation() override { return &state().data.generation; }
   const void* scratch_frame() override { return state().data.scratch_frame.data(); }
+  bool outlives_request(const void* cell) const override {
+    return !state().request_roots.cache.drops_when_cleared(cell);
+  }
 
  private:
   bool is_lasting_;

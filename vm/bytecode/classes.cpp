@@ -117,6 +117,7 @@ bool outlives_request(const Function* function) {
          ZEND_MAP_PTR_IS_OFFSET(function->op_array.run_time_cache);
 }
 
+bool is_builtin(const Class* type) { return type->type == ZEND_INTERNAL_CLASS; }
 const String* class_name(const Class* type) { return type->name; }
 const Class* parent_of(const Class* type) { return type->parent; }
 bool is_final(const Class* type) { return (type->ce_flags & ZEND_ACC_FINAL) != 0; }

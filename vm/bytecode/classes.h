@@ -14,6 +14,7 @@ bool outlives_request(const Class* type);
 bool outlives_request(const Function* function);
 bool oplines_outlive_request(const Function* function);
 
+bool is_builtin(const Class* type);
 const String* class_name(const Class* type);
 const Class* parent_of(const Class* type);
 bool is_final(const Class* type);

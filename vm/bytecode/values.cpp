@@ -6,6 +6,13 @@
 
 namespace tj::vm {
 
+bool outlives_request(const String* string) { return (GC_FLAGS(string) & IS_STR_PERMANENT) != 0; }
+
+bool payload_outlives_request(const Zval* value) {
+  if (Z_TYPE_P(value) == IS_STRING) return outlives_request(Z_STR_P(value));
+  return Z_TYPE_P(value) == IS_ARRAY && (GC_FLAGS(Z_ARR_P(value)) & IS_ARRAY_IMMUTABLE) != 0;
+}
+
 Type type_of(const Zval* value) { return static_cast<Type>(Z_TYPE_P(value)); }
 
 const Zval* target_of(const Zval* value) {

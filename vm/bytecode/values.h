@@ -7,6 +7,10 @@
 
 namespace tj::vm {
 
+// Whether a string or an array stays where it is when the request ends.
+bool outlives_request(const String* string);
+bool payload_outlives_request(const Zval* value);
+
 Type type_of(const Zval* value);
 // What a reference or an indirect value points at; any other value itself.
 const Zval* target_of(const Zval* value);

@@ -133,7 +133,7 @@ class Checker {
     if (location.kind == Location::Kind::FrameAddress) return kFrameName | static_cast<uint32_t>(location.index);
     if (location.kind != Location::Kind::Constant) return place(location);
     const Ref constant{static_cast<uint32_t>(location.index)};
-    expect(constant.id < graph_.instr_count() && graph_[constant].op == ir::Op::Constant, "no such constant");
+    expect(constant.id < graph_.instr_count() && ir::is_constant(graph_[constant].op), "no such constant");
     return constant.id;
   }
 

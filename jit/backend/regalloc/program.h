@@ -63,7 +63,7 @@ struct Program {
 
   Location floating_location(ir::Ref value) const {
     const ir::Instr& instr = graph[value];
-    if (instr.op == ir::Op::Constant) return Location{Location::Kind::Constant, static_cast<int32_t>(value.id)};
+    if (ir::is_constant(instr.op)) return Location{Location::Kind::Constant, static_cast<int32_t>(value.id)};
     const Location address{Location::Kind::FrameAddress, static_cast<int32_t>(instr.imm)};
     ir::require(address.index == instr.imm, "a frame offset fits a Location");
     return address;

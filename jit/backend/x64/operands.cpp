@@ -51,7 +51,7 @@ std::pair<Ref, Ref> Selector::ordered_inputs(Ref ref) const {
   const bool is_address = folds_into_addresses(ref);
   const auto rank = [&](Ref value) {
     const Op op = graph_[value].op;
-    if (op == Op::Constant) return is_address && !is_displacement(graph_[value].imm) ? 0 : 4;
+    if (ir::is_constant(op)) return is_address && !is_displacement(graph_[value].imm) ? 0 : 4;
     if (op == Op::FrameAddress) return 0;
     if (op == Op::Shl) return 3;
     return !is_address && is_foldable_word(value) ? 2 : 1;

@@ -313,7 +313,7 @@ void Selector::select_store(const Instr& instr) {
       is_absorbable(value, source)) {
     value = graph_.operand(value, 0);
   }
-  pattern_.second = graph_[value].op == Op::Constant
+  pattern_.second = ir::is_constant(graph_[value].op)
                         ? Operand{.kind = Operand::Kind::Immediate, .number = graph_[value].imm}
                         : held(value, Need::Anywhere);
 }

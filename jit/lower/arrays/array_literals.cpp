@@ -59,7 +59,7 @@ Place add_bucket(Lowering& l, Ref array, const NamedElements& table) {
   while (next >= 0 && table.slot_of(table.names[next]) != table.slot_of(name)) --next;
   const Ref data = l.array_field(array, array_at::kData, Width::I64);
   const int32_t bucket = number * bucket_at::kSize;
-  l.b.store(Width::I64, data, bucket + bucket_at::kKey, l.b.pointer(name), alias::kArrayHeaders);
+  l.b.store(Width::I64, data, bucket + bucket_at::kKey, l.addresses.of(name), alias::kArrayHeaders);
   l.b.store(Width::I64, data, bucket + bucket_at::kNumber, l.b.integer(static_cast<int64_t>(vm::hash_of(name))),
             alias::kArrayHeaders);
   set_header(l, data, bucket + vm::zval_at::kExtra, next);

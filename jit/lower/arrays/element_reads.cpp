@@ -7,7 +7,7 @@ namespace {
 
 using vm::Opcode;
 
-Ref undefined(Lowering& l) { return l.b.pointer(vm::layout().undefined); }
+Ref undefined(Lowering& l) { return l.addresses.in_engine(vm::layout().undefined); }
 
 Ref find_index(Lowering& l, Ref array, Ref index, bool may_be_missing) {
   if (l.site().has(Site::kHashArray)) return l.call(TJ_HELPER(vm::find_index), reads(alias::kArrays), array, index);
@@ -156,8 +156,10 @@ Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missin
     const Ref bucket =
         l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
     return l.choose(
-        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.b.pointer(name)}, [&] { return bucket; },
-        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.b.pointer(name)); }, Rare::Else);
+        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.addresses.of(name)},
+        [&] { return bucket; },
+        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.addresses.of(name)); },
+        Rare::Else);
   };
   if (!may_be_missing) {
     l.guard(l.is(first, Cond::Ge, 0));

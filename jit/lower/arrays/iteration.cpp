@@ -109,7 +109,7 @@ bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
   const Ref array = subject.content.payload;
   l.frames.settle_lent_by(kLentByHeap, vm::kArray);
   const Ref table =
-      l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().array_iterators, alias::kGlobals);
+      l.b.load(Width::I64, l.addresses.in_engine(vm::layout().globals), vm::layout().array_iterators, alias::kGlobals);
   const Ref number = l.frames.word(temporary + vm::zval_at::kExtra, Cell::Kind::Half);
   const Ref iterator = l.b.binary(Op::Add, table, l.b.binary(Op::Mul, number, iterator_at::kSize));
   // The engine finds its place again in an array that has been copied or replaced.

@@ -205,7 +205,7 @@ const Builtin* find_builtin(const vm::Function* function) {
 // The arguments stay the caller's, so they need no counts.
 Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
   ir::Builder& b = l.b;
-  const Ref frame = b.pointer(l.request.linker.scratch_frame());
+  const Ref frame = l.addresses.of_cell(l.request.linker.scratch_frame());
   const auto store = [&](Width width, uint32_t offset, Ref value) {
     b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch);
   };
@@ -215,7 +215,7 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
     if (argument.is(kA))
       l.guard(l.is(l.array_field(argument.payload, vm::array_at::kCount), Cond::BelowEq, kMostElements));
   }
-  store(Width::I64, vm::frame_at::kFunction, b.pointer(function));
+  store(Width::I64, vm::frame_at::kFunction, l.addresses.of(function));
   store(Width::U32, vm::frame_at::kArgumentCount, b.integer(static_cast<int64_t>(arguments.size())));
   for (uint32_t number = 0; number < arguments.size(); ++number) {
     const Value& argument = arguments[number];
@@ -233,7 +233,8 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
   if (vm::layout().memory_error != 0 &&
       ((builtin.result & (kS | kA)) != 0 ||
        std::ranges::any_of(arguments, [](const Value& argument) { return argument.may_be(kS | kA); }))) {
-    const Ref error = b.load(Width::U32, b.pointer(vm::layout().globals), vm::layout().memory_error, alias::kScratch);
+    const Ref error =
+        b.load(Width::U32, l.addresses.in_engine(vm::layout().globals), vm::layout().memory_error, alias::kScratch);
     l.exit_if(l.is_set(error), ExitKind::Routine);
   }
   Value result{.tag = fixed_tag(b, builtin.result), .types = builtin.result};

@@ -10,7 +10,7 @@ using vm::Opcode;
 
 bool lower_frameless_call(Lowering& l, const vm::Instr& in) {
   const vm::Function* function = vm::frameless_function(in);
-  if (!has_lowering(l, function) || (vm::calls_may_be_observed() && !expect_unobserved(l, l.b.pointer(function))))
+  if (!has_lowering(l, function) || (vm::calls_may_be_observed() && !expect_unobserved(l, l.addresses.of(function))))
     return false;
   ir::Vector<Value> arguments;
   for (const vm::Operand* operand : {&in.op1, &in.op2, &in.data}) {
@@ -33,7 +33,7 @@ bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
         l.is(choice, Cond::Ne, vm::flag::kFramelessHit),
         [&] {
           const Ref chosen =
-              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
+              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.this_opline(), cache);
           l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
         },
         Rare::Then);

@@ -28,7 +28,7 @@ bool takes_any_callee(Lowering& l) {
 
 void push_known_call(Lowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
   const uint32_t bytes = vm::frame_bytes(call.function, call.argument_count);
-  push_call(l, call, {l.b.pointer(call.function), l.b.integer(call_info), self, holder, bytes});
+  push_call(l, call, {l.addresses.of(call.function), l.b.integer(call_info), self, holder, bytes});
 }
 
 bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
@@ -42,11 +42,10 @@ bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* funct
 bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function* function) {
   if (l.cache_holds(in.result.number, reinterpret_cast<uintptr_t>(function))) return true;
   const Ref cache = l.run_time_cache();
-  const Ref expected = l.b.pointer(function);
+  const Ref expected = l.addresses.of(function);
   const Ref slot = l.b.binary(Op::Add, cache, in.result.number);
   const auto resolve = [&] {
-    l.guard({Cond::Eq,
-             l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.b.pointer(in.opline), cache),
+    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.this_opline(), cache),
              expected});
   };
   const vm::Binding global{vm::Binding::Kind::Function, vm::string_of(vm::next_literal(in.op2.constant, 2))};
@@ -98,8 +97,8 @@ Ref method_of_few_classes(Lowering& l, FrameState& call, const Value& object, co
   const Ref actual = l.class_of(object);
   Ref function = l.b.integer(0);
   for (const vm::Class* type : l.targets().classes)
-    function = l.b.select({Cond::Eq, actual, l.b.pointer(type)},
-                          l.b.pointer(vm::find_method(type, name, l.code().scope)), function);
+    function = l.b.select({Cond::Eq, actual, l.addresses.of(type)},
+                          l.addresses.of(vm::find_method(type, name, l.code().scope)), function);
   l.guard(l.is_set(function));
   // After an exit the interpreter expects the method's run-time cache to be there.
   for (const vm::Class* type : l.targets().classes) l.run_time_cache_of(vm::find_method(type, name, l.code().scope));
@@ -118,7 +117,7 @@ Ref method_of_any_class(Lowering& l, FrameState& call, const Value& object, cons
 Ref method_of_any_name(Lowering& l, FrameState& call, const Value& object, const Value& name) {
   if (!name.is(vm::kString) || !takes_any_callee(l)) return {};
   const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), l.class_of(object),
-                            name.payload, l.b.pointer(l.code().scope));
+                            name.payload, l.addresses.of(l.code().scope));
   l.guard(l.is_set(method));
   call.target = l.ask(
       {.kind = Query::Kind::FoundMethod, .argument_count = call.argument_count, .frame_bytes = room_for_any_callee(l)},
@@ -162,7 +161,7 @@ bool lower_init_method(Lowering& l, const vm::Instr& in) {
     const bool is_static = method != nullptr && vm::describe(method).is_static;
     if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
     if (is_static) return push_known_call(l, call, 0, l.class_of(object)), true;
-    return push_method_call(l, call, object, l.b.pointer(method), vm::frame_bytes(method, in.extended)), true;
+    return push_method_call(l, call, object, l.addresses.of(method), vm::frame_bytes(method, in.extended)), true;
   }
   Ref function = method_of_few_classes(l, call, object, name);
   if (!function) function = method_of_any_class(l, call, object, name);
@@ -192,7 +191,10 @@ bool lower_init_static_method(Lowering& l, const vm::Instr& in) {
   }
   const bool forwards = !in.op1.is_used() && (in.op1.number & vm::flag::kClassFetchMask) != vm::flag::kStatic;
   const bool is_only_class = forwards && vm::is_final(scope) && !l.code().is_closure;
-  push_known_call(l, call, 0, is_only_class ? l.b.pointer(scope) : forwards ? l.called_class() : l.b.pointer(type));
+  push_known_call(l, call, 0,
+                  is_only_class ? l.addresses.of(scope)
+                  : forwards    ? l.called_class()
+                                : l.addresses.of(type));
   return true;
 }
 
@@ -201,7 +203,7 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   const Value closure = l.site().has(Site::kUnusualMember) ? Value{} : l.read_typed(in.op2);
   const std::vector<Callee>& callees = l.targets().callees;
   if (!closure.is(vm::kObject) || l.targets().largest_frame == 0) return false;
-  l.guard({Cond::Eq, l.class_of(closure), l.b.pointer(layout.closure_class)});
+  l.guard({Cond::Eq, l.class_of(closure), l.addresses.of(layout.closure_class)});
   const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);
   const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) {
     return l.b.load(width, base, offset, ir::kNoMemory);
@@ -213,7 +215,7 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   if (callees.size() == 1 && !l.site().has(Site::kManyTargets)) call.profile = l.callable_profile(callees[0]);
   if (call.profile != nullptr) {
     l.guard({Cond::Eq, opcodes, l.opcodes_of(*call.profile)});
-    l.guard({Cond::Eq, scope, l.b.pointer(call.profile->code.scope)});
+    l.guard({Cond::Eq, scope, l.addresses.of(call.profile->code.scope)});
     bytes = call.profile->code.frame_bytes(in.extended);
   } else {
     if (takes_any_callee(l))

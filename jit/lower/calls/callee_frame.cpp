@@ -33,7 +33,7 @@ bool receive(Lowering& l, const vm::Instr& in) {
   if (in.opcode == Opcode::RecvVariadic) {
     if (is_passed) return false;
     l.frames.put(key, {.tag = l.b.integer(static_cast<int64_t>(vm::Type::Array)),
-                       .payload = l.b.pointer(vm::layout().empty_array),
+                       .payload = l.addresses.in_engine(vm::layout().empty_array),
                        .types = vm::kArray});
     return true;
   }
@@ -93,7 +93,7 @@ void activate(Lowering& l, const vm::Code& code, Ref cache) {
       cell.content = Cell::Content::Garbage;
     }
   }
-  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
+  frames.set_word(frames.here(frame_at::kOpline), l.addresses.in(code, code.opline(code.body_start)));
   frames.set_word(frames.here(frame_at::kCall), l.b.integer(0));
   frames.set_word(frames.here(frame_at::kCache), cache);
   frames.set_word(l.global(vm::layout().current_frame), frame.base);
@@ -120,7 +120,7 @@ void link_call(Lowering& l, SlotKey result) {
   const FrameState call = frames.frame(number);
   l.commit();
   frames.frame(number).result = result;
-  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(l.instr().opline));
+  frames.set_word(frames.here(frame_at::kOpline), l.this_opline());
   frames.set_word(frames.here(frame_at::kCall), call.outer_call);
   frames.set_word(key_of(number, frame_at::kPrevious), frames.current().base);
   frames.set_word(key_of(number, frame_at::kReturnValue), result != 0 ? frames.address(result) : l.b.integer(0));
@@ -145,8 +145,8 @@ void call_natively(Lowering& l, Ref code) {
 }
 
 void call_body(Lowering& l, const void* const* cell) {
-  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(l.code().opline(l.code().body_start)));
-  call_natively(l, l.b.load(Width::I64, l.b.pointer(cell), 0, alias::kGlobals));
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.opline_at(l.code().body_start));
+  call_natively(l, l.b.load(Width::I64, l.addresses.of_cell(cell), 0, alias::kGlobals));
 }
 
 void pop_native_call(Lowering& l) {
@@ -157,7 +157,7 @@ void pop_native_call(Lowering& l) {
   frames.assume_word(l.global(vm::layout().current_frame), frames.current().base);
   frames.find(l.global(vm::layout().stack_top))->stored_payload = {};
   frames.forget_after_call();
-  frames.assume_word(frames.here(frame_at::kOpline), l.b.pointer(l.instr().opline));
+  frames.assume_word(frames.here(frame_at::kOpline), l.this_opline());
   if (result != 0) frames.forget(result);
 }
 
@@ -206,11 +206,11 @@ void start_prologue(Lowering& l) {
   activate(l, code, cache);
   receive_arguments(l);
   if (l.request.inlines && is_worth_copying(l.profile())) return;
-  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(code.opline(code.body_start)));
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.addresses.in(code, code.opline(code.body_start)));
   l.frames.materialise();
   const void* const* cell = l.request.linker.body_cell(l.profile());
-  if (cell == nullptr) return l.leave(l.b.pointer(code.opline(code.body_start)));
-  l.end_with(Op::TailCall, {l.b.load(Width::I64, l.b.pointer(cell), 0, alias::kGlobals)});
+  if (cell == nullptr) return l.leave(l.addresses.in(code, code.opline(code.body_start)));
+  l.end_with(Op::TailCall, {l.b.load(Width::I64, l.addresses.of_cell(cell), 0, alias::kGlobals)});
 }
 
 }  // namespace tj::jit

@@ -63,7 +63,7 @@ bool bind_callee(Lowering& l, const Callee& callee, Profile& profile) {
   call.profile = &profile;
   if (!call.is_closure) {
     if (!prepare_known_call(l, call, callee.function)) return false;
-    l.frames.set_word(key_of(l.frames.top_number(), frame_at::kFunction), l.b.pointer(callee.function));
+    l.frames.set_word(key_of(l.frames.top_number(), frame_at::kFunction), l.addresses.of(callee.function));
   }
   call.target = {};
   call.has_recorded_class = false;
@@ -85,7 +85,7 @@ void call_by_class(Lowering& l, const vm::Instr& in) {
   for (const size_t index : distinct) {
     const vm::Function* method = methods[index];
     std::optional<Lowering::Fork> other;
-    if (index != distinct.back()) other = l.fork({Cond::Eq, function, l.b.pointer(method)});
+    if (index != distinct.back()) other = l.fork({Cond::Eq, function, l.addresses.of(method)});
     if (std::ranges::count(methods, method) == 1) l.frames.refine_class(call.self, classes[index]);
     Profile& profile = l.request.profiles.of(method);
     if (!bind_callee(l, {method, profile.code.opcodes, profile.code.scope}, profile) || !call_known(l, in, profile))
@@ -103,7 +103,7 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
     if (profile == nullptr || !should_inline(l, *profile, call.argument_count)) continue;
     const CallTarget* target = l.request.linker.call_target(*profile, candidate, call.argument_count);
     if (target == nullptr) continue;
-    Lowering::Fork other = l.fork({Cond::Eq, call.target, l.b.pointer(target)});
+    Lowering::Fork other = l.fork({Cond::Eq, call.target, l.addresses.of_cell(target)});
     if (!bind_callee(l, candidate, *profile) || !call_known(l, in, *profile)) l.run_handler();
     l.resume(std::move(other));
   }
@@ -119,8 +119,8 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
 bool expect_own_handler(Lowering& l, const vm::Function* builtin) {
   const void* own = vm::own_handler(builtin);
   if (vm::describe(builtin).handler != own) return false;
-  const Ref handler = l.b.load(Width::I64, l.b.pointer(builtin), vm::layout().function_handler, alias::kBindings);
-  l.guard({Cond::Eq, handler, l.b.pointer(own)});
+  const Ref handler = l.b.load(Width::I64, l.addresses.of(builtin), vm::layout().function_handler, alias::kBindings);
+  l.guard({Cond::Eq, handler, l.addresses.in_engine(own)});
   return true;
 }
 

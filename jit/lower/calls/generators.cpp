@@ -97,7 +97,7 @@ bool lower_yield(Lowering& l, const vm::Instr& in) {
   const Ref send_target = in.result.is_slot() ? l.frames.address(l.frames.here(in.result.number)) : l.b.integer(0);
   l.b.store(Width::I64, generator, generator_at::kSendTarget, send_target, alias::kIterators);
   l.frames.current().live |= l.profile().flow.live_variables(in.next);
-  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(l.code().opline(saved_index(in))));
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.opline_at(saved_index(in)));
   if (is_inlined) return yield_to_inlining_consumer(l, generator, value, key), true;
   l.frames.materialise();
   l.end_with(Op::Return);
@@ -143,7 +143,7 @@ void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<co
   l.guard(l.is_set(frame));
   const Ref function = l.b.load(Width::I64, frame, frame_at::kFunction, ir::kNoMemory);
   l.guard({Cond::Eq, l.b.load(Width::I64, function, vm::function_at::kScope, ir::kNoMemory),
-           l.b.pointer(profile.code.scope)});
+           l.addresses.of(profile.code.scope)});
   const Ref other_flags = l.b.binary(Op::And, flags_of(l, generator), ~generator_at::kAtFirstYield);
   l.guard(l.is(l.b.binary(Op::Or, other_flags, word_of(l, generator, generator_at::kFrozenCalls)), Cond::Eq, 0));
   const Ref offset =
@@ -156,13 +156,14 @@ void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<co
   l.guard(l.is_set(is_known), ExitKind::NewPath);
 
   l.commit();
-  const Ref fiber = l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().active_fiber, alias::kGlobals);
+  const Ref fiber =
+      l.b.load(Width::I64, l.addresses.in_engine(vm::layout().globals), vm::layout().active_fiber, alias::kGlobals);
   set_flags(l, generator,
             l.b.select(l.is_set(fiber), l.b.integer(generator_at::kRunning | generator_at::kInFiber),
                        l.b.integer(generator_at::kRunning)));
   Frames& frames = l.frames;
   const Ref consumer = frames.current().base;
-  frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(l.instr().opline));
+  frames.set_word(frames.here(frame_at::kOpline), l.this_opline());
   frames.push({.base = frame,
                .profile = &profile,
                .is_running = true,
@@ -178,7 +179,7 @@ void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<co
       std::optional<Lowering::Fork> other;
       if (&yield != &yields.back()) other = l.fork(is_at(yield));
       l.move_to(yield.next);
-      frames.set_word(frames.here(frame_at::kOpline), l.b.pointer(profile.code.opline(yield.next)));
+      frames.set_word(frames.here(frame_at::kOpline), l.addresses.in(profile.code, profile.code.opline(yield.next)));
       l.begin_body();
       if (other) l.resume(std::move(*other));
     }
@@ -196,7 +197,7 @@ void take_yielded(Lowering& l, Ref wrapper, Ref generator) {
 void resume_by_helper(Lowering& l, Ref wrapper) {
   const vm::Instr& in = l.instr();
   l.commit();
-  l.frames.set_word(l.frames.here(frame_at::kOpline), l.b.pointer(in.opline));
+  l.frames.set_word(l.frames.here(frame_at::kOpline), l.this_opline());
   l.materialise();
   const Ref holder = l.choose(
       must_move_on(l, wrapper), [&] { return l.call(TJ_HELPER(vm::advance_generator), kRunsPhp, wrapper); },

@@ -23,9 +23,9 @@ void push_frames(Lowering& l, FrameState call, const Value& object, std::span<co
   call.self_class = object.exact_class;
   const bool is_unseen = vm::holds_object_unseen(l.instr().opline);
   const Ref flags = l.b.integer(info::kTop | info::kHasThis | (is_unseen ? 0 : info::kReleaseThis));
-  push_call(
-      l, call,
-      {l.b.pointer(call.function), flags, object.payload, object, vm::frame_bytes(call.function, call.argument_count)});
+  push_call(l, call,
+            {l.addresses.of(call.function), flags, object.payload, object,
+             vm::frame_bytes(call.function, call.argument_count)});
   for (uint32_t number = 0; number < arguments.size(); ++number)
     l.frames.put(key_of(l.frames.top_number(), frame_at::slot(number)), arguments[number]);
 }

@@ -73,7 +73,7 @@ void count_missed_inlining(Lowering& l, const Profile& callee, uint32_t argument
   // A callee that makes calls brings its own callees along.
   const uint32_t growth = callee.recorded_oplines * (callee.has_recorded_call ? 4 : 1);
   l.result.likely_growth = std::min(l.result.likely_growth + growth, hot_limits(l).region_oplines);
-  const Ref counter = l.b.pointer(l.request.missed_inlinings);
+  const Ref counter = l.addresses.of_cell(l.request.missed_inlinings);
   const Ref left = l.b.binary(Op::Sub, l.b.load(Width::I64, counter, 0, alias::kScratch), 1);
   l.b.store(Width::I64, counter, 0, left, alias::kScratch);
   l.guard(l.is(left, Cond::Ne, 0), ExitKind::Hot);

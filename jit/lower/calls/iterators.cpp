@@ -72,10 +72,10 @@ void take_with_key(Lowering& l, Ref wrapper, const Value& object, const Implicit
     return assign_element(l, wrapper, in.op2.is_variable() ? Place{.slot = variable} : Place{}, value, key);
   }
   l.write(in.result, key);
-  l.frames.set_word(l.frames.here(vm::frame_at::kOpline), l.b.pointer(in.opline));
+  l.frames.set_word(l.frames.here(vm::frame_at::kOpline), l.this_opline());
   l.materialise();
-  const Ref next = l.call(TJ_HELPER(vm::finish_fetch), kRunsPhp, l.frames.current().base, l.b.pointer(in.opline),
-                          l.b.pointer(callee.frame.function), l.frames.address(l.frames.here(in.result.number)));
+  const Ref next = l.call(TJ_HELPER(vm::finish_fetch), kRunsPhp, l.frames.current().base, l.this_opline(),
+                          l.addresses.of(callee.frame.function), l.frames.address(l.frames.here(in.result.number)));
   l.frames.forget_after_call();
   l.frames.forget(variable);
   l.frames.forget(l.frames.here(in.result.number));
@@ -117,9 +117,9 @@ bool fetch_from_iterator(Lowering& l, const Value& wrapper) {
   if ((kinds != Site::kGenerator && kinds != Site::kIterator) || vm::calls_may_be_observed()) return false;
   const vm::IteratorIdentity& identity =
       vm::iterator_identity(kinds == Site::kGenerator ? vm::IteratorKind::Generator : vm::IteratorKind::Methods);
-  l.guard({Cond::Eq, l.class_of(wrapper), l.b.pointer(identity.wrapper)});
+  l.guard({Cond::Eq, l.class_of(wrapper), l.addresses.in_engine(identity.wrapper)});
   l.guard({Cond::Eq, l.b.load(Width::I64, wrapper.payload, iterator_at::kFunctions, ir::kNoMemory),
-           l.b.pointer(identity.functions)});
+           l.addresses.in_engine(identity.functions)});
   return kinds == Site::kGenerator ? fetch_from_generator(l, wrapper.payload) : fetch_by_methods(l, wrapper.payload);
 }
 

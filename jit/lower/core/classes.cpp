@@ -18,7 +18,7 @@ Value Lowering::this_value() {
 }
 
 Ref Lowering::class_of(const Value& object) {
-  if (object.exact_class != nullptr) return b.pointer(object.exact_class);
+  if (object.exact_class != nullptr) return addresses.of(object.exact_class);
   return b.load(Width::I64, object.payload, vm::object_at::kClass, ir::kNoMemory);
 }
 
@@ -29,7 +29,7 @@ Condition Lowering::has_this() {
 
 Ref Lowering::called_class() {
   const Value object = this_value();
-  if (object.exact_class != nullptr) return b.pointer(object.exact_class);
+  if (object.exact_class != nullptr) return addresses.of(object.exact_class);
   return choose(
       has_this(), [&] { return class_of(object); }, [&] { return object.payload; });
 }
@@ -44,7 +44,7 @@ const vm::Class* Lowering::expect_class(const Value& object) {
   if (type == nullptr) return nullptr;
   // In a later request the name may be another class's.
   if (request.is_lasting || object.declared_class != vm::class_name(type) || !vm::is_final(type))
-    guard({Cond::Eq, class_of(object), b.pointer(type)});
+    guard({Cond::Eq, class_of(object), addresses.of(type)});
   frames.refine_class(object.payload, type);
   return type;
 }
@@ -60,13 +60,13 @@ const vm::Class* Lowering::named_class(const vm::Operand& operand) {
   } else if (code().scope == nullptr) {
     return nullptr;
   } else if ((operand.number & vm::flag::kClassFetchMask) == vm::flag::kStatic) {
-    actual = vm::is_final(code().scope) && !code().is_closure ? b.pointer(code().scope) : called_class();
+    actual = vm::is_final(code().scope) && !code().is_closure ? addresses.of(code().scope) : called_class();
   } else {
     return (operand.number & vm::flag::kClassFetchMask) == vm::flag::kSelf ? code().scope : vm::parent_of(code().scope);
   }
   if (const std::optional<int64_t> known = b.graph().int_constant(actual))
     return reinterpret_cast<const vm::Class*>(*known);
-  if (only_class() != nullptr) guard({Cond::Eq, actual, b.pointer(only_class())});
+  if (only_class() != nullptr) guard({Cond::Eq, actual, addresses.of(only_class())});
   return only_class();
 }
 
@@ -74,12 +74,12 @@ Ref Lowering::ask(const Query& query, Ref key, Ref function) {
   const CachedQuery* cached = request.linker.cached(query);
   if (cached == nullptr) return {};
   const Ref place = b.binary(Op::And, b.binary(Op::Xor, key, cached->salt), ClassCacheEntry::kMask);
-  const Ref entry = b.binary(Op::Add, place, b.pointer(request.linker.class_cache()));
+  const Ref entry = b.binary(Op::Add, place, addresses.of_cell(request.linker.class_cache()));
   return choose(
       {Cond::Eq, b.load(Width::I64, entry, offsetof(ClassCacheEntry, key), alias::kClassCache), key},
       [&] { return b.load(Width::I64, entry, offsetof(ClassCacheEntry, answer), alias::kClassCache); },
       [&] {
-        return call(TJ_HELPER(answer_query), writes(alias::kClassCache), b.pointer(cached), key,
+        return call(TJ_HELPER(answer_query), writes(alias::kClassCache), addresses.of(cached), key,
                     function ? function : b.integer(0));
       },
       Rare::Else);
@@ -100,7 +100,7 @@ Value Lowering::check_type(Value value, const vm::TypeRule& rule, bool site_has_
     value.exact_class = expect_class(value);
     return value;
   }
-  const Ref wanted = recorded != nullptr ? b.pointer(recorded) : rule.accepts_static ? called_class() : Ref{};
+  const Ref wanted = recorded != nullptr ? addresses.of(recorded) : rule.accepts_static ? called_class() : Ref{};
   bool is_checked = true;
   when(has_types(b, value, vm::kObject), [&] {
     if (wanted) return guard({Cond::Eq, class_of(value), wanted});

@@ -45,14 +45,15 @@ bool fetches_part_for_writing(Opcode opcode) {
 
 Ref emit_handler_call(Lowering& l, const vm::Instr& in) {
   const Ref frame = l.frames.current().base;
-  const Ref opline = l.b.pointer(in.opline);
+  const Ref opline = l.this_opline();
   const FrameState* call = l.frames.pending();
   if (may_enter_frame(in, call)) return l.call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline);
   if (in.is_call() && call != nullptr && call->function != nullptr && l.request.lowers_builtins &&
       !vm::calls_may_be_observed()) {
     if (const vm::CallbackDriver driver = vm::find_callback_driver(call->function))
       return l.call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
-                    l.b.pointer(reinterpret_cast<const void*>(driver)), l.b.pointer(vm::own_handler(call->function)));
+                    l.addresses.in_engine(reinterpret_cast<const void*>(driver)),
+                    l.addresses.in_engine(vm::own_handler(call->function)));
   }
   return l.b.emit({.op = Op::CallHandler,
                    .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
@@ -121,7 +122,7 @@ void Lowering::forget_operands() {
 
 Condition Lowering::is_up_to_date() {
   const uint32_t* generation = request.linker.generation();
-  return is(b.load(Width::U32, b.pointer(generation), 0, alias::kBindings), Cond::Eq, *generation);
+  return is(b.load(Width::U32, addresses.of_cell(generation), 0, alias::kBindings), Cond::Eq, *generation);
 }
 
 // A precaution may have been taken in the handler, and this code was compiled without it.
@@ -134,7 +135,7 @@ ir::SnapshotId Lowering::exit_after_handler(Ref next) {
 }
 
 void Lowering::expect_opline(Ref next, uint32_t index) {
-  b.guard({Cond::Eq, next, b.pointer(code().opline(index))}, exit_after_handler(next));
+  b.guard({Cond::Eq, next, opline_at(index)}, exit_after_handler(next));
 }
 
 void Lowering::run_handler() {
@@ -156,7 +157,7 @@ void Lowering::run_handler() {
   const ir::SnapshotId exit = exit_after_handler(next);
   for (const uint32_t target : targets) {
     std::optional<Fork> other;
-    const Condition goes_there{Cond::Eq, next, b.pointer(code().opline(target))};
+    const Condition goes_there{Cond::Eq, next, opline_at(target)};
     if (target != targets.back()) {
       other = fork(goes_there);
     } else {

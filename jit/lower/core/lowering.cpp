@@ -57,7 +57,7 @@ void Lowering::start() {
 
 void Lowering::count_opline(int32_t counter) {
   if (request.coverage == nullptr) return;
-  const Ref counters = b.pointer(request.coverage);
+  const Ref counters = addresses.of_cell(request.coverage);
   const Ref count = b.load(Width::I64, counters, counter * 8, alias::kScratch);
   b.store(Width::I64, counters, counter * 8, b.binary(Op::Add, count, 1), alias::kScratch);
 }
@@ -121,7 +121,8 @@ void Lowering::check_room(Ref base, uint32_t bytes) {
   Environment& environment = frames.environment();
   if (distance && environment.checked_room != 0 && *distance + bytes <= environment.checked_room) return;
   const int32_t checked = static_cast<int32_t>(bytes) + kSpareRoom;
-  const Ref end = b.load(Width::I64, b.pointer(vm::layout().globals), vm::layout().stack_end, alias::kGlobals);
+  const Ref end =
+      b.load(Width::I64, addresses.in_engine(vm::layout().globals), vm::layout().stack_end, alias::kGlobals);
   guard({Cond::BelowEq, b.binary(Op::Add, base, checked), end}, ExitKind::Routine);
   if (distance) environment.checked_room = static_cast<int32_t>(*distance) + checked;
 }

@@ -25,19 +25,19 @@ void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Co
     run_handler();
     return resume(std::move(is_bound));
   }
-  frames.set_word(frames.here(vm::frame_at::kOpline), b.pointer(instr().opline));
+  frames.set_word(frames.here(vm::frame_at::kOpline), this_opline());
   materialise();
   if (binding.kind == vm::Binding::Kind::Class) {
-    call(TJ_HELPER(vm::load_class), kRunsPhp, b.pointer(instr().op1.constant));
+    call(TJ_HELPER(vm::load_class), kRunsPhp, addresses.in(code(), instr().op1.constant));
   } else {
-    call(TJ_HELPER(vm::initialise_class), kRunsPhp, b.pointer(binding.owner));
+    call(TJ_HELPER(vm::initialise_class), kRunsPhp, addresses.of(static_cast<const vm::Class*>(binding.owner)));
   }
   frames.forget_after_call();
   Fork has_not_thrown = fork(has_thrown());
   throw_from_opline(*this);
   resume(std::move(has_not_thrown));
   guard(is_up_to_date(), ExitKind::Routine);
-  guard(is_set(call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell))), ExitKind::Unbound);
+  guard(is_set(call(TJ_HELPER(resolve_binding), writes(alias::kBindings), addresses.of_cell(cell))), ExitKind::Unbound);
   frames.environment().checked_bindings = is_bound.edge.environment.checked_bindings;
   join(std::move(is_bound));
   move_to(instr().index);
@@ -46,7 +46,7 @@ void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Co
 Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
   const void* const* cell = request.linker.binding_cell(binding, expected);
   if (cell == nullptr) return {};
-  const auto load_cell = [&] { return b.load(Width::I64, b.pointer(cell), 0, alias::kBindings); };
+  const auto load_cell = [&] { return b.load(Width::I64, addresses.of_cell(cell), 0, alias::kBindings); };
   if (!is_first_use(cell)) return load_cell();
 
   const bool loads_class = binding.kind != vm::Binding::Kind::Function && site().binds_late;
@@ -54,7 +54,7 @@ Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
   const Ref value = choose(
       is_set(found), [&] { return found; },
       [&] {
-        const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), b.pointer(cell));
+        const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), addresses.of_cell(cell));
         if (!loads_class) guard(is_set(resolved), ExitKind::Unbound);
         return resolved;
       },
@@ -66,9 +66,9 @@ Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
 
 // The engine has a table with a pointer for each function in shared memory, which it empties after each request.
 Ref Lowering::run_time_cache_of(const vm::Function* function) {
-  if (!request.is_lasting) return b.pointer(vm::run_time_cache(const_cast<vm::Function*>(function)));
+  if (!request.is_lasting) return addresses.in_request(vm::run_time_cache(const_cast<vm::Function*>(function)));
   const vm::CacheSlot slot = vm::cache_slot(function);
-  const Ref table = b.load(Width::I64, b.pointer(vm::layout().request_pointers), 0, alias::kGlobals);
+  const Ref table = b.load(Width::I64, addresses.in_engine(vm::layout().request_pointers), 0, alias::kGlobals);
   const Ref found = b.load(Width::I64, table, slot.offset, alias::kBindings);
   if (!is_first_use(function)) return found;
   return choose(
@@ -87,7 +87,7 @@ bool Lowering::depend(const vm::Binding& binding, const void* expected) {
 
 Ref Lowering::address_of(const vm::Binding& binding) {
   const void* address = request.is_lasting ? binding.resolve_for_good() : binding.resolve();
-  if (address != nullptr) return b.pointer(address);
+  if (address != nullptr) return addresses.of_bound(binding, address);
   return request.is_lasting ? read_binding(binding, nullptr) : Ref{};
 }
 
@@ -108,8 +108,8 @@ Profile* Lowering::callable_profile(const Callee& callee) {
 }
 
 Ref Lowering::opcodes_of(Profile& closure) {
-  if (!closure.code.can_be_freed) return b.pointer(closure.code.opcodes);
-  return b.load(Width::I64, b.pointer(request.linker.identity_cell(closure)), 0, alias::kGlobals);
+  if (!closure.code.can_be_freed) return addresses.in(closure.code, closure.code.opcodes);
+  return b.load(Width::I64, addresses.of_cell(request.linker.identity_cell(closure)), 0, alias::kGlobals);
 }
 
 Value Lowering::default_value(const vm::Instr& receive) {
@@ -125,7 +125,7 @@ bool Lowering::cache_holds(uint32_t offset, uintptr_t expected) {
   const void* const* steady = profile().steady_cache;
   if (steady == nullptr || !may_embed(false) || reinterpret_cast<uintptr_t>(steady[offset / sizeof(void*)]) != expected)
     return false;
-  const Condition is_that_cache{Cond::Eq, run_time_cache(), b.pointer(steady)};
+  const Condition is_that_cache{Cond::Eq, run_time_cache(), addresses.in_request(steady)};
   if (b.decide(is_that_cache) == false) return false;
   guard(is_that_cache, ExitKind::Guard);
   return true;

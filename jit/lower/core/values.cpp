@@ -27,7 +27,7 @@ Value Lowering::string(Ref pointer, Lender lender) {
 }
 
 Value Lowering::one_byte_string(Ref byte) {
-  const Ref entry = b.binary(Op::Add, b.pointer(vm::layout().one_byte_strings), b.binary(Op::Shl, byte, 3));
+  const Ref entry = b.binary(Op::Add, addresses.in_engine(vm::layout().one_byte_strings), b.binary(Op::Shl, byte, 3));
   const Ref pointer = b.load(Width::I64, entry, 0, ir::kNoMemory);
   one_byte_strings_.emplace_back(pointer, byte);
   return {.tag = b.integer(static_cast<int64_t>(vm::Type::String)), .payload = pointer, .types = vm::kString};
@@ -48,8 +48,10 @@ Value Lowering::constant(const vm::Zval* value) {
   Value result{.tag = b.integer(static_cast<int64_t>(raw.tag)), .types = vm::type_bit(type), .lender = kLentForGood};
   if (type == vm::Type::Double) {
     result.payload = b.real(std::bit_cast<double>(raw.payload));
-  } else if (result.has_payload()) {
+  } else if (type == vm::Type::Long) {
     result.payload = b.integer(static_cast<int64_t>(raw.payload));
+  } else if (result.has_payload()) {
+    result.payload = addresses.of_payload(value);
   }
   if (type == vm::Type::Object) result.exact_class = vm::class_of(value);
   if (!may_be_counted(b.graph(), result)) result.lender = kOwned;

@@ -19,12 +19,12 @@ bool lower_isset_this(Lowering& l, const vm::Instr& in) {
 // A few default properties are stored inline, where the constructor's stores can replace them.
 Ref instantiate(Lowering& l, const vm::Class* type, const vm::Instantiation& how) {
   if (how.property_count > vm::kMostAllocatedProperties || (how.property_count != 0 && how.defaults == nullptr)) {
-    return l.call(TJ_HELPER(vm::instantiate), kAllocates, l.b.pointer(type));
+    return l.call(TJ_HELPER(vm::instantiate), kAllocates, l.addresses.of(type));
   }
   const vm::ObjectAllocator allocator = vm::object_allocator(type);
-  const Ref object = how.has_destructor
-                         ? l.call(allocator, "vm::allocate_object", kAllocates, l.b.pointer(type))
-                         : l.allocate(allocator, "vm::allocate_object", vm::object_at::kProperties, l.b.pointer(type));
+  const Ref object = how.has_destructor ? l.call(allocator, "vm::allocate_object", kAllocates, l.addresses.of(type))
+                                        : l.allocate(allocator, "vm::allocate_object", vm::object_at::kProperties,
+                                                     l.addresses.of(type));
   for (uint32_t number = 0; number < how.property_count; ++number) {
     const vm::Zval* initial = vm::next_literal(how.defaults, number);
     const uint32_t offset = vm::object_at::kProperties + number * vm::zval_at::kSize;
@@ -62,7 +62,7 @@ bool lower_new(Lowering& l, const vm::Instr& in) {
   object.lender = l.frames.here(in.result.number);
   object.owes_root = false;
   const Ref info = l.b.integer(vm::call_info::kHasThis | vm::call_info::kReleaseThis);
-  push_call(l, call, {l.b.pointer(how->constructor), info, object.payload, object, frame_bytes});
+  push_call(l, call, {l.addresses.of(how->constructor), info, object.payload, object, frame_bytes});
   return true;
 }
 
@@ -94,7 +94,7 @@ bool lower_instanceof(Lowering& l, const vm::Instr& in) {
   if (wanted == nullptr) {
     // A class that is not loaded has no instances, and instanceof does not load it.
     if (!in.op2.is_constant()) return false;
-    const Ref name = l.b.pointer(vm::string_of(vm::next_literal(in.op2.constant)));
+    const Ref name = l.addresses.of(vm::string_of(vm::next_literal(in.op2.constant)));
     const auto by_name = [&] {
       return l.call(TJ_HELPER(vm::is_instance_by_name), reads(alias::kGlobals), l.class_of(value), name);
     };
@@ -104,7 +104,7 @@ bool lower_instanceof(Lowering& l, const vm::Instr& in) {
   if (value.exact_class == nullptr && !vm::is_final(wanted) && l.request.linker.cached(query) == nullptr) return false;
   const auto test_class = [&] {
     if (value.exact_class != nullptr) return l.b.integer(vm::is_instance(value.exact_class, wanted) ? 1 : 0);
-    return vm::is_final(wanted) ? l.b.compare({Cond::Eq, l.class_of(value), l.b.pointer(wanted)})
+    return vm::is_final(wanted) ? l.b.compare({Cond::Eq, l.class_of(value), l.addresses.of(wanted)})
                                 : l.ask(query, l.class_of(value));
   };
   return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), test_class, [&] { return l.b.integer(0); })));
@@ -123,7 +123,7 @@ bool lower_class_name(Lowering& l, const vm::Instr& in) {
   if (in.opcode == Opcode::GetCalledClass || in.op1.number == vm::flag::kStatic)
     return l.finish(name_of(l, l.called_class()));
   const vm::Class* type = l.named_class(in.op1);
-  return type != nullptr && l.finish(name_of(l, l.b.pointer(type)));
+  return type != nullptr && l.finish(name_of(l, l.addresses.of(type)));
 }
 
 bool lower_class_constant(Lowering& l, const vm::Instr& in) {
@@ -140,19 +140,20 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   const Ref cache = l.run_time_cache();
   const Ref cached = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
   const auto resolve = [&] {
-    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.b.pointer(in.opline), cache);
+    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.this_opline(), cache);
   };
   const vm::Binding global{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant, 2))};
   const void* likely = l.request.is_lasting ? global.resolve_for_good() : qualified.resolve();
   if (likely == nullptr && !l.request.is_lasting) likely = global.resolve();
   if (likely != nullptr) {
+    const Ref expected = l.addresses.of_bound(global, likely);
     l.when(
-        {Cond::Ne, cached, l.b.pointer(likely)},
+        {Cond::Ne, cached, expected},
         [&] {
-          l.guard({Cond::Eq, resolve(), l.b.pointer(likely)});
+          l.guard({Cond::Eq, resolve(), expected});
         },
         Rare::Then);
-    return l.finish(l.constant_at(l.b.pointer(likely)));
+    return l.finish(l.constant_at(expected));
   }
   const Ref address = resolve();
   l.guard(l.is_set(address));

@@ -25,7 +25,7 @@ bool lower_declare(Lowering& l, const vm::Instr& in) {
   const Ref object = l.b.select(l.has_this(), l.self(), l.b.integer(0));
   const Ref type =
       l.code().scope != nullptr || l.code().is_closure || l.code().is_script ? l.called_class() : l.b.integer(0);
-  const Ref closure = l.call(TJ_HELPER(vm::create_closure), kAllocates, function, l.b.pointer(in.opline), type, object);
+  const Ref closure = l.call(TJ_HELPER(vm::create_closure), kAllocates, function, l.this_opline(), type, object);
   l.write(in.result, l.counted(closure, vm::kObjectTag, vm::layout().closure_class));
   return true;
 }

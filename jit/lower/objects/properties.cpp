@@ -91,11 +91,11 @@ Member dynamic_member(Lowering& l, const Value& object, const vm::String* name, 
   Ref place;
   if (may_be_missing && l.instr().opcode == Opcode::AssignObj) {
     place = l.call(TJ_HELPER(vm::reserve_property), writes(alias::kArrays | ir::kRefcounts), object.payload,
-                   l.b.pointer(name));
+                   l.addresses.of(name));
     l.exit_if(l.is(place, Cond::Eq, 0), ExitKind::Guard);
   } else {
     Ref table = l.array_field(object.payload, vm::object_at::kDynamicProperties, Width::I64);
-    table = l.b.select(l.is_set(table), table, l.b.pointer(vm::layout().empty_array));
+    table = l.b.select(l.is_set(table), table, l.addresses.in_engine(vm::layout().empty_array));
     // An array that was cast from the object shares its table.
     if (changes) {
       l.frames.settle_lent_by(kLentByHeap, vm::kArray);

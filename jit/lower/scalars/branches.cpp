@@ -206,7 +206,8 @@ bool lower_switch(Lowering& l, const vm::Instr& in) {
 }
 
 bool lower_assertion(Lowering& l, const vm::Instr& in) {
-  const Ref mode = l.b.load(Width::I64, l.b.pointer(vm::layout().globals), vm::layout().assertions, alias::kGlobals);
+  const Ref mode =
+      l.b.load(Width::I64, l.addresses.in_engine(vm::layout().globals), vm::layout().assertions, alias::kGlobals);
   split(
       l, l.is(mode, Cond::Gt, 0), in.next, [&] { l.go_to(in.next); }, in.target,
       [&] {

@@ -24,7 +24,7 @@ Condition is_true_of_one_kind(Lowering& l, const Value& value) {
   if (value.is(vm::kObject)) {
     const Ref handlers = l.b.load(Width::I64, value.payload, vm::object_at::kHandlers, ir::kNoMemory);
     l.guard({Cond::Eq, l.b.load(Width::I64, handlers, vm::layout().handlers_cast, ir::kNoMemory),
-             l.b.pointer(vm::layout().standard_cast)});
+             l.addresses.in_engine(vm::layout().standard_cast)});
     return l.always(true);
   }
   return has_types(l.b, value, vm::kTrue);

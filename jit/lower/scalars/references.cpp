@@ -33,7 +33,7 @@ bool lower_assign_reference(Lowering& l, const vm::Instr& in) {
 Value global_reference(Lowering& l, const vm::String* name) {
   constexpr ir::AliasSet kAnywhere = alias::kFrames | alias::kAllValues;
   const auto tag_at = [&](Ref place) { return l.b.load(Width::U32, place, vm::zval_at::kTag, kAnywhere); };
-  const Ref entry = find_name(l, l.b.pointer(vm::layout().global_variables), name, true);
+  const Ref entry = find_name(l, l.addresses.in_engine(vm::layout().global_variables), name, true);
   const Condition is_in_frame{Cond::Eq, tag_at(entry), fixed_tag(l.b, vm::kIndirect)};
   const Ref place = l.b.select(is_in_frame, l.b.load(Width::I64, entry, 0, kAnywhere), entry);
   l.guard({Cond::Eq, tag_at(place), fixed_tag(l.b, vm::kReference)});

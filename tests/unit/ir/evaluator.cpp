@@ -70,7 +70,7 @@ class Evaluator {
  private:
   int64_t value(Ref ref) const {
     if (graph_[ref].op == Op::FrameAddress) return kMemoryStart + graph_[ref].imm;
-    return graph_[ref].op == Op::Constant ? graph_[ref].imm : values_[ref.id];
+    return is_constant(graph_[ref].op) ? graph_[ref].imm : values_[ref.id];
   }
   int64_t integer(Ref ref, uint32_t index) const {
     return index < graph_[ref].operands.count ? value(graph_.operand(ref, index)) : 0;

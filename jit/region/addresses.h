@@ -1,0 +1,35 @@
+// Makes the addresses that a region holds. The lifetime of each comes from what it points at, not from the rule that
+// asks, so code that outlives its request cannot be given a pointer that does not: the verifier would refuse it.
+#pragma once
+
+#include "ir/core/builder.h"
+#include "jit/region/linker.h"
+
+namespace tj::jit {
+
+class Addresses {
+ public:
+  Addresses(ir::Builder& builder, const Linker& linker) : b_(builder), linker_(linker) {}
+
+  ir::Ref of(const vm::Class* type);
+  ir::Ref of(const vm::Function* function);
+  ir::Ref of(const vm::String* string);
+  ir::Ref of(const CachedQuery* query);
+  // The string, array or object that a constant holds.
+  ir::Ref of_payload(const vm::Zval* constant);
+  // `target` is what the binding has resolved to.
+  ir::Ref of_bound(const vm::Binding& binding, const void* target);
+  // An opline or a literal.
+  ir::Ref in(const vm::Code& code, const void* part);
+  // Anything that vm::layout() names, or a C function.
+  ir::Ref in_engine(const void* target) { return b_.address(ir::Lifetime::Engine, target); }
+  ir::Ref in_request(const void* target) { return b_.address(ir::Lifetime::Request, target); }
+  // Anything that the Linker has given.
+  ir::Ref of_cell(const void* cell);
+
+ private:
+  ir::Builder& b_;
+  const Linker& linker_;
+};
+
+}  // namespace tj::jit
