@@ -58,7 +58,7 @@ struct MachineCode {
 
   const ExitPoint& exit_at(const uint8_t* return_address) const;
   // The bits of the snapshot's value number `index`.
-  uint64_t read(const MachineState& state, const ExitPoint& site, uint32_t index) const;
+  uint64_t read(const MachineState& state, const ExitPoint& point, uint32_t index) const;
 };
 
 struct Assembly {

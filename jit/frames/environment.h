@@ -15,8 +15,8 @@ inline constexpr uint32_t kGlobalsFrame = 255;
 // The unused part of a frame's header stands for the $this or the closure that the frame keeps alive.
 inline constexpr uint32_t kHolderOffset = vm::frame_at::kSymbolTable;
 
-// A slot, or a field of a frame's header. Whatever has no cell is in memory, and nothing is known of it.
-struct Cell {
+// A slot, or a field of a frame's header. Whatever has no shadow is in memory, and nothing is known of it.
+struct Shadow {
   enum class Kind : uint8_t {
     Slot,    // a tag and a payload
     Word,    // 64 bits, in the payload
@@ -38,7 +38,7 @@ struct Cell {
   ir::Ref stored_payload{};
 
   bool is_stored() const { return kind <= Kind::Half; }
-  bool owes_root() const { return kind == Kind::Slot && value.owes_root; }
+  bool is_unreported() const { return kind == Kind::Slot && value.is_unreported; }
   bool tag_lags() const { return kind == Kind::Slot && value.tag && value.tag != stored_tag; }
   bool payload_lags() const { return is_stored() && value.payload && value.payload != stored_payload; }
 };
@@ -71,20 +71,22 @@ struct FrameState {
 };
 
 struct Environment {
-  ir::Vector<Cell> cells;  // by key
+  ir::Vector<Shadow> shadows;  // by key
   ir::Vector<FrameState> frames;
   uint8_t current = 0;
   int32_t checked_room = 0;  // the VM stack reaches this far past the first callee's base
   bool has_polled = false;
   uint64_t checked_bindings = 0;
 
-  ir::Vector<Cell>::iterator lower_bound(SlotKey key) { return std::ranges::lower_bound(cells, key, {}, &Cell::key); }
-  Cell* find(SlotKey key) {
-    const auto cell = lower_bound(key);
-    return cell != cells.end() && cell->key == key ? &*cell : nullptr;
+  ir::Vector<Shadow>::iterator lower_bound(SlotKey key) {
+    return std::ranges::lower_bound(shadows, key, {}, &Shadow::key);
+  }
+  Shadow* find(SlotKey key) {
+    const auto shadow = lower_bound(key);
+    return shadow != shadows.end() && shadow->key == key ? &*shadow : nullptr;
   }
   // Keys from `first` to before `end`.
-  void erase(SlotKey first, SlotKey end) { cells.erase(lower_bound(first), lower_bound(end)); }
+  void erase(SlotKey first, SlotKey end) { shadows.erase(lower_bound(first), lower_bound(end)); }
 };
 
 // A path that has been lowered up to some opline.

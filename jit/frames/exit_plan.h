@@ -20,9 +20,9 @@ struct Resumption {
 enum class Action : uint8_t {
   Store32,
   Store64,
-  Retain,     // `base` is the value's tag
-  Release,    // likewise
-  NoteCycle,  // for the value at the address
+  Retain,   // `base` is the value's tag
+  Release,  // likewise
+  Report,   // for the value at the address
 };
 
 // While compiling.

@@ -9,8 +9,8 @@
 namespace tj::jit {
 namespace {
 
-using Content = Cell::Content;
-using Kind = Cell::Kind;
+using Content = Shadow::Content;
+using Kind = Shadow::Kind;
 
 ir::AliasSet alias_of(SlotKey key) { return frame_of(key) == kGlobalsFrame ? alias::kGlobals : alias::kFrames; }
 
@@ -21,10 +21,10 @@ ir::Ref Frames::base_of(SlotKey key) {
                                         : frame(frame_of(key)).base;
 }
 
-Cell& Frames::insert(const Cell& cell) {
-  const auto place = env_.lower_bound(cell.key);
-  if (place != env_.cells.end() && place->key == cell.key) return *place = cell;
-  return *env_.cells.insert(place, cell);
+Shadow& Frames::insert(const Shadow& shadow) {
+  const auto place = env_.lower_bound(shadow.key);
+  if (place != env_.shadows.end() && place->key == shadow.key) return *place = shadow;
+  return *env_.shadows.insert(place, shadow);
 }
 
 bool Frames::is_variable(SlotKey key) {
@@ -57,16 +57,16 @@ void Frames::pop() {
 }
 
 ir::Ref Frames::word(SlotKey key, Kind kind) {
-  Cell* cell = find(key);
-  if (cell == nullptr || cell->kind != kind) cell = &insert({.key = key, .kind = kind});
-  load(*cell, true);
-  return cell->value.payload;
+  Shadow* shadow = find(key);
+  if (shadow == nullptr || shadow->kind != kind) shadow = &insert({.key = key, .kind = kind});
+  load(*shadow, true);
+  return shadow->value.payload;
 }
 
 void Frames::set_word(SlotKey key, ir::Ref value, Kind kind) {
-  Cell* cell = find(key);
-  if (cell == nullptr || cell->kind != kind) cell = &insert({.key = key, .kind = kind});
-  cell->value.payload = value;
+  Shadow* shadow = find(key);
+  if (shadow == nullptr || shadow->kind != kind) shadow = &insert({.key = key, .kind = kind});
+  shadow->value.payload = value;
   changed();
 }
 
@@ -75,25 +75,25 @@ void Frames::assume_word(SlotKey key, ir::Ref value, Kind kind) {
   changed();
 }
 
-Cell& Frames::slot(SlotKey key, vm::TypeSet assumed) {
-  Cell* cell = find(key);
-  if (cell != nullptr && (cell->kind == Kind::Slot || cell->kind == Kind::Holder)) return *cell;
+Shadow& Frames::slot(SlotKey key, vm::TypeSet assumed) {
+  Shadow* shadow = find(key);
+  if (shadow != nullptr && (shadow->kind == Kind::Slot || shadow->kind == Kind::Holder)) return *shadow;
   const ir::Ref tag = fixed_tag(b_, assumed);
   const Content content = vm::is_subset(assumed, vm::kUncounted) ? Content::Inert : Content::Counted;
   return insert({.key = key, .content = content, .value = {.tag = tag, .types = assumed}, .stored_tag = tag});
 }
 
-void Frames::load(Cell& cell, bool with_payload) {
-  Value& value = cell.value;
-  const int32_t offset = offset_of(cell.key);
-  if (cell.kind == Kind::Slot && !value.tag) {
-    value.tag = cell.stored_tag =
-        b_.load(ir::Width::U32, base_of(cell.key), offset + vm::zval_at::kTag, alias::kFrames);
+void Frames::load(Shadow& shadow, bool with_payload) {
+  Value& value = shadow.value;
+  const int32_t offset = offset_of(shadow.key);
+  if (shadow.kind == Kind::Slot && !value.tag) {
+    value.tag = shadow.stored_tag =
+        b_.load(ir::Width::U32, base_of(shadow.key), offset + vm::zval_at::kTag, alias::kFrames);
   }
-  if (!with_payload || value.payload || (cell.kind == Kind::Slot && !value.has_payload())) return;
-  const ir::Width width = cell.kind == Kind::Half ? ir::Width::U32 : payload_width(value.types);
-  value.payload = cell.stored_payload = b_.load(width, base_of(cell.key), offset, alias_of(cell.key));
-  name(cell.key, value);
+  if (!with_payload || value.payload || (shadow.kind == Kind::Slot && !value.has_payload())) return;
+  const ir::Width width = shadow.kind == Kind::Half ? ir::Width::U32 : payload_width(value.types);
+  value.payload = shadow.stored_payload = b_.load(width, base_of(shadow.key), offset, alias_of(shadow.key));
+  name(shadow.key, value);
 }
 
 void Frames::name(SlotKey key, const Value& value) {
@@ -104,42 +104,42 @@ void Frames::name(SlotKey key, const Value& value) {
 }
 
 Value Frames::peek(SlotKey key, vm::TypeSet assumed) {
-  Cell& cell = slot(key, assumed);
-  load(cell, false);
-  return cell.value;
+  Shadow& shadow = slot(key, assumed);
+  load(shadow, false);
+  return shadow.value;
 }
 
 Value Frames::find_ssa_var(SlotKey key, vm::TypeSet assumed) {
-  Cell& cell = slot(key, assumed);
-  load(cell, true);
-  return cell.value;
+  Shadow& shadow = slot(key, assumed);
+  load(shadow, true);
+  return shadow.value;
 }
 
 void Frames::refine(Value value, vm::TypeSet types) {
   if (b_.graph().is_floating(value.tag)) return;
-  for (Cell& cell : env_.cells) {
-    if (cell.value.tag != value.tag || !cell.value.may_be(types) || cell.value.is(types)) continue;
-    const bool tag_is_stored = !cell.tag_lags();
-    const bool payload_is_stored = !cell.payload_lags();
+  for (Shadow& shadow : env_.shadows) {
+    if (shadow.value.tag != value.tag || !shadow.value.may_be(types) || shadow.value.is(types)) continue;
+    const bool tag_is_stored = !shadow.tag_lags();
+    const bool payload_is_stored = !shadow.payload_lags();
     // A float is better loaded afresh than moved from a general register.
-    if (payload_is_stored && (cell.value.types & types) == vm::kDouble) cell.value.payload = {};
-    cell.value = narrowed(b_, cell.value, types);
-    if (payload_is_stored) cell.stored_payload = cell.value.payload;
-    if (tag_is_stored) cell.stored_tag = cell.value.tag;
-    if (tag_is_stored && cell.value.is(vm::kUncounted)) cell.content = Content::Inert;
+    if (payload_is_stored && (shadow.value.types & types) == vm::kDouble) shadow.value.payload = {};
+    shadow.value = narrowed(b_, shadow.value, types);
+    if (payload_is_stored) shadow.stored_payload = shadow.value.payload;
+    if (tag_is_stored) shadow.stored_tag = shadow.value.tag;
+    if (tag_is_stored && shadow.value.is(vm::kUncounted)) shadow.content = Content::Inert;
   }
 }
 
 void Frames::refine_declared_class(const Value& value, const vm::String* name) {
-  for (Cell& cell : env_.cells) {
-    if (cell.value.payload == value.payload && cell.value.tag == value.tag) cell.value.declared_class = name;
+  for (Shadow& shadow : env_.shadows) {
+    if (shadow.value.payload == value.payload && shadow.value.tag == value.tag) shadow.value.declared_class = name;
   }
 }
 
 void Frames::refine_class(ir::Ref object, const vm::Class* type) {
   if (!object) return;
-  for (Cell& cell : env_.cells) {
-    if (cell.value.payload == object && cell.value.is(vm::kObject)) cell.value.exact_class = type;
+  for (Shadow& shadow : env_.shadows) {
+    if (shadow.value.payload == object && shadow.value.is(vm::kObject)) shadow.value.exact_class = type;
   }
   for (FrameState& state : env_.frames) {
     if (state.self == object) state.self_class = type;
@@ -151,35 +151,35 @@ void Frames::put(SlotKey key, Value value) {
   if (value.lender == kLentBriefly || value.lender == key) value = own_for(key, value);
   const bool is_cv = is_variable(key);
   if (!is_cv) env_.erase(key, key + vm::zval_at::kSize);
-  Cell& cell = slot(key);
-  cell.value = value;
+  Shadow& shadow = slot(key);
+  shadow.value = value;
   changed();
   if (!is_cv) return;
 
-  cell.value.owes_root = false;
+  shadow.value.is_unreported = false;
   name(key, value);
   const uint32_t number = vm::frame_at::slot_number(offset_of(key));
   if (number < kTrackedVariables) frame(frame_of(key)).live |= VariableSet{1} << number;
-  if (cell.content != Content::Counted || !is_read_after_fatal_error(key)) return;
+  if (shadow.content != Content::Counted || !is_read_after_fatal_error(key)) return;
   if (is_borrowed(value)) {
-    store_tag(cell, fixed_tag(b_, vm::kNull));
-    cell.content = Content::Inert;
+    store_tag(shadow, fixed_tag(b_, vm::kNull));
+    shadow.content = Content::Inert;
   } else {
-    store(cell);
+    store(shadow);
   }
 }
 
 Value Frames::vacate(SlotKey key, vm::TypeSet assumed) {
   Value value =
       may_be_counted(b_.graph(), slot(key, assumed).value) || !is_variable(key) ? find_ssa_var(key) : slot(key).value;
-  for (Cell& other : env_.cells) {
+  for (Shadow& other : env_.shadows) {
     if (other.value.lender != key) continue;
     if (is_borrowed(value)) {
       other.value.lender = value.lender;
     } else if (other.value.payload == value.payload && other.value.tag == value.tag) {
       // The count changes hands.
       other.value.lender = kOwned;
-      other.value.owes_root = !is_variable(other.key) && other.value.may_be(kCollectable);
+      other.value.is_unreported = !is_variable(other.key) && other.value.may_be(kCollectable);
       value.lender = other.key;
     } else {
       settle(other);
@@ -235,49 +235,49 @@ Value Frames::own_for(SlotKey key, const Value& value) {
   return is_variable(key) || offset_of(key) == kHolderOffset ? own(value) : own_as_temporary(value);
 }
 
-void Frames::settle(Cell& cell) {
-  if (cell.value.lender == kOwned) return;
-  cell.value = own_for(cell.key, cell.value);
+void Frames::settle(Shadow& shadow) {
+  if (shadow.value.lender == kOwned) return;
+  shadow.value = own_for(shadow.key, shadow.value);
   changed();
 }
 
 void Frames::settle_lent_by(Lender lender, unsigned types) {
-  for (Cell& cell : env_.cells) {
-    if (cell.value.lender == lender && cell.value.may_be(types)) settle(cell);
+  for (Shadow& shadow : env_.shadows) {
+    if (shadow.value.lender == lender && shadow.value.may_be(types)) settle(shadow);
   }
 }
 
-ir::Ref Frames::pay_root(SlotKey key) {
-  Cell& cell = slot(key);
-  store(cell);
-  cell.value.owes_root = false;
+ir::Ref Frames::report_suspect(SlotKey key) {
+  Shadow& shadow = slot(key);
+  store(shadow);
+  shadow.value.is_unreported = false;
   changed();
   return b_.emit({.op = ir::Op::Call,
                   .type = ir::Type::Int,
-                  .imm = reinterpret_cast<int64_t>(vm::note_possible_cycle),
+                  .imm = reinterpret_cast<int64_t>(vm::report_if_suspect),
                   .alias = ir::kRefcounts,
-                  .name = "vm::note_possible_cycle"},
+                  .name = "vm::report_if_suspect"},
                  {address(key)});
 }
 
-void Frames::store_tag(Cell& cell, ir::Ref tag) {
-  b_.store(ir::Width::U32, base_of(cell.key), offset_of(cell.key) + vm::zval_at::kTag, tag, alias::kFrames);
-  cell.stored_tag = tag;
+void Frames::store_tag(Shadow& shadow, ir::Ref tag) {
+  b_.store(ir::Width::U32, base_of(shadow.key), offset_of(shadow.key) + vm::zval_at::kTag, tag, alias::kFrames);
+  shadow.stored_tag = tag;
   changed();
 }
 
-void Frames::store_payload(Cell& cell) {
-  const ir::Width width = cell.kind == Kind::Half ? ir::Width::U32 : payload_width(cell.value.types);
-  b_.store(width, base_of(cell.key), offset_of(cell.key), cell.value.payload, alias_of(cell.key));
-  cell.stored_payload = cell.value.payload;
+void Frames::store_payload(Shadow& shadow) {
+  const ir::Width width = shadow.kind == Kind::Half ? ir::Width::U32 : payload_width(shadow.value.types);
+  b_.store(width, base_of(shadow.key), offset_of(shadow.key), shadow.value.payload, alias_of(shadow.key));
+  shadow.stored_payload = shadow.value.payload;
   changed();
 }
 
-void Frames::store(Cell& cell) {
-  settle(cell);
-  if (cell.payload_lags()) store_payload(cell);
-  if (cell.tag_lags()) store_tag(cell, cell.value.tag);
-  cell.content = may_be_counted(b_.graph(), cell.value) ? Content::Counted : Content::Inert;
+void Frames::store(Shadow& shadow) {
+  settle(shadow);
+  if (shadow.payload_lags()) store_payload(shadow);
+  if (shadow.tag_lags()) store_tag(shadow, shadow.value.tag);
+  shadow.content = may_be_counted(b_.graph(), shadow.value) ? Content::Counted : Content::Inert;
 }
 
 bool Frames::is_dead(SlotKey key) {
@@ -287,39 +287,39 @@ bool Frames::is_dead(SlotKey key) {
 }
 
 void Frames::retire_dead() {
-  for (Cell& cell : env_.cells) {
-    const Value& value = cell.value;
-    if (cell.kind != Kind::Slot || (!value.tag && !value.payload) || !is_dead(cell.key)) continue;
+  for (Shadow& shadow : env_.shadows) {
+    const Value& value = shadow.value;
+    if (shadow.kind != Kind::Slot || (!value.tag && !value.payload) || !is_dead(shadow.key)) continue;
     // Nothing can tell when a string is freed.
     if (may_be_counted(b_.graph(), value) && !(is_borrowed(value) && value.is(vm::kString | vm::kUncounted))) continue;
-    const bool memory_will_do = cell.content == Content::Inert;
-    cell.value = {.tag = memory_will_do ? ir::Ref{} : fixed_tag(b_, vm::kUndef),
-                  .types = memory_will_do ? vm::kUncounted : vm::kUndef};
+    const bool memory_will_do = shadow.content == Content::Inert;
+    shadow.value = {.tag = memory_will_do ? ir::Ref{} : fixed_tag(b_, vm::kUndef),
+                    .types = memory_will_do ? vm::kUncounted : vm::kUndef};
   }
 }
 
 void Frames::materialise() {
   retire_dead();
-  for (Cell& cell : env_.cells) store(cell);
+  for (Shadow& shadow : env_.shadows) store(shadow);
 }
 
 // Nothing that a callee does can read such a variable, or depend on who holds an object that is in no cycle.
-bool Frames::may_hide(const Cell& cell) {
-  const Value& value = cell.value;
-  if (!value.is(vm::kObject) || value.exact_class == nullptr || !cell.payload_lags()) return false;
-  return b_.graph()[value.payload].op == ir::Op::Allocate && is_variable(cell.key) &&
-         !is_read_after_fatal_error(cell.key) && vm::holds_only_scalars(value.exact_class);
+bool Frames::may_hide(const Shadow& shadow) {
+  const Value& value = shadow.value;
+  if (!value.is(vm::kObject) || value.exact_class == nullptr || !shadow.payload_lags()) return false;
+  return b_.graph()[value.payload].op == ir::Op::Allocate && is_variable(shadow.key) &&
+         !is_read_after_fatal_error(shadow.key) && vm::holds_only_scalars(value.exact_class);
 }
 
 void Frames::materialise_for_call() {
   retire_dead();
-  for (Cell& cell : env_.cells) {
-    if (!may_hide(cell)) {
-      store(cell);
+  for (Shadow& shadow : env_.shadows) {
+    if (!may_hide(shadow)) {
+      store(shadow);
       continue;
     }
-    settle(cell);
-    if (std::exchange(cell.content, Content::Inert) != Content::Inert) store_tag(cell, fixed_tag(b_, vm::kNull));
+    settle(shadow);
+    if (std::exchange(shadow.content, Content::Inert) != Content::Inert) store_tag(shadow, fixed_tag(b_, vm::kNull));
   }
 }
 
@@ -329,14 +329,14 @@ void Frames::forget_after_call() {
     if (ref && !graph.is_floating(ref)) ref = {};
   };
   const SlotKey opline = here(vm::frame_at::kOpline);
-  std::erase_if(env_.cells, [&](const Cell& cell) {
-    const bool is_rope = cell.kind == Kind::Word && frame_of(cell.key) != kGlobalsFrame &&
-                         offset_of(cell.key) >= vm::frame_at::kFirstSlot;
-    return cell.key == opline || is_rope || (is_exposed(frame_of(cell.key)) && is_variable(cell.key));
+  std::erase_if(env_.shadows, [&](const Shadow& shadow) {
+    const bool is_rope = shadow.kind == Kind::Word && frame_of(shadow.key) != kGlobalsFrame &&
+                         offset_of(shadow.key) >= vm::frame_at::kFirstSlot;
+    return shadow.key == opline || is_rope || (is_exposed(frame_of(shadow.key)) && is_variable(shadow.key));
   });
-  for (Cell& cell : env_.cells) {
-    if (!cell.is_stored() || frame_of(cell.key) == kGlobalsFrame || may_hide(cell)) continue;
-    for (ir::Ref* ref : {&cell.value.tag, &cell.value.payload, &cell.stored_tag, &cell.stored_payload})
+  for (Shadow& shadow : env_.shadows) {
+    if (!shadow.is_stored() || frame_of(shadow.key) == kGlobalsFrame || may_hide(shadow)) continue;
+    for (ir::Ref* ref : {&shadow.value.tag, &shadow.value.payload, &shadow.stored_tag, &shadow.stored_payload})
       keep_if_floating(*ref);
   }
   changed();
@@ -346,17 +346,17 @@ ir::SnapshotId Frames::snapshot(const Resumption& resumption, std::span<const Va
   retire_dead();
   ir::Vector<Deferred>& deferred = plans_.deferred;
   const auto first = static_cast<uint32_t>(deferred.size());
-  for (const Cell& cell : env_.cells) {
-    const Value& value = cell.value;
-    const int32_t offset = offset_of(cell.key);
-    if (cell.payload_lags()) {
+  for (const Shadow& shadow : env_.shadows) {
+    const Value& value = shadow.value;
+    const int32_t offset = offset_of(shadow.key);
+    if (shadow.payload_lags()) {
       deferred.push_back(
-          {cell.kind == Kind::Half ? Action::Store32 : Action::Store64, offset, base_of(cell.key), value.payload});
+          {shadow.kind == Kind::Half ? Action::Store32 : Action::Store64, offset, base_of(shadow.key), value.payload});
     }
-    if (cell.tag_lags())
-      deferred.push_back({Action::Store32, offset + vm::zval_at::kTag, base_of(cell.key), value.tag});
+    if (shadow.tag_lags())
+      deferred.push_back({Action::Store32, offset + vm::zval_at::kTag, base_of(shadow.key), value.tag});
     if (is_borrowed(value)) deferred.push_back({Action::Retain, 0, value.tag, value.payload});
-    if (cell.owes_root()) deferred.push_back({Action::NoteCycle, offset, base_of(cell.key), {}});
+    if (shadow.is_unreported()) deferred.push_back({Action::Report, offset, base_of(shadow.key), {}});
   }
   for (const Value& value : releases) deferred.push_back({Action::Release, 0, value.tag, value.payload});
   return plans_.add(b_.graph(), resumption, first);

@@ -36,14 +36,14 @@ class Frames {
   void pop();
 
   // Header fields, globals and other untagged words.
-  ir::Ref word(SlotKey key, Cell::Kind kind = Cell::Kind::Word);
-  void set_word(SlotKey key, ir::Ref value, Cell::Kind kind = Cell::Kind::Word);
+  ir::Ref word(SlotKey key, Shadow::Kind kind = Shadow::Kind::Word);
+  void set_word(SlotKey key, ir::Ref value, Shadow::Kind kind = Shadow::Kind::Word);
   // For one that memory is known to hold.
-  void assume_word(SlotKey key, ir::Ref value, Cell::Kind kind = Cell::Kind::Word);
-  Cell* find(SlotKey key) { return env_.find(key); }
+  void assume_word(SlotKey key, ir::Ref value, Shadow::Kind kind = Shadow::Kind::Word);
+  Shadow* find(SlotKey key) { return env_.find(key); }
 
-  // Slots. `assumed` is what a slot can hold if nothing more is known. Cells move when one is added or removed.
-  Cell& slot(SlotKey key, vm::TypeSet assumed = vm::kAnyVariable);
+  // Slots. `assumed` is what a slot can hold if nothing more is known. Shadows move when one is added or removed.
+  Shadow& slot(SlotKey key, vm::TypeSet assumed = vm::kAnyVariable);
   // The SSA variables of a slot, loading those that are only in memory. peek() leaves the payload there.
   Value find_ssa_var(SlotKey key, vm::TypeSet assumed = vm::kAnyVariable);
   Value peek(SlotKey key, vm::TypeSet assumed = vm::kAnyVariable);
@@ -68,17 +68,17 @@ class Frames {
   // For a holder whose release tells the cycle collector, and for one whose release does not.
   Value own(const Value& value);
   Value own_as_temporary(const Value& value);
-  void settle(Cell& cell);
+  void settle(Shadow& shadow);
   void settle_lent_by(Lender lender, unsigned types = vm::kCountedTypes);
 
   // Tells the cycle collector of a temporary that owes it a root. Gives whether a collection is due.
-  ir::Ref pay_root(SlotKey key);
+  ir::Ref report_suspect(SlotKey key);
 
   // Stores.
-  void store(Cell& cell);
-  void store_tag(Cell& cell, ir::Ref tag);
-  void store_payload(Cell& cell);
-  void load(Cell& cell, bool with_payload);
+  void store(Shadow& shadow);
+  void store_tag(Shadow& shadow, ir::Ref tag);
+  void store_payload(Shadow& shadow);
+  void load(Shadow& shadow, bool with_payload);
   // Drops the values of variables whose live range has ended.
   void retire_dead();
   bool is_dead(SlotKey key);
@@ -103,11 +103,11 @@ class Frames {
  private:
   void changed() { ++version_; }
   ir::Ref base_of(SlotKey key);
-  Cell& insert(const Cell& cell);
+  Shadow& insert(const Shadow& shadow);
   bool is_read_after_fatal_error(SlotKey key);
   Value retain(Value value, int64_t flags);
   Value own_for(SlotKey key, const Value& value);
-  bool may_hide(const Cell& cell);
+  bool may_hide(const Shadow& shadow);
   void name(SlotKey key, const Value& value);
 
   ir::Builder& b_;

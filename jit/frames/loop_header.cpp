@@ -5,8 +5,8 @@
 namespace tj::jit {
 namespace {
 
-using Content = Cell::Content;
-using Kind = Cell::Kind;
+using Content = Shadow::Content;
+using Kind = Shadow::Kind;
 
 SlotKey current_frame_key() { return key_of(kGlobalsFrame, vm::layout().current_frame); }
 SlotKey stack_top_key() { return key_of(kGlobalsFrame, vm::layout().stack_top); }
@@ -74,20 +74,20 @@ void LoopHeader::prepare_entry() {
     frames_.forget_after_call();
     return;
   }
-  ir::Vector<Cell>& cells = frames_.environment().cells;
-  for (Cell& cell : cells) {
+  ir::Vector<Shadow>& shadows = frames_.environment().shadows;
+  for (Shadow& shadow : shadows) {
     const bool may_stay =
-        is_steady_lender(cell.value.lender) && (!varies(cell.key) || (shape_.was_peeled && shape_.keeps_loans));
-    if (!may_stay) frames_.settle(cell);
+        is_steady_lender(shadow.value.lender) && (!varies(shadow.key) || (shape_.was_peeled && shape_.keeps_loans));
+    if (!may_stay) frames_.settle(shadow);
   }
-  const auto is_left_out = [&](const Cell& cell) { return varies(cell.key) && variable(cell.key) == nullptr; };
-  for (Cell& cell : cells) {
-    if (is_left_out(cell)) frames_.store(cell);
+  const auto is_left_out = [&](const Shadow& shadow) { return varies(shadow.key) && variable(shadow.key) == nullptr; };
+  for (Shadow& shadow : shadows) {
+    if (is_left_out(shadow)) frames_.store(shadow);
   }
-  std::erase_if(cells, is_left_out);
+  std::erase_if(shadows, is_left_out);
 }
 
-vm::TypeSet LoopHeader::header_types(const Cell& entry) const {
+vm::TypeSet LoopHeader::header_types(const Shadow& entry) const {
   const LoopVariable& mentioned = *variable(entry.key);
   if (!mentioned.is_assigned && mentioned.widened == 0 && mentioned.expected != 0) return entry.value.types;
   if (mentioned.expected == 0) return vm::kAnyVariable;
@@ -97,71 +97,71 @@ vm::TypeSet LoopHeader::header_types(const Cell& entry) const {
   return generalise(frames_.is_dead(entry.key) ? types | mentioned.expected : types);
 }
 
-// The header's cell for one that comes in, but for its phis.
-LoopHeader::Carried LoopHeader::carry(Cell& entry) {
-  Carried carried{.cell = entry, .varies = varies(entry.key)};
-  Cell& cell = carried.cell;
+// The header's shadow for one that comes in, but for its phis.
+LoopHeader::Carried LoopHeader::carry(Shadow& entry) {
+  Carried carried{.shadow = entry, .varies = varies(entry.key)};
+  Shadow& shadow = carried.shadow;
   if (!carried.varies) {
     // What lags may have been stored by the time a back edge comes. The current frame must always be a real one.
-    if (cell.tag_lags()) cell.stored_tag = {};
-    if ((cell.payload_lags() && cell.key != current_frame_key()) || cell.key == stack_top_key())
-      cell.stored_payload = {};
+    if (shadow.tag_lags()) shadow.stored_tag = {};
+    if ((shadow.payload_lags() && shadow.key != current_frame_key()) || shadow.key == stack_top_key())
+      shadow.stored_payload = {};
     return carried;
   }
 
   const bool is_assigned = variable(entry.key)->is_assigned;
-  if (cell.kind == Kind::Slot) {
-    cell.value.types = header_types(entry);
-    cell.value.exact_class = nullptr;
-    cell.value.declared_class = nullptr;
-    carried.is_dead = frames_.is_dead(cell.key) && cell.value.is(vm::kUncounted);
+  if (shadow.kind == Kind::Slot) {
+    shadow.value.types = header_types(entry);
+    shadow.value.exact_class = nullptr;
+    shadow.value.declared_class = nullptr;
+    carried.is_dead = frames_.is_dead(shadow.key) && shadow.value.is(vm::kUncounted);
     if (carried.is_dead) {
-      cell.value = entry.value;
-      cell.stored_tag = cell.stored_payload = {};
+      shadow.value = entry.value;
+      shadow.stored_tag = shadow.stored_payload = {};
       return carried;
     }
-    cell.value.tag = fixed_tag(b_, cell.value.types);
+    shadow.value.tag = fixed_tag(b_, shadow.value.types);
   }
   const bool stays_in_memory =
-      shape_.makes_calls || (!entry.value.payload && !entry.tag_lags() && !is_one_kind(cell.value.types));
+      shape_.makes_calls || (!entry.value.payload && !entry.tag_lags() && !is_one_kind(shadow.value.types));
   if (stays_in_memory) {
     frames_.store(entry);
-    cell.content = cell.value.is(vm::kUncounted) ? Content::Inert : Content::Counted;
-    cell.stored_tag = cell.value.tag;
-    cell.value.payload = cell.stored_payload = {};
+    shadow.content = shadow.value.is(vm::kUncounted) ? Content::Inert : Content::Counted;
+    shadow.stored_tag = shadow.value.tag;
+    shadow.value.payload = shadow.stored_payload = {};
     return carried;
   }
 
   frames_.load(entry, true);
-  if (cell.kind == Kind::Slot && !cell.value.tag) carried.tags.push_back(entry.value.tag);
-  if (cell.kind != Kind::Slot) {
+  if (shadow.kind == Kind::Slot && !shadow.value.tag) carried.tags.push_back(entry.value.tag);
+  if (shadow.kind != Kind::Slot) {
     carried.payloads.push_back(entry.value.payload);
-  } else if (cell.value.has_payload()) {
-    carried.payloads.push_back(payload_as(b_, entry.value, cell.value.types));
+  } else if (shadow.value.has_payload()) {
+    carried.payloads.push_back(payload_as(b_, entry.value, shadow.value.types));
   }
   // A variable that only calls could change stays stored. make_phis() completes this.
   const bool stays_stored =
       !is_assigned && !entry.tag_lags() && !entry.payload_lags() && !frames_.is_borrowed(entry.value);
-  cell.stored_payload = stays_stored ? entry.value.payload : ir::Ref{};
-  const bool keeps_tag = cell.value.tag ? entry.stored_tag == cell.value.tag : stays_stored;
-  cell.stored_tag = keeps_tag ? entry.value.tag : ir::Ref{};
-  if (keeps_tag && !cell.value.is(vm::kUncounted)) cell.content = Content::Counted;
-  cell.value.payload = {};
+  shadow.stored_payload = stays_stored ? entry.value.payload : ir::Ref{};
+  const bool keeps_tag = shadow.value.tag ? entry.stored_tag == shadow.value.tag : stays_stored;
+  shadow.stored_tag = keeps_tag ? entry.value.tag : ir::Ref{};
+  if (keeps_tag && !shadow.value.is(vm::kUncounted)) shadow.content = Content::Counted;
+  shadow.value.payload = {};
   return carried;
 }
 
 void LoopHeader::make_phis(Carried& carried) {
-  Cell& cell = carried.cell;
+  Shadow& shadow = carried.shadow;
   if (!carried.tags.empty()) {
-    cell.value.tag = b_.open_phi(ir::Type::Int);
-    if (cell.stored_tag) cell.stored_tag = cell.value.tag;
+    shadow.value.tag = b_.open_phi(ir::Type::Int);
+    if (shadow.stored_tag) shadow.stored_tag = shadow.value.tag;
   }
   if (!carried.payloads.empty()) {
-    cell.value.payload = b_.open_phi(b_.graph()[carried.payloads[0]].type);
-    if (cell.stored_payload) cell.stored_payload = cell.value.payload;
-    if (frames_.is_variable(cell.key)) {
-      const uint32_t number = vm::frame_at::slot_number(offset_of(cell.key));
-      b_.graph()[cell.value.payload].name = frames_.current().profile->code.variable_name(number);
+    shadow.value.payload = b_.open_phi(b_.graph()[carried.payloads[0]].type);
+    if (shadow.stored_payload) shadow.stored_payload = shadow.value.payload;
+    if (frames_.is_variable(shadow.key)) {
+      const uint32_t number = vm::frame_at::slot_number(offset_of(shadow.key));
+      b_.graph()[shadow.value.payload].name = frames_.current().profile->code.variable_name(number);
     }
   }
 }
@@ -169,10 +169,10 @@ void LoopHeader::make_phis(Carried& carried) {
 void LoopHeader::open() {
   prepare_entry();
   const SlotKey opline = frames_.here(vm::frame_at::kOpline);
-  if (const Cell* cell = frames_.find(opline); cell != nullptr && !cell->payload_lags()) frames_.forget(opline);
-  ir::Vector<Cell>& cells = frames_.environment().cells;
-  carried_.reserve(cells.size());
-  for (Cell& entry : cells) carried_.push_back(carry(entry));
+  if (const Shadow* shadow = frames_.find(opline); shadow != nullptr && !shadow->payload_lags()) frames_.forget(opline);
+  ir::Vector<Shadow>& shadows = frames_.environment().shadows;
+  carried_.reserve(shadows.size());
+  for (Shadow& entry : shadows) carried_.push_back(carry(entry));
 
   if (shape_.may_hoist) b_.emit({.op = ir::Op::Checkpoint, .snapshot = exit_(ExitKind::Hoisted)}, {});
   header_ = b_.add_block();
@@ -180,13 +180,13 @@ void LoopHeader::open() {
   b_.enter(header_);
   for (size_t index = 0; index < carried_.size(); ++index) {
     make_phis(carried_[index]);
-    frames_.environment().cells[index] = carried_[index].cell;
+    frames_.environment().shadows[index] = carried_[index].shadow;
   }
 }
 
 // Guards come first, while the path's state is still whole.
 void LoopHeader::check_back_edge(const Carried& carried) {
-  const Cell& header = carried.cell;
+  const Shadow& header = carried.shadow;
   if (!carried.varies || header.kind != Kind::Slot) return;
   const vm::TypeSet wanted = carried.is_dead ? vm::kUncounted : header.value.types;
   const Value value = frames_.slot(header.key).value;
@@ -200,45 +200,45 @@ void LoopHeader::check_back_edge(const Carried& carried) {
   misfits_.push_back({header.key, has_guess ? expected : value.types});
 }
 
-void LoopHeader::fit_loan(const Carried& carried, Cell& cell) {
-  const Value& wanted = carried.cell.value;
-  if (!frames_.is_borrowed(wanted)) return frames_.settle(cell);
-  if (cell.value.lender == wanted.lender || !may_be_counted(b_.graph(), cell.value)) return;
-  if (carried.varies) return misfits_.push_back({cell.key, 0});
+void LoopHeader::fit_loan(const Carried& carried, Shadow& shadow) {
+  const Value& wanted = carried.shadow.value;
+  if (!frames_.is_borrowed(wanted)) return frames_.settle(shadow);
+  if (shadow.value.lender == wanted.lender || !may_be_counted(b_.graph(), shadow.value)) return;
+  if (carried.varies) return misfits_.push_back({shadow.key, 0});
   // A rare call settled it. The lender still has its own count, so this one is not the last.
-  frames_.settle(cell);
+  frames_.settle(shadow);
   b_.emit({.op = ir::Op::ReleaseQuiet, .alias = ir::kRefcounts}, {wanted.tag, wanted.payload});
 }
 
 void LoopHeader::fit(Carried& carried) {
-  const Cell& header = carried.cell;
+  const Shadow& header = carried.shadow;
   if (header.kind == Kind::Note || header.key == frames_.here(vm::frame_at::kOpline)) return;
   if (header.key == current_frame_key()) {
-    Cell& cell = *frames_.find(header.key);
-    if (!header.stored_payload || cell.stored_payload == header.stored_payload) return;
-    cell.value.payload = header.stored_payload;
-    return frames_.store_payload(cell);
+    Shadow& shadow = *frames_.find(header.key);
+    if (!header.stored_payload || shadow.stored_payload == header.stored_payload) return;
+    shadow.value.payload = header.stored_payload;
+    return frames_.store_payload(shadow);
   }
   if (header.kind != Kind::Slot && header.kind != Kind::Holder && frames_.find(header.key) == nullptr) {
     if (!carried.payloads.empty()) carried.payloads.push_back(frames_.word(header.key, header.kind));
     return;
   }
-  Cell& cell = header.kind == Kind::Slot ? frames_.slot(header.key) : *frames_.find(header.key);
-  fit_loan(carried, cell);
-  if (!carried.tags.empty() || !carried.payloads.empty()) frames_.load(cell, true);
-  if (!carried.tags.empty()) carried.tags.push_back(cell.value.tag);
+  Shadow& shadow = header.kind == Kind::Slot ? frames_.slot(header.key) : *frames_.find(header.key);
+  fit_loan(carried, shadow);
+  if (!carried.tags.empty() || !carried.payloads.empty()) frames_.load(shadow, true);
+  if (!carried.tags.empty()) carried.tags.push_back(shadow.value.tag);
   if (!carried.payloads.empty()) {
-    carried.payloads.push_back(header.kind == Kind::Slot ? payload_as(b_, cell.value, header.value.types)
-                                                         : cell.value.payload);
+    carried.payloads.push_back(header.kind == Kind::Slot ? payload_as(b_, shadow.value, header.value.types)
+                                                         : shadow.value.payload);
   }
   if (!header.is_stored()) return;
 
   const bool needs_tag = header.kind == Kind::Slot && !carried.is_dead && !header.tag_lags();
   const bool has_payload = header.kind != Kind::Slot || header.value.has_payload();
-  if (has_payload && !carried.is_dead && !header.payload_lags() && cell.payload_lags()) frames_.store_payload(cell);
-  if (needs_tag && cell.tag_lags()) frames_.store_tag(cell, cell.value.tag);
-  if (header.kind == Kind::Slot && !needs_tag && header.content == Content::Inert && cell.content != Content::Inert) {
-    frames_.store_tag(cell, fixed_tag(b_, vm::kUndef));
+  if (has_payload && !carried.is_dead && !header.payload_lags() && shadow.payload_lags()) frames_.store_payload(shadow);
+  if (needs_tag && shadow.tag_lags()) frames_.store_tag(shadow, shadow.value.tag);
+  if (header.kind == Kind::Slot && !needs_tag && header.content == Content::Inert && shadow.content != Content::Inert) {
+    frames_.store_tag(shadow, fixed_tag(b_, vm::kUndef));
   }
 }
 
@@ -249,10 +249,10 @@ void LoopHeader::close(std::span<Edge> back_edges, VariableSet live) {
     for (const Carried& carried : carried_) check_back_edge(carried);
     if (!misfits_.empty()) continue;
     frames_.retire_dead();
-    for (Cell& cell : frames_.environment().cells) {
-      if (!std::ranges::binary_search(carried_, cell.key, {},
-                                      [](const Carried& carried) { return carried.cell.key; })) {
-        frames_.store(cell);
+    for (Shadow& shadow : frames_.environment().shadows) {
+      if (!std::ranges::binary_search(carried_, shadow.key, {},
+                                      [](const Carried& carried) { return carried.shadow.key; })) {
+        frames_.store(shadow);
       }
     }
     for (Carried& carried : carried_) fit(carried);
@@ -260,8 +260,8 @@ void LoopHeader::close(std::span<Edge> back_edges, VariableSet live) {
   }
   if (!misfits_.empty()) return;
   for (const Carried& carried : carried_) {
-    if (!carried.tags.empty()) b_.complete_phi(carried.cell.value.tag, carried.tags);
-    if (!carried.payloads.empty()) b_.complete_phi(carried.cell.value.payload, carried.payloads);
+    if (!carried.tags.empty()) b_.complete_phi(carried.shadow.value.tag, carried.tags);
+    if (!carried.payloads.empty()) b_.complete_phi(carried.shadow.value.payload, carried.payloads);
   }
 }
 

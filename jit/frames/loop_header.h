@@ -10,7 +10,7 @@ namespace tj::jit {
 // A CV or a foreach's temporary, of the current frame, that the loop mentions.
 struct LoopVariable {
   SlotKey key;
-  Cell::Kind kind;
+  Shadow::Kind kind;
   bool is_assigned;
   vm::TypeSet expected;  // recorded at the head; 0 for no guess
   vm::TypeSet widened;   // what back edges brought in earlier attempts
@@ -43,7 +43,7 @@ class LoopHeader {
 
  private:
   struct Carried {
-    Cell cell;
+    Shadow shadow;
     bool is_dead = false;
     bool varies = false;
     ir::Vector<ir::Ref> tags{};  // the inputs of its phis, if it has them
@@ -56,11 +56,11 @@ class LoopHeader {
   void guard_types(SlotKey key, vm::TypeSet types);
   void check_entry(const LoopVariable& variable);
   void prepare_entry();
-  vm::TypeSet header_types(const Cell& entry) const;
-  Carried carry(Cell& entry);
+  vm::TypeSet header_types(const Shadow& entry) const;
+  Carried carry(Shadow& entry);
   void make_phis(Carried& carried);
   void check_back_edge(const Carried& carried);
-  void fit_loan(const Carried& carried, Cell& cell);
+  void fit_loan(const Carried& carried, Shadow& shadow);
   void fit(Carried& carried);
 
   Frames& frames_;

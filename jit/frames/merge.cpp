@@ -11,7 +11,7 @@ namespace {
 class Merger {
  public:
   Merger(Frames& frames, ir::Builder& builder, std::span<Edge> edges)
-      : frames_(frames), b_(builder), edges_(edges), next_(edges.size()), cells_(edges.size()) {
+      : frames_(frames), b_(builder), edges_(edges), next_(edges.size()), shadows_(edges.size()) {
     const auto is_cold = [&](const Edge& edge) { return b_.graph().block(edge.block).cold; };
     join_ = b_.graph().add_block(std::ranges::all_of(edges, is_cold));
   }
@@ -21,47 +21,47 @@ class Merger {
  private:
   struct Part {
     ir::Ref Value::*value;
-    ir::Ref Cell::*stored;
+    ir::Ref Shadow::*stored;
     bool is_payload;
   };
 
   bool gather(SlotKey key);
-  Cell merge_cells();
-  void merge_facts(Cell& merged);
-  void merge_part(Cell& merged, const Part& part);
-  Cell merge_oplines();
+  Shadow merge_shadows();
+  void merge_facts(Shadow& merged);
+  void merge_part(Shadow& merged, const Part& part);
+  Shadow merge_oplines();
 
   template <typename Predicate>
   bool all(Predicate predicate) const {
-    return std::ranges::all_of(cells_, [&](const Cell* cell) { return predicate(*cell); });
+    return std::ranges::all_of(shadows_, [&](const Shadow* shadow) { return predicate(*shadow); });
   }
   template <typename Work>
   void on_each_edge(Work work) {
     for (size_t index = 0; index < edges_.size(); ++index) {
       b_.enter(edges_[index].block);
-      work(*cells_[index]);
+      work(*shadows_[index]);
     }
   }
 
   Frames& frames_;
   ir::Builder& b_;
   std::span<Edge> edges_;
-  ir::Vector<size_t> next_;  // each edge's first cell that is still to be merged
-  ir::Vector<Cell*> cells_;  // each edge's cell of the key at hand
+  ir::Vector<size_t> next_;      // each edge's first shadow that is still to be merged
+  ir::Vector<Shadow*> shadows_;  // each edge's shadow of the key at hand
   ir::Vector<ir::Ref> inputs_;
   ir::BlockId join_;
 };
 
-// Whether every edge has the cell. What only some edges know goes to memory.
+// Whether every edge has the shadow. What only some edges know goes to memory.
 bool Merger::gather(SlotKey key) {
   bool is_common = true;
   for (size_t index = 0; index < edges_.size(); ++index) {
-    ir::Vector<Cell>& cells = edges_[index].environment.cells;
+    ir::Vector<Shadow>& shadows = edges_[index].environment.shadows;
     size_t& next = next_[index];
     b_.enter(edges_[index].block);
-    for (; next < cells.size() && cells[next].key < key; ++next) frames_.store(cells[next]);
-    cells_[index] = next < cells.size() && cells[next].key == key ? &cells[next] : nullptr;
-    is_common = is_common && cells_[index] != nullptr && cells_[index]->kind == cells_[0]->kind;
+    for (; next < shadows.size() && shadows[next].key < key; ++next) frames_.store(shadows[next]);
+    shadows_[index] = next < shadows.size() && shadows[next].key == key ? &shadows[next] : nullptr;
+    is_common = is_common && shadows_[index] != nullptr && shadows_[index]->kind == shadows_[0]->kind;
   }
   if (is_common) {
     for (size_t& next : next_) ++next;
@@ -69,12 +69,12 @@ bool Merger::gather(SlotKey key) {
   return is_common;
 }
 
-void Merger::merge_facts(Cell& merged) {
+void Merger::merge_facts(Shadow& merged) {
   Value& value = merged.value;
   bool lenders_agree = true;
   bool has_counted = false;
-  for (const Cell* cell : cells_) {
-    const Value& other = cell->value;
+  for (const Shadow* shadow : shadows_) {
+    const Value& other = shadow->value;
     if (other.may_be(vm::kObject)) {
       value.exact_class =
           !value.may_be(vm::kObject) || value.exact_class == other.exact_class ? other.exact_class : nullptr;
@@ -82,32 +82,32 @@ void Merger::merge_facts(Cell& merged) {
           !value.may_be(vm::kObject) || value.declared_class == other.declared_class ? other.declared_class : nullptr;
     }
     value.types |= other.types;
-    value.owes_root |= other.owes_root;
+    value.is_unreported |= other.is_unreported;
     if (value.memory != other.memory) value.memory = Memory::Unknown;
-    merged.content = std::max(merged.content, cell->content);
+    merged.content = std::max(merged.content, shadow->content);
     if (!may_be_counted(b_.graph(), other)) continue;
     lenders_agree = lenders_agree && (!has_counted || value.lender == other.lender);
     value.lender = other.lender;
     has_counted = true;
   }
   if (lenders_agree) return;
-  on_each_edge([&](Cell& cell) { frames_.settle(cell); });
+  on_each_edge([&](Shadow& shadow) { frames_.settle(shadow); });
   value.lender = kOwned;
 }
 
-void Merger::merge_part(Cell& merged, const Part& part) {
-  const auto matters = [&](const Cell& cell) {
-    return !part.is_payload || cell.kind != Cell::Kind::Slot || cell.value.has_payload();
+void Merger::merge_part(Shadow& merged, const Part& part) {
+  const auto matters = [&](const Shadow& shadow) {
+    return !part.is_payload || shadow.kind != Shadow::Kind::Slot || shadow.value.has_payload();
   };
-  const auto is_stored = [&](const Cell& cell) {
-    return !(cell.value.*part.value) || cell.value.*part.value == cell.*part.stored;
+  const auto is_stored = [&](const Shadow& shadow) {
+    return !(shadow.value.*part.value) || shadow.value.*part.value == shadow.*part.stored;
   };
-  const Cell& first = *cells_[0];
-  const bool same_memory = all([&](const Cell& cell) { return cell.*part.stored == first.*part.stored; });
+  const Shadow& first = *shadows_[0];
+  const bool same_memory = all([&](const Shadow& shadow) { return shadow.*part.stored == first.*part.stored; });
   if (same_memory) merged.*part.stored = first.*part.stored;
   if (!matters(merged)) return;
 
-  const bool is_same = all([&](const Cell& cell) { return cell.value.*part.value == first.value.*part.value; });
+  const bool is_same = all([&](const Shadow& shadow) { return shadow.value.*part.value == first.value.*part.value; });
   if (is_same && (!part.is_payload || payload_width(merged.value.types) == payload_width(first.value.types)) &&
       (first.value.*part.value || merged.value.lender == kOwned)) {
     merged.value.*part.value = first.value.*part.value;
@@ -117,10 +117,10 @@ void Merger::merge_part(Cell& merged, const Part& part) {
   if (all_stored && merged.value.lender == kOwned) return;
 
   inputs_.clear();
-  on_each_edge([&](Cell& cell) {
-    frames_.load(cell, part.is_payload);
-    const bool is_plain = !part.is_payload || cell.kind != Cell::Kind::Slot;
-    inputs_.push_back(is_plain ? cell.value.*part.value : payload_as(b_, cell.value, merged.value.types));
+  on_each_edge([&](Shadow& shadow) {
+    frames_.load(shadow, part.is_payload);
+    const bool is_plain = !part.is_payload || shadow.kind != Shadow::Kind::Slot;
+    inputs_.push_back(is_plain ? shadow.value.*part.value : payload_as(b_, shadow.value, merged.value.types));
   });
   b_.enter(join_);
   merged.value.*part.value = b_.phi(inputs_);
@@ -128,34 +128,34 @@ void Merger::merge_part(Cell& merged, const Part& part) {
 }
 
 // Any opline of its function will do for a frame that is not in a call.
-Cell Merger::merge_oplines() {
-  Cell merged{.key = cells_[0]->key, .kind = Cell::Kind::Word};
-  for (const Cell* cell : cells_) {
-    if (cell->payload_lags()) merged.value.payload = cell->value.payload;
+Shadow Merger::merge_oplines() {
+  Shadow merged{.key = shadows_[0]->key, .kind = Shadow::Kind::Word};
+  for (const Shadow* shadow : shadows_) {
+    if (shadow->payload_lags()) merged.value.payload = shadow->value.payload;
   }
   return merged;
 }
 
-Cell Merger::merge_cells() {
-  const Cell& first = *cells_[0];
+Shadow Merger::merge_shadows() {
+  const Shadow& first = *shadows_[0];
   if (first.key == frames_.here(vm::frame_at::kOpline)) return merge_oplines();
-  Cell merged{
-      .key = first.key, .kind = first.kind, .content = Cell::Content::Inert, .value = {.memory = first.value.memory}};
+  Shadow merged{
+      .key = first.key, .kind = first.kind, .content = Shadow::Content::Inert, .value = {.memory = first.value.memory}};
   merge_facts(merged);
-  if (merged.kind == Cell::Kind::Slot || merged.kind == Cell::Kind::Holder) {
-    merge_part(merged, {&Value::tag, &Cell::stored_tag, false});
+  if (merged.kind == Shadow::Kind::Slot || merged.kind == Shadow::Kind::Holder) {
+    merge_part(merged, {&Value::tag, &Shadow::stored_tag, false});
   }
-  merge_part(merged, {&Value::payload, &Cell::stored_payload, true});
+  merge_part(merged, {&Value::payload, &Shadow::stored_payload, true});
   return merged;
 }
 
 void Merger::run(Environment& merged) {
   // A phi has an input for each predecessor, so the edges exist before their jumps.
   for (const Edge& edge : edges_) b_.graph().add_edge(edge.block, join_);
-  const ir::Vector<Cell>& first = edges_[0].environment.cells;
-  merged.cells.reserve(first.size() + 4);
-  for (const Cell& cell : first) {
-    if (gather(cell.key)) merged.cells.push_back(merge_cells());
+  const ir::Vector<Shadow>& first = edges_[0].environment.shadows;
+  merged.shadows.reserve(first.size() + 4);
+  for (const Shadow& shadow : first) {
+    if (gather(shadow.key)) merged.shadows.push_back(merge_shadows());
   }
   gather(~SlotKey{0});
 
@@ -179,17 +179,18 @@ void Merger::run(Environment& merged) {
 
 // The debts that cannot pass the join: another edge knows nothing of the slot, which may even hold garbage there, or
 // has a value in it that the collector is not to hear of.
-ir::Vector<SlotKey> lopsided_debts(const ir::Graph& graph, std::span<Edge> edges) {
+ir::Vector<SlotKey> lopsided_suspects(const ir::Graph& graph, std::span<Edge> edges) {
   ir::Vector<SlotKey> keys;
   for (const Edge& debtor : edges) {
-    for (const Cell& debt : debtor.environment.cells) {
+    for (const Shadow& debt : debtor.environment.shadows) {
       const auto differs = [&](Edge& edge) {
-        const Cell* cell = edge.environment.find(debt.key);
-        if (cell == nullptr || cell->kind != Cell::Kind::Slot) return true;
-        const Value& value = cell->value;
-        return !value.owes_root && value.lender == kOwned && value.may_be(kCollectable) && may_be_counted(graph, value);
+        const Shadow* shadow = edge.environment.find(debt.key);
+        if (shadow == nullptr || shadow->kind != Shadow::Kind::Slot) return true;
+        const Value& value = shadow->value;
+        return !value.is_unreported && value.lender == kOwned && value.may_be(kCollectable) &&
+               may_be_counted(graph, value);
       };
-      if (debt.owes_root() && std::ranges::any_of(edges, differs)) keys.push_back(debt.key);
+      if (debt.is_unreported() && std::ranges::any_of(edges, differs)) keys.push_back(debt.key);
     }
   }
   return keys;
@@ -203,13 +204,13 @@ void Frames::merge(std::span<Edge> edges, VariableSet live) {
     current().live = live;
     return;
   }
-  const ir::Vector<SlotKey> lopsided = lopsided_debts(b_.graph(), edges);
+  const ir::Vector<SlotKey> lopsided = lopsided_suspects(b_.graph(), edges);
   for (Edge& edge : edges) {
     resume(std::move(edge));
     current().live = live;
     retire_dead();
     for (const SlotKey key : lopsided) {
-      if (const Cell* cell = find(key); cell != nullptr && cell->owes_root()) pay_root(key);
+      if (const Shadow* shadow = find(key); shadow != nullptr && shadow->is_unreported()) report_suspect(key);
     }
     edge = suspend();
   }

@@ -50,7 +50,7 @@ Value narrowed(ir::Builder& b, Value value, unsigned types) {
     value.payload = b.unary(Op::BitsToFloat, value.payload);
   }
   if (!value.may_be(vm::kCountedTypes)) value.lender = kOwned;
-  if (!value.may_be(kCollectable)) value.owes_root = false;
+  if (!value.may_be(kCollectable)) value.is_unreported = false;
   return value;
 }
 

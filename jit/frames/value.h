@@ -60,7 +60,7 @@ struct Value {
   // Of a temporary: the interpreter would have told the cycle collector of it by now. The engine frees temporaries
   // without doing so, which could leave a cycle that nothing finds. So the debt is paid wherever the value, or this
   // record of it, is handed over; it lapses when a variable or the heap takes the value, since their releases do tell.
-  bool owes_root = false;
+  bool is_unreported = false;
   Lender lender = kOwned;
   const vm::Class* exact_class = nullptr;      // if it is an object
   const vm::String* declared_class = nullptr;  // likewise: the name of a type that it has passed

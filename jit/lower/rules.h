@@ -133,7 +133,7 @@ void poll_once(Lowering& l);
 // The caller's part of DO_FCALL, before the callee's frame is the current one.
 void link_call(Lowering& l, SlotKey result);
 // Makes it the running one.
-void activate(Lowering& l, const vm::Code& code, Ref cache);
+void start_frame(Lowering& l, const vm::Code& code, Ref cache);
 void receive_arguments(Lowering& l);
 void call_natively(Lowering& l, Ref code);
 // Likewise once it is the running one, with the code in Linker::body_cell().

@@ -120,7 +120,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
   find_levels(base);
   uint32_t epoch = profiles_.epoch();
   uint32_t learned_at_step = 0;
-  for (; depth_ != 0 && steps_ < kMostSteps && steps_ - learned_at_step <= plan_.patience; ++steps_) {
+  for (; depth_ != 0 && steps_ < kMostSteps && steps_ - learned_at_step <= plan_.idle_oplines; ++steps_) {
     if (vm::is_exception_op(opline)) break;
     if (depth_ > 1 && steps_ - top().first_step > kMostCalleeSteps) {
       opline = finish_top(opline);

@@ -10,7 +10,7 @@ namespace tj::jit {
 struct RecordingPlan {
   LoopRange range;         // it ends where the frame leaves these oplines, or is about to return or yield
   uint32_t iterations;     // of any one loop; the rest is left to RecordingHost::run_loop
-  uint32_t patience;       // it also ends once this many oplines in a row have taught nothing
+  uint32_t idle_oplines;   // it also ends once this many oplines in a row have taught nothing
   const vm::Opline* root;  // a loop with this head is not handed over, but ends it
 };
 

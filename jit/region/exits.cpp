@@ -65,17 +65,17 @@ void Walk::exit_if_thrown(uint32_t next) {
   b.guard(b.negate(has_thrown()), frames.snapshot(resumption, remaining_drops(0)));
 }
 
-void Walk::pay_roots(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over) {
-  ir::Vector<SlotKey> owing;
-  for (Cell& cell : frames.environment().cells) {
-    if (!cell.owes_root() || !is_handed_over(cell.key)) continue;
-    frames.store(cell);
-    owing.push_back(cell.key);
+void Walk::report_suspects(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over) {
+  ir::Vector<SlotKey> unreported;
+  for (Shadow& shadow : frames.environment().shadows) {
+    if (!shadow.is_unreported() || !is_handed_over(shadow.key)) continue;
+    frames.store(shadow);
+    unreported.push_back(shadow.key);
   }
-  if (owing.empty()) return;
+  if (unreported.empty()) return;
   const ir::SnapshotId exit = snapshot_at(index, ExitKind::Routine);
   ir::Ref is_due;
-  for (const SlotKey key : owing) is_due = frames.pay_root(key);
+  for (const SlotKey key : unreported) is_due = frames.report_suspect(key);
   b.guard({ir::Cond::Eq, is_due, b.integer(0)}, exit);
 }
 
@@ -85,7 +85,7 @@ void Walk::drop(Value value, bool may_leak) {
   if (value.lender == kLentByHeap && may_run_destructor(value) && has_destructible_drops())
     value = frames.own_as_temporary(value);
   if (value.lender == kOwned && may_be_counted(b.graph(), value))
-    drops_.push_back({value, may_leak || value.owes_root});
+    drops_.push_back({value, may_leak || value.is_unreported});
 }
 
 void Walk::drop_from_heap(const Value& value) {

@@ -16,8 +16,7 @@ constexpr float kMostEngineFrequency = 0.25F;
 
 // The outermost one that the opline is in, and that is not being lowered already.
 const LoopRange* Walk::unopened_loop_at(uint32_t index) {
-  const uint32_t first =
-      activation_->loops.empty() ? activation_->range.head : activation_->loops.back()->range.head + 1;
+  const uint32_t first = level_->loops.empty() ? level_->range.head : level_->loops.back()->range.head + 1;
   const std::span<const LoopRange> loops = profile().flow.loops();
   for (auto loop = std::ranges::lower_bound(loops, first, {}, &LoopRange::head);
        loop != loops.end() && loop->head <= index; ++loop) {
@@ -29,7 +28,7 @@ const LoopRange* Walk::unopened_loop_at(uint32_t index) {
 Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
   LoopSurvey survey;
   const LoopRecord& record = profile().loop(loop.head);
-  const auto mention = [&](uint32_t offset, Cell::Kind kind, bool is_assigned, vm::TypeSet expected) {
+  const auto mention = [&](uint32_t offset, Shadow::Kind kind, bool is_assigned, vm::TypeSet expected) {
     const SlotKey key = frames.here(offset);
     auto place = std::ranges::lower_bound(survey.variables, key, {}, &LoopVariable::key);
     if (place == survey.variables.end() || place->key != key) {
@@ -42,7 +41,7 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
   const auto mention_variable = [&](const vm::Operand& operand, bool is_assigned) {
     if (!operand.is_variable()) return;
     const uint32_t number = vm::frame_at::slot_number(operand.number);
-    mention(operand.number, Cell::Kind::Slot, is_assigned,
+    mention(operand.number, Shadow::Kind::Slot, is_assigned,
             number < record.variable_types.size() ? record.variable_types[number] : 0);
   };
   ir::Vector<uint32_t> own_iterators;
@@ -59,8 +58,8 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
     if (instr.opcode == vm::Opcode::FeResetR) own_iterators.push_back(instr.result.number);
     if (instr.opcode == vm::Opcode::FeFetchR &&
         std::ranges::find(own_iterators, instr.op1.number) == own_iterators.end()) {
-      mention(instr.op1.number, Cell::Kind::Slot, false, profile().site(index).op1.direct);
-      mention(instr.op1.number + vm::zval_at::kExtra, Cell::Kind::Half, true, 0);
+      mention(instr.op1.number, Shadow::Kind::Slot, false, profile().site(index).op1.direct);
+      mention(instr.op1.number + vm::zval_at::kExtra, Shadow::Kind::Half, true, 0);
     }
   }
   return survey;
@@ -69,16 +68,16 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
 // Gives the edges back to the head.
 ir::Vector<Edge> Walk::lower_body(const LoopRange& loop, bool from_head, bool has_header) {
   OpenLoop open{loop, has_header, {}};
-  activation_->loops.push_back(&open);
+  level_->loops.push_back(&open);
   if (from_head) lower_at(loop.head);
   walk(loop);
-  activation_->loops.pop_back();
+  level_->loops.pop_back();
   return std::move(open.back_edges);
 }
 
 // The loop has a root of its own.
 void Walk::leave_at_loop(const LoopRange& loop) {
-  const uint32_t index = std::ranges::min_element(activation_->pending, {}, &Pending::target)->target;
+  const uint32_t index = std::ranges::min_element(level_->pending, {}, &Pending::target)->target;
   ir::require(loop.contains(index), "a loop is lowered when its turn has come");
   ir::Vector<Edge> edges = take_edges(index);
   frames.merge(edges, profile().flow.live_variables(index));
@@ -96,7 +95,7 @@ void Walk::lower_loop(const LoopRange& loop) {
   frames.merge(entries, live);
   move_to(loop.head);
 
-  const auto [found, is_new] = request.hints.try_emplace(activation_->path + loop.head);
+  const auto [found, is_new] = request.hints.try_emplace(level_->path + loop.head);
   LoopHint& hint = found->second;
   LoopSurvey survey = this->survey(loop, hint);
   if (is_new) hint.makes_calls = survey.has_calls;
@@ -104,10 +103,10 @@ void Walk::lower_loop(const LoopRange& loop) {
       request.peels && !hint.makes_calls && !survey.has_inner_loop && survey.oplines <= kMostPeeledOplines;
   if (survey.has_calls) prepare_for_calls();
 
-  const float outer_scale = activation_->scale;
+  const float outer_scale = level_->scale;
   const float outer_engine_frequency = engine_frequency_;
   const float iterations = frequency();
-  activation_->scale = 1.0F / static_cast<float>(std::max(site().count, 1U));
+  level_->scale = 1.0F / static_cast<float>(std::max(site().count, 1U));
   ++loop_depth_;
   if (peels) {
     entries = lower_body(loop, true, false);
@@ -135,7 +134,7 @@ void Walk::lower_loop(const LoopRange& loop) {
     }
   }
   --loop_depth_;
-  activation_->scale = outer_scale;
+  level_->scale = outer_scale;
   engine_frequency_ = outer_engine_frequency + engine_frequency_ * iterations;
   is_open_ = false;
 }

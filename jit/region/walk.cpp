@@ -17,11 +17,11 @@ constexpr uint32_t kMostOplines = 6000;
 void Walk::run() {
   Profile& root = request.profile;
   const LoopRange whole{0, root.code.size};
-  Activation outermost{.profile = &root,
-                       .range = request.kind == RootKind::Loop ? *root.flow.loop_at(request.start) : whole};
+  Level outermost{.profile = &root,
+                  .range = request.kind == RootKind::Loop ? *root.flow.loop_at(request.start) : whole};
   const uint32_t first = request.kind == RootKind::Prologue ? root.code.body_start : request.start;
   outermost.scale = 1.0F / static_cast<float>(std::max(root.site(first).count, 1U));
-  activation_ = &outermost;
+  level_ = &outermost;
   result.profiles.push_back(&root);
   frames.push({.base = b.graph().frame_address(0), .profile = &root, .is_running = true});
   move_to(request.start);
@@ -32,24 +32,23 @@ void Walk::run() {
 }
 
 void Walk::begin_body() {
-  activation_->pending.push_back({instr_.index, frames.suspend()});
+  level_->pending.push_back({instr_.index, frames.suspend()});
   is_open_ = false;
 }
 
-float Walk::frequency() { return static_cast<float>(site().count) * activation_->scale; }
+float Walk::frequency() { return static_cast<float>(site().count) * level_->scale; }
 
 uint32_t Walk::times_inlined(const Profile& callee) const {
   uint32_t times = 0;
-  for (const Activation* outer = activation_; outer != nullptr; outer = outer->caller)
-    times += outer->profile == &callee ? 1 : 0;
+  for (const Level* outer = level_; outer != nullptr; outer = outer->caller) times += outer->profile == &callee ? 1 : 0;
   return times;
 }
 
-Walk::Activation Walk::activation_for(Profile& callee) {
+Walk::Level Walk::level_for(Profile& callee) {
   if (std::ranges::find(result.profiles, &callee) == result.profiles.end()) result.profiles.push_back(&callee);
-  const uint64_t path = (activation_->path + instr_.index + reinterpret_cast<uint64_t>(&callee)) * 0x9e3779b97f4a7c15U;
+  const uint64_t path = (level_->path + instr_.index + reinterpret_cast<uint64_t>(&callee)) * 0x9e3779b97f4a7c15U;
   const auto calls = static_cast<float>(std::max(callee.recorded_entries(), 1U));
-  return {&callee, {0, callee.code.size}, activation_, instr_, activation_->depth + 1, path, frequency() / calls};
+  return {&callee, {0, callee.code.size}, level_, instr_, level_->depth + 1, path, frequency() / calls};
 }
 
 void Walk::move_to(uint32_t index) {
@@ -59,20 +58,20 @@ void Walk::move_to(uint32_t index) {
   is_committed_ = false;
   cached_exit_ = {};
   b.set_origin(result.origins.size());
-  result.origins.push_back({&profile(), index, activation_->call_origin});
+  result.origins.push_back({&profile(), index, level_->call_origin});
 }
 
 ir::Vector<Edge> Walk::take_edges(uint32_t target) {
   ir::Vector<Edge> edges;
-  for (Pending& pending : activation_->pending) {
+  for (Pending& pending : level_->pending) {
     if (pending.target == target) edges.push_back(std::move(pending.edge));
   }
-  std::erase_if(activation_->pending, [target](const Pending& pending) { return pending.target == target; });
+  std::erase_if(level_->pending, [target](const Pending& pending) { return pending.target == target; });
   return edges;
 }
 
 void Walk::walk(LoopRange range) {
-  ir::Vector<Pending>& pending = activation_->pending;
+  ir::Vector<Pending>& pending = level_->pending;
   while (!pending.empty()) {
     const uint32_t index = std::ranges::min_element(pending, {}, &Pending::target)->target;
     if (index >= range.end) break;
@@ -103,21 +102,20 @@ void Walk::lower_at(uint32_t index) {
 }
 
 Walk::OpenLoop* Walk::open_loop_at(uint32_t target) {
-  const auto found =
-      std::ranges::find(activation_->loops, target, [](const OpenLoop* loop) { return loop->range.head; });
-  return found != activation_->loops.end() ? *found : nullptr;
+  const auto found = std::ranges::find(level_->loops, target, [](const OpenLoop* loop) { return loop->range.head; });
+  return found != level_->loops.end() ? *found : nullptr;
 }
 
 // A path that brings a known bool to a conditional jump goes straight on, rather than into a phi.
 uint32_t Walk::thread_jumps(uint32_t target) {
-  while (target > instr_.index && activation_->range.contains(target) && !profile().flow.is_loop_head(target)) {
+  while (target > instr_.index && level_->range.contains(target) && !profile().flow.is_loop_head(target)) {
     const vm::Instr jump = code().decode(target);
     const bool is_conditional = jump.opcode == Opcode::Jmpz || jump.opcode == Opcode::Jmpnz;
     if (!is_conditional || !jump.op1.is_temporary() || jump.target <= target) break;
-    const Cell* cell = frames.find(frames.here(jump.op1.number));
-    if (cell == nullptr || !(cell->value.is(vm::kTrue) || cell->value.is(vm::kFalse | vm::kNull))) break;
-    target = cell->value.is(vm::kTrue) == (jump.opcode == Opcode::Jmpnz) ? jump.target : jump.next;
-    frames.forget(cell->key);
+    const Shadow* shadow = frames.find(frames.here(jump.op1.number));
+    if (shadow == nullptr || !(shadow->value.is(vm::kTrue) || shadow->value.is(vm::kFalse | vm::kNull))) break;
+    target = shadow->value.is(vm::kTrue) == (jump.opcode == Opcode::Jmpnz) ? jump.target : jump.next;
+    frames.forget(shadow->key);
   }
   return target;
 }
@@ -127,12 +125,12 @@ void Walk::go_to(uint32_t target) {
   release_drops(target);
   target = thread_jumps(target);
   OpenLoop* loop = target <= instr_.index ? open_loop_at(target) : nullptr;
-  if (!activation_->range.contains(target) || (target <= instr_.index && loop == nullptr)) return leave_for(target);
+  if (!level_->range.contains(target) || (target <= instr_.index && loop == nullptr)) return leave_for(target);
   if (!profile().is_recorded(target)) return end_with_exit(snapshot_at(target, ExitKind::NewPath));
   if (loop != nullptr) {
     loop->back_edges.push_back(frames.suspend());
   } else {
-    activation_->pending.push_back({target, frames.suspend()});
+    level_->pending.push_back({target, frames.suspend()});
   }
   is_open_ = false;
 }
@@ -196,7 +194,7 @@ void Walk::join(Fork&& other) {
 }
 
 void Walk::end_implicit_call() {
-  activation_->returns->push_back(frames.suspend());
+  level_->returns->push_back(frames.suspend());
   is_open_ = false;
 }
 
@@ -209,7 +207,7 @@ bool Walk::is_in_implicit_call() {
 
 void Walk::leave_for(uint32_t index) {
   frames.materialise();
-  pay_roots(index, [](SlotKey /*key*/) { return true; });
+  report_suspects(index, [](SlotKey /*key*/) { return true; });
   leave(opline_at(index));
 }
 

@@ -20,7 +20,7 @@ class Walk {
   void run();
 
   // The opline at hand.
-  Profile& profile() { return *activation_->profile; }
+  Profile& profile() { return *level_->profile; }
   const vm::Code& code() { return profile().code; }
   const vm::Instr& instr() const { return instr_; }
   ir::Ref opline_at(uint32_t index) { return addresses.in(code(), code().opline(index)); }
@@ -28,7 +28,7 @@ class Walk {
   const Site& site() { return profile().site(instr_.index); }
   // How often it runs for each run of the root, or of the loop that it is in.
   float frequency();
-  uint32_t inline_depth() const { return activation_->depth; }
+  uint32_t inline_depth() const { return level_->depth; }
   bool is_in_loop() const { return loop_depth_ != 0; }
   uint32_t times_inlined(const Profile& callee) const;
 
@@ -70,14 +70,14 @@ class Walk {
   void resume(Fork&& other);
   // Goes on where the path at hand, if it is open, meets another of this opline. Both have no drops.
   void join(Fork&& other);
-  bool is_reachable(uint32_t target) { return !activation_->range.contains(target) || profile().is_recorded(target); }
+  bool is_reachable(uint32_t target) { return !level_->range.contains(target) || profile().is_recorded(target); }
 
   // Makes the frames ready for the engine.
   void materialise();
   void materialise_for_call();
   // Tells the cycle collector of the temporaries that owe it a root and that `is_handed_over` picks. If a collection is
   // due, it exits to before the opline at `index`.
-  void pay_roots(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over);
+  void report_suspects(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over);
   void exit_if_thrown(uint32_t next);
   ir::Condition has_thrown();
   // Ends the path with an exit that does the drops and then handles the pending exception.
@@ -86,42 +86,42 @@ class Walk {
   // Runs `lower` with the callee's first opline at hand. Its frame is already the current one.
   template <typename Lower>
   void enter(Profile& callee, Lower lower) {
-    Activation inner = activation_for(callee);
+    Level inner = level_for(callee);
     inner.call_origin = b.origin();
-    activation_ = &inner;
+    level_ = &inner;
     move_to(0);
     lower();
     walk(inner.range);
-    activation_ = inner.caller;
+    level_ = inner.caller;
     instr_ = inner.call;
     b.set_origin(inner.call_origin);
   }
   // Runs `lower` with the inlined callee's call at hand again. Its frame has been popped.
   template <typename Lower>
   void in_caller(Lower lower) {
-    Activation* inner = activation_;
+    Level* inner = level_;
     const vm::Instr position = instr_;
     const uint32_t origin = b.origin();
-    activation_ = inner->caller;
+    level_ = inner->caller;
     instr_ = inner->call;
     b.set_origin(inner->call_origin);
     lower();
     b.set_origin(origin);
-    activation_ = inner;
+    level_ = inner;
     instr_ = position;
   }
   // Like enter(), for a callee after which the calling opline goes on, where all that end_implicit_call() ended meet.
   template <typename Lower>
   void enter_and_return(Profile& callee, Lower lower) {
     ir::Vector<Edge> returns;
-    ir::Vector<Edge>* const outer = std::exchange(activation_->returns, &returns);
+    ir::Vector<Edge>* const outer = std::exchange(level_->returns, &returns);
     enter(callee, lower);
-    activation_->returns = outer;
+    level_->returns = outer;
     if (!returns.empty()) join(returns);
   }
   void end_implicit_call();
   bool is_in_implicit_call();
-  const vm::Instr& inlined_call() const { return activation_->call; }
+  const vm::Instr& inlined_call() const { return level_->call; }
   void move_to(uint32_t index);
   // Ends the path where the opline at hand is still to be lowered.
   void begin_body();
@@ -157,10 +157,10 @@ class Walk {
     bool has_header;
     ir::Vector<Edge> back_edges;
   };
-  struct Activation {
+  struct Level {
     Profile* profile;
     LoopRange range;
-    Activation* caller = nullptr;
+    Level* caller = nullptr;
     vm::Instr call{};
     uint32_t depth = 0;
     uint64_t path = 0;
@@ -177,7 +177,7 @@ class Walk {
     bool has_inner_loop = false;
   };
 
-  Activation activation_for(Profile& callee);
+  Level level_for(Profile& callee);
   void walk(LoopRange range);
   void join(std::span<Edge> edges);
   ir::Vector<Edge> take_edges(uint32_t target);
@@ -197,7 +197,7 @@ class Walk {
   ir::SnapshotId snapshot_at(uint32_t index, ExitKind kind);
   void end_with_exit(ir::SnapshotId exit);
 
-  Activation* activation_ = nullptr;
+  Level* level_ = nullptr;
   vm::Instr instr_;
   bool is_open_ = true;
   bool is_committed_ = false;

@@ -59,7 +59,7 @@ void abandon(Root& root, const std::string& reason) {
   ++counters().not_compiled[reason];
   listener().on_not_compiled(root, reason);
   root.is_abandoned = true;
-  state().sites.add(root);
+  state().probes.add(root);
   // What it already has goes on running.
   if (root.region != nullptr) root.region->is_out_of_date = false;
 }
@@ -142,7 +142,7 @@ void install(Root& root, const Lowered& lowered, MachineCode code) {
                             region.oplines});
   counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
   Roots::unlink(root);
-  state().sites.add(root);
+  state().probes.add(root);
 }
 
 void build(Root& root) {

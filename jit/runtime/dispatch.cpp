@@ -23,7 +23,7 @@ const void* link(Root& root) {
   if (!std::exchange(region.has_run, true)) ++counters().regions_entered;
   if (root.cell != nullptr) *root.cell = region.code.start;
   if (root.kind != RootKind::Prologue)
-    vm::link_site(root.profile->code.opline(root.start), root.scope, region.code.start);
+    vm::link_probe(root.profile->code.opline(root.start), root.scope, region.code.start);
   return root.linked_code = region.code.start;
 }
 
@@ -73,37 +73,37 @@ bool is_well_recorded(const Root& root) {
   if (!is_due || state().is_stale || root.arrivals < policy::arrivals_before_recording(root)) return opline;
   if (!is_well_recorded(root)) {
     root.is_being_recorded = true;
-    state().sites.add(root);
-    const vm::Opline* next = record_from(root, frame, opline, policy::kRootPatience);
+    state().probes.add(root);
+    const vm::Opline* next = record_from(root, frame, opline, policy::kIdleOplinesFromRoot);
     if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop)
       return next;
   }
   root.is_being_recorded = false;
   if (root.region == nullptr && root.arrivals >= policy::arrivals_before_compiling(root)) schedule(root);
   if (root.region != nullptr) return is_enabled() ? enter(root, frame) : opline;
-  if (!root.is_abandoned) state().sites.remove(root);
+  if (!root.is_abandoned) state().probes.remove(root);
   return opline;
 }
 
-vm::Resume resume_at(const vm::Opline* next, vm::Frame* frame, const vm::Opline* site) {
+vm::Resume resume_at(const vm::Opline* next, vm::Frame* frame, const vm::Opline* probe) {
   if (next == nullptr) return {vm::finish_returned(frame), false};
-  return {next, next == site};
+  return {next, next == probe};
 }
 
 }  // namespace
 
-const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
-  const RecordingPlan plan{root.range(), policy::iterations_to_record(), patience,
+const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines) {
+  const RecordingPlan plan{root.range(), policy::iterations_to_record(), idle_oplines,
                            root.profile->code.opline(root.start)};
   return record(state().profiles, kHost, frame, opline, plan);
 }
 
-const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t patience) {
+const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines) {
   return record(state().profiles, kHost, frame, opline,
-                {{0, UINT32_MAX}, policy::iterations_to_record(), patience, nullptr});
+                {{0, UINT32_MAX}, policy::iterations_to_record(), idle_oplines, nullptr});
 }
 
-vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* opline) {
+vm::Resume at_probe(void* any_root, vm::Frame* frame, const vm::Opline* opline) {
   if (!vm::has_native_stack_room()) return {opline, true};
   auto* root = static_cast<Root*>(any_root);
   for (const vm::Class* scope = scope_of(frame); root->scope != scope;) {
@@ -112,7 +112,7 @@ vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* op
   return resume_at(root->region != nullptr ? enter(*root, frame) : warm_up(*root, frame, opline, 1), frame, opline);
 }
 
-vm::Resume on_hot_site(vm::Frame* frame, const vm::Opline* opline) {
+vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline) {
   if (!vm::has_native_stack_room() || state().is_stale) return {opline, true};
   Root& root = root_at(frame, opline);
   return resume_at(warm_up(root, frame, opline, policy::threshold(root)), frame, opline);
@@ -135,7 +135,7 @@ const void* call_uncompiled(void* callee) {
         schedule(root);
       if (root.region != nullptr) return link(root);
     }
-    opline = vm::activate(frame);
+    opline = vm::start_frame(frame);
   }
   finish_call(frame, opline);
   return nullptr;

@@ -85,13 +85,13 @@ class ExitTable::Packer {
 ExitTable::ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code) {
   Packer packer(*this, graph, plans);
   ir::Vector<uint32_t> exit_of(graph.snapshot_count(), ir::kNoSnapshot);
-  for (const ExitPoint& site : code.exits) exit_of[site.snapshot] = 0;
+  for (const ExitPoint& point : code.exits) exit_of[point.snapshot] = 0;
   for (ir::SnapshotId snapshot = 0; snapshot < exit_of.size(); ++snapshot) {
     if (exit_of[snapshot] == ir::kNoSnapshot) continue;
     exit_of[snapshot] = exits_.size();
     exits_.push_back(packer.pack(snapshot));
   }
-  for (ExitPoint& site : code.exits) site.snapshot = exit_of[site.snapshot];
+  for (ExitPoint& point : code.exits) point.snapshot = exit_of[point.snapshot];
   exits_.shrink_to_fit();
   steps_.shrink_to_fit();
   rebuild_steps_.shrink_to_fit();
@@ -116,28 +116,28 @@ void ExitTable::rebuild(const Recipe& recipe, std::span<uint64_t> values) const 
   }
 }
 
-std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const ExitPoint& site,
+std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const ExitPoint& point,
                                                const MachineState& state) const {
   const auto root_frame = reinterpret_cast<uint64_t>(root_frame_of(state));
-  const Exit& exit = exits_[site.snapshot];
+  const Exit& exit = exits_[point.snapshot];
   // Not on the stack, since an allocation that reaches the memory limit does not return.
   static std::vector<uint64_t> rebuilt;
   if (exit.recipe != 0) {
     rebuilt.resize(recipes_[exit.recipe - 1].value_count);
-    for (uint32_t index = 0; index < rebuilt.size(); ++index) rebuilt[index] = code.read(state, site, index);
+    for (uint32_t index = 0; index < rebuilt.size(); ++index) rebuilt[index] = code.read(state, point, index);
     rebuild(recipes_[exit.recipe - 1], rebuilt);
   }
   const auto read = [&](Source source) -> uint64_t {
     switch (source.kind) {
       case Source::Kind::Snapshot:
-        return exit.recipe != 0 ? rebuilt[source.number] : code.read(state, site, source.number);
+        return exit.recipe != 0 ? rebuilt[source.number] : code.read(state, point, source.number);
       case Source::Kind::Small: return source.number;
       case Source::Kind::Constant: return constants_[source.number];
       case Source::Kind::Frame: return root_frame + source.number;
     }
     return 0;
   };
-  std::vector<const vm::Zval*> owing;
+  std::vector<const vm::Zval*> unreported;
   const auto run = [&](const Step& step) {
     const uint64_t base = read(step.base);
     const uint64_t value = read(step.value);
@@ -152,12 +152,12 @@ std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const Ex
       case Action::Release:
         if (is_counted) vm::queue_release(reinterpret_cast<vm::Counted*>(value));
         break;
-      case Action::NoteCycle: owing.push_back(static_cast<const vm::Zval*>(address)); break;
+      case Action::Report: unreported.push_back(static_cast<const vm::Zval*>(address)); break;
     }
   };
   std::ranges::for_each(std::span(steps_).subspan(exit.first_shared, exit.shared_count), run);
   std::ranges::for_each(std::span(steps_).subspan(exit.first_step, exit.step_count), run);
-  return owing;
+  return unreported;
 }
 
 }  // namespace tj::jit

@@ -28,9 +28,9 @@ class ExitTable {
   // Renumbers the snapshots in `code` to be indexes into this table.
   ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
 
-  Exit& operator[](const ExitPoint& site) { return exits_[site.snapshot]; }
+  Exit& operator[](const ExitPoint& point) { return exits_[point.snapshot]; }
   // Brings the frames up to date. The releases are only queued. Gives the temporaries that owed a root.
-  std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitPoint& site, const MachineState& state) const;
+  std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitPoint& point, const MachineState& state) const;
 
  private:
   struct Source {

@@ -53,10 +53,10 @@ const vm::Opline* collect_before(const Profile& profile, const vm::Opline* next)
 }
 
 // The roots come last, since a collection forgets those that it finds alive.
-const vm::Opline* pay_owed_roots(std::span<const vm::Zval* const> owing, const Resumption& resumption,
-                                 const vm::Opline* next) {
-  if (!owing.empty() && vm::collection_is_due()) next = collect_before(*resumption.profile, next);
-  for (const vm::Zval* temporary : owing) vm::note_possible_cycle(temporary);
+const vm::Opline* report_suspects(std::span<const vm::Zval* const> unreported, const Resumption& resumption,
+                                  const vm::Opline* next) {
+  if (!unreported.empty() && vm::collection_is_due()) next = collect_before(*resumption.profile, next);
+  for (const vm::Zval* temporary : unreported) vm::report_if_suspect(temporary);
   return next;
 }
 
@@ -103,8 +103,8 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& 
   } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
     const uint32_t epoch = state().profiles.epoch();
     const std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
-    opline = implicit ? record_to_end(implicit->frame, opline, policy::kExitPatience)
-                      : record_from(*region.root, root_frame, opline, policy::kExitPatience);
+    opline = implicit ? record_to_end(implicit->frame, opline, policy::kIdleOplinesAfterExit)
+                      : record_from(*region.root, root_frame, opline, policy::kIdleOplinesAfterExit);
     // One exit stands for all of a switch's other cases, so it is recorded for as long as that teaches.
     if (state().profiles.epoch() != epoch && resumption.kind == ExitKind::NewPath) taken = settings().hot_side_exit - 1;
     if (times_hot == policy::recordings_per_exit()) stop_assuming(region, resumption);
@@ -139,9 +139,9 @@ void restart_stress_countdown() {
 ExitOutcome take_exit(const MachineState* machine) {
   const uint8_t* return_address = return_address_of(*machine);
   Region& region = *state().region_at(return_address);
-  const ExitPoint& site = region.code.exit_at(return_address);
-  const std::vector<const vm::Zval*> owing = region.exits.replay(region.code, site, *machine);
-  ExitTable::Exit& exit = region.exits[site];
+  const ExitPoint& point = region.code.exit_at(return_address);
+  const std::vector<const vm::Zval*> unreported = region.exits.replay(region.code, point, *machine);
+  ExitTable::Exit& exit = region.exits[point];
   const Resumption resumption = exit.resumption;
   ++counters().exits[static_cast<size_t>(resumption.kind)];
   listener().on_exit(return_address, resumption.kind);
@@ -152,7 +152,7 @@ ExitOutcome take_exit(const MachineState* machine) {
   const bool can_teach = resumption.kind < ExitKind::Routine || (releases && vm::queue_awaits_destructor());
   auto* root_frame = static_cast<vm::Frame*>(root_frame_of(*machine));
   std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
-  const vm::Opline* opline = pay_owed_roots(owing, resumption, finish_opline(resumption));
+  const vm::Opline* opline = report_suspects(unreported, resumption, finish_opline(resumption));
   const bool is_current = !is_forced && is_enabled() && region.root != nullptr;
   if (is_current && resumption.kind == ExitKind::Hot) {
     region.root->is_hot = true;

@@ -36,7 +36,7 @@ struct Root {
   const void* linked_code = nullptr;
   // What calling regions jump through. It leads to the code only once that has run from C++.
   const void** cell = nullptr;
-  Root* next_scope = nullptr;  // see HookedSites
+  Root* next_scope = nullptr;  // see ProbedRoots
   Region* region = nullptr;
   uint32_t arrivals = 0;  // while it has no code
   uint32_t compilations = 0;

@@ -50,13 +50,13 @@ const void* const* Roots::identity_cell(Profile& profile) {
 
 void Roots::unlink(Root& root) {
   if (std::exchange(root.linked_code, nullptr) != nullptr && root.kind != RootKind::Prologue)
-    vm::link_site(root.profile->code.opline(root.start), root.scope, nullptr);
+    vm::link_probe(root.profile->code.opline(root.start), root.scope, nullptr);
   if (root.cell != nullptr) *root.cell = state().routines.uncompiled;
 }
 
 void Roots::detach(Root& root) {
   unlink(root);
-  state().sites.remove(root);
+  state().probes.remove(root);
   if (root.region != nullptr) cache.retire(*std::exchange(root.region, nullptr));
   root.arrivals = 0;
 }

@@ -24,14 +24,14 @@ Listener* events = nullptr;
 Clock::time_point start_time;
 void (*report_giving_up)(const std::string& reason) = nullptr;
 
-vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::SiteKind /*kind*/) {
+vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKind /*kind*/) {
   try {
     if (process_state == nullptr) process_state = new State(settings().buffer_size, vm::serves_many_requests());
   } catch (const std::system_error& error) {
     give_up(error.what());
     return {opline, true};
   }
-  return on_hot_site(frame, opline);
+  return on_hot_probe(frame, opline);
 }
 
 const void* const* find_callee(const vm::Function* function, uint32_t argument_count) {
@@ -95,7 +95,7 @@ State::State(size_t buffer_bytes, bool serves_requests)
       routines(emit_routines(request_roots.cache.buffer(),
                              {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
       profiles(serves_requests),
-      sites(at_hooked_site),
+      probes(at_probe),
       class_cache(data.class_cache, data.displaced_answers),
       binding_cells(data.binding_cells) {
   request_roots.cache.keep_contents();

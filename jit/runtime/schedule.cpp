@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 constexpr int kRequestShare = 16;
 constexpr auto kLeastAllowance = 1ms;
 // Code is thrown away only after running for this many times as long as it took to compile.
-constexpr int kReclaimPatience = 20;
+constexpr int kRunToCompileTime = 20;
 
 std::chrono::duration<double> compile_time() { return std::chrono::duration<double>(counters().compile_seconds); }
 
@@ -83,7 +83,7 @@ void drop_replaced_code(Roots& roots) {
 }
 
 void reclaim(Roots& roots) {
-  if (Clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kReclaimPatience) return;
+  if (Clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kRunToCompileTime) return;
 
   // What is still hot will be compiled again, from the recordings that it has.
   roots.for_each([&](Root& root) {

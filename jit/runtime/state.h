@@ -9,7 +9,7 @@
 #include "jit/runtime/binding_cells.h"
 #include "jit/runtime/class_cache.h"
 #include "jit/runtime/events.h"
-#include "jit/runtime/hooked_sites.h"
+#include "jit/runtime/probed_roots.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"
 
@@ -49,7 +49,7 @@ struct State {
   SharedData& data;
   Routines routines;
   Profiles profiles;
-  HookedSites sites;
+  ProbedRoots probes;
   ClassCache class_cache;
   BindingCells binding_cells;
 
@@ -82,14 +82,14 @@ void drop_replaced_code(Roots& roots);
 void reclaim(Roots& roots);
 
 // dispatch.cpp
-vm::Resume on_hot_site(vm::Frame* frame, const vm::Opline* opline);
-vm::Resume at_hooked_site(void* any_root, vm::Frame* frame, const vm::Opline* opline);
+vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline);
+vm::Resume at_probe(void* any_root, vm::Frame* frame, const vm::Opline* opline);
 void finish_call(void* frame, const void* opline);
 const void* call_uncompiled(void* frame);
 // Gives what record() does.
-const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t patience);
+const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
 // Likewise for a frame that is no root's.
-const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t patience);
+const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
 
 // exits.cpp
 ExitOutcome take_exit(const MachineState* machine);

@@ -8,8 +8,8 @@
 
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
-#include "vm/hooks/buckets.h"
 #include "vm/hooks/entry.h"
+#include "vm/hooks/probes.h"
 #include "vm/layout/zend.h"
 
 namespace tj::vm {
@@ -32,11 +32,11 @@ const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); 
 }
 
 // The numbers in the assembly below.
-static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(SiteKind::Loop) == 0);
-static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Site) == 64);
-static_assert(offsetof(Site, opline) == 0 && offsetof(Site, count) == 8);
-static_assert(offsetof(Site, callback) == 16 && offsetof(Site, state) == 24);
-static_assert(offsetof(Site, code) == 48 && offsetof(Site, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
+static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(ProbeKind::Loop) == 0);
+static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Probe) == 64);
+static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8);
+static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
+static_assert(offsetof(Probe, code) == 48 && offsetof(Probe, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
               offsetof(StackBounds, lowest) == 16);
 static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
@@ -48,9 +48,9 @@ asm(R"(
 
   .balign 64
   .type tj_run_site_callback, @function
-tj_run_site_callback:                       # (%rcx,%rax,2) is the site
+tj_run_site_callback:                       # (%rcx,%rax,2) is the probe
   cmpb $0, tj_callbacks_enabled(%rip)
-  je .Ltj_skip_hook
+  je .Ltj_skip_probe
   mov 48(%rcx,%rax,2), %rsi
   mov 24(%r14), %rdx
   test %rsi, %rsi
@@ -74,7 +74,7 @@ tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   jmp .Ltj_resume
 .Ltj_below_limit:                           # or on another stack, which the callback finds out
   cmp tj_native_stack + 16(%rip), %rsp
-  ja .Ltj_skip_hook
+  ja .Ltj_skip_probe
 .Ltj_call_back:
   mov 24(%rcx,%rax,2), %rdi
   mov %r14, %rsi
@@ -85,9 +85,9 @@ tj_run_site_callback:                       # (%rcx,%rax,2) is the site
   mov %rax, %r15
   mov (%rcx), %r14
   test %dl, %dl
-  jnz .Ltj_skip_hook
+  jnz .Ltj_skip_probe
   jmp *(%r15)
-.Ltj_skip_hook:
+.Ltj_skip_probe:
   mov (%r15), %rdx
   lea tj_stubs(%rip), %rcx
   mov %rdx, %rax
@@ -152,7 +152,7 @@ bool share_stubs_between_workers() {
 }
 
 // Stubs are assigned in order of first use, which keeps both this search and the code in use short.
-const void* stub_for(const void* engine_handler, SiteKind kind) {
+const void* stub_for(const void* engine_handler, ProbeKind kind) {
   const size_t first = static_cast<size_t>(kind) * kStubsPerKind;
   for (size_t index = first; index < first + kStubsPerKind; ++index) {
     const void* owner = tj_original_handlers[index].load();
@@ -164,10 +164,10 @@ const void* stub_for(const void* engine_handler, SiteKind kind) {
 
 std::span<const char> stub_code() { return {tj_run_site_callback, tj_stubs + kStubCount * kStubSize}; }
 
-std::optional<SiteKind> site_kind(const Opline* opline) {
+std::optional<ProbeKind> probe_kind(const Opline* opline) {
   const size_t index = stub_index(load_handler(opline));
   if (index >= kStubCount) return std::nullopt;
-  return static_cast<SiteKind>(index / kStubsPerKind);
+  return static_cast<ProbeKind>(index / kStubsPerKind);
 }
 
 const void* original_handler(const Opline* opline) {

@@ -9,12 +9,12 @@
 namespace tj::vm {
 namespace {
 
-// Asking the collector how full it is costs more than adding a root.
-constexpr uint32_t kRootsBetweenChecks = 128;
+// Asking the collector how full it is costs more than adding a suspect.
+constexpr uint32_t kSuspectsBetweenChecks = 128;
 // While a collection is running its destructors, another cannot start.
-constexpr uint32_t kRootsAfterRefusal = 10'000;
+constexpr uint32_t kSuspectsAfterRefusal = 10'000;
 
-uint32_t roots_until_check = kRootsBetweenChecks;
+uint32_t suspects_until_check = kSuspectsBetweenChecks;
 bool is_due = false;
 
 zend_gc_status collector_status() {
@@ -28,9 +28,9 @@ bool is_past_threshold(const zend_gc_status& status) {
 }
 
 // The engine adapts its threshold only after a collection that it began itself. It begins one when no slot of the
-// buffer is free, so empty arrays are offered as roots until then.
+// buffer is free, so empty arrays are offered as suspects until then.
 bool provoke_collection(uint32_t runs_before) {
-  std::array<zend_array*, size_t{2} * kRootsBetweenChecks> fillers{};
+  std::array<zend_array*, size_t{2} * kSuspectsBetweenChecks> fillers{};
   size_t count = 0;
   while (count < fillers.size() && collector_status().runs == runs_before) {
     fillers[count] = zend_new_array(0);
@@ -42,7 +42,7 @@ bool provoke_collection(uint32_t runs_before) {
 
 }  // namespace
 
-Counted* possible_root(Counted* counted) {
+Counted* suspect_in(Counted* counted) {
   if (GC_TYPE_INFO(counted) == GC_REFERENCE) {
     const zval* content = &reinterpret_cast<zend_reference*>(counted)->val;
     if (!Z_COLLECTABLE_P(content)) return nullptr;
@@ -51,20 +51,20 @@ Counted* possible_root(Counted* counted) {
   return GC_MAY_LEAK(counted) ? counted : nullptr;
 }
 
-void add_root(Counted* root) {
+void add_suspect(Counted* suspect) {
   // While it is disabled, the collector grows its buffer instead of running.
   const bool was_enabled = gc_enable(false);
-  gc_possible_root(root);
+  gc_possible_root(suspect);
   gc_enable(was_enabled);
-  if (--roots_until_check != 0) return;
-  roots_until_check = kRootsBetweenChecks;
+  if (--suspects_until_check != 0) return;
+  suspects_until_check = kSuspectsBetweenChecks;
   // Some paths have no exit at which a destructor may run.
   if (is_due) raise_interrupt();
   is_due = is_past_threshold(collector_status());
 }
 
-uint64_t note_possible_cycle(const Zval* value) {
-  if (Counted* root = Z_REFCOUNTED_P(value) ? possible_root(Z_COUNTED_P(value)) : nullptr) add_root(root);
+uint64_t report_if_suspect(const Zval* value) {
+  if (Counted* suspect = Z_REFCOUNTED_P(value) ? suspect_in(Z_COUNTED_P(value)) : nullptr) add_suspect(suspect);
   return is_due ? 1 : 0;
 }
 
@@ -76,7 +76,7 @@ void collect_if_due() {
   const zend_gc_status status = collector_status();
   if (!is_past_threshold(status) || provoke_collection(status.runs)) return;
   gc_collect_cycles();
-  if (collector_status().runs == status.runs) roots_until_check = kRootsAfterRefusal;
+  if (collector_status().runs == status.runs) suspects_until_check = kSuspectsAfterRefusal;
 }
 
 }  // namespace tj::vm

@@ -117,7 +117,7 @@ const Opline* run_entered_frames(Frame* frame, const Opline* next) {
 
 const Opline* run_opline(Frame* frame, const Opline* opline) { return run_entered_frames(frame, step(frame, opline)); }
 
-const Opline* activate(Frame* call) {
+const Opline* start_frame(Frame* call) {
   EG(current_execute_data) = call->prev_execute_data;
   zend_init_func_execute_data(call, &call->func->op_array, call->return_value);
   return call->opline;

@@ -42,7 +42,7 @@ const Opline* run_opline(Frame* frame, const Opline* opline);
 // Likewise after the opline's handler has given `next`.
 const Opline* run_entered_frames(Frame* frame, const Opline* next);
 // Makes a call's frame ready to run, once its caller and its result's place are set. Gives its first opline.
-const Opline* activate(Frame* call);
+const Opline* start_frame(Frame* call);
 
 // Makes it, if need be.
 void** run_time_cache(Function* function);

@@ -4,8 +4,8 @@
 
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
-#include "vm/hooks/buckets.h"
 #include "vm/hooks/entry.h"
+#include "vm/hooks/probes.h"
 #include "vm/layout/layout.h"
 #include "vm/layout/zend.h"
 

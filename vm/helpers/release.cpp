@@ -22,10 +22,10 @@ void put_off(Counted* counted, bool for_destructor) {
 }
 
 void survive(Counted* counted) {
-  Counted* root = possible_root(counted);
-  if (root == nullptr) return;
+  Counted* suspect = suspect_in(counted);
+  if (suspect == nullptr) return;
   if (collection_is_due()) return put_off(counted, false);
-  add_root(root);
+  add_suspect(suspect);
 }
 
 inline void release(Counted* counted) {
@@ -78,7 +78,7 @@ template <typename ForEachMember>
   });
   if (count > kMostMembers) return put_off(reinterpret_cast<Counted*>(object), true);
   for (size_t index = 0; index < count; ++index) GC_ADDREF(members[index]);
-  const bool was_protected = gc_protect(true);  // adds no roots: the releases below do
+  const bool was_protected = gc_protect(true);  // adds no suspects: the releases below do
   zend_objects_store_del(object);
   gc_protect(was_protected);
   for (size_t index = 0; index < count; ++index) release(members[index]);

@@ -36,7 +36,7 @@ void on_interrupt(Frame* frame) {
   }
   if (next_interrupt_function != nullptr) next_interrupt_function(frame);
   if (!collection_is_due() || frame == nullptr || frame->func == nullptr || EG(exception) != nullptr) return;
-  // A built-in's arguments are about to be freed without word to the collector, so their roots have to stay.
+  // A built-in's arguments are about to be freed without word to the collector, so their suspects have to stay.
   ZEND_USER_CODE(frame->func->type) ? collect_if_due() : raise_interrupt();
 }
 

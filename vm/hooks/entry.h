@@ -18,7 +18,7 @@ struct CompiledEntries {
 
 inline constexpr uintptr_t kCellInPlaceOfOpline = 1;
 
-// Set before the first site gets code.
+// Set before the first probe gets code.
 extern "C" CompiledEntries tj_entries;
 
 }  // namespace tj::vm

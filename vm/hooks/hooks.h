@@ -8,7 +8,7 @@
 
 namespace tj::vm {
 
-enum class SiteKind : uint8_t {
+enum class ProbeKind : uint8_t {
   Loop,   // the target of a backward jump
   Entry,  // the first opline after the RECV run, or after GENERATOR_CREATE or a yield; a CATCH
 };
@@ -16,18 +16,18 @@ enum class SiteKind : uint8_t {
 // Where the interpreter goes on after a callback, in the frame EG(current_execute_data).
 struct Resume {
   const Opline* opline;  // may be the halt op or an exception op
-  bool skip_hook;        // go to the opline's original handler, even if it has a stub
+  bool skip_probe;       // go to the opline's original handler, even if it has a stub
 };
 
 // The frame's own opline field is stale. A callback may run PHP code, longjmp and switch fibers.
-using SiteCallback = Resume (*)(void* state, Frame* frame, const Opline* opline);
+using ProbeCallback = Resume (*)(void* state, Frame* frame, const Opline* opline);
 
 struct HookEvents {
-  // A site that is being counted reached its threshold. Its count starts again.
-  Resume (*on_hot)(Frame* frame, const Opline* opline, SiteKind kind);
-  // These oplines are being freed in mid-request. Their sites go back to counting.
+  // A probe that is being counted reached its threshold. Its count starts again.
+  Resume (*on_hot)(Frame* frame, const Opline* opline, ProbeKind kind);
+  // These oplines are being freed in mid-request. Their probes go back to counting.
   void (*on_code_freed)(const Opline* first, size_t count);
-  // Opcache has restarted, so addresses in its shared memory mean other code. All sites go back to counting.
+  // Opcache has restarted, so addresses in its shared memory mean other code. All probes go back to counting.
   // No PHP code from shared memory is running.
   void (*on_shared_code_flushed)();
 };
@@ -37,13 +37,13 @@ void set_thresholds(uint32_t hot_loop, uint32_t hot_entry);
 // While off, no callback runs and newly loaded code gets no stubs. Turning it on gives them to all loaded code.
 void set_hooks_enabled(bool enabled);
 
-// A site is counted until one of these says otherwise.
-void call_at_site(const Opline* site, SiteCallback callback, void* state);
+// A probe is counted until one of these says otherwise.
+void call_at_probe(const Opline* probe, ProbeCallback callback, void* state);
 // Frames of this scope then enter the code without the callback. Null undoes that.
-void link_site(const Opline* site, const Class* scope, const void* code);
-void ignore_site(const Opline* site);
-void count_site(const Opline* site);
-// Every site goes back to counting. Costs nothing for sites that already do.
-void count_all_sites();
+void link_probe(const Opline* probe, const Class* scope, const void* code);
+void ignore_probe(const Opline* probe);
+void count_probe(const Opline* probe);
+// Every probe goes back to counting. Costs nothing for probes that already do.
+void count_all_probes();
 
 }  // namespace tj::vm

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "vm/abi/stubs.h"
-#include "vm/hooks/buckets.h"
 #include "vm/hooks/conflicts.h"
 #include "vm/hooks/patch.h"
+#include "vm/hooks/probes.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/zend.h"
 
@@ -101,7 +101,7 @@ int chain_post_startup(zend_extension*) {
 void on_op_array_destroyed(zend_op_array* code) {
   if (!request_had_hooks) return;
   if (hook_events().on_code_freed) hook_events().on_code_freed(code->opcodes, code->last);
-  forget_sites(code->opcodes, code->last);
+  forget_probes(code->opcodes, code->last);
 }
 
 size_t on_op_array_stored(zend_op_array* code, void*) {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "vm/abi/stubs.h"
-#include "vm/hooks/buckets.h"
+#include "vm/hooks/probes.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/zend.h"
 
@@ -14,10 +14,10 @@ namespace tj::vm {
 namespace {
 
 // Workers may race to do this, and all store the same stub.
-void patch_site(Opline* site, SiteKind kind) {
-  if (has_stub(site)) return;
-  if (const void* stub = stub_for(original_handler(site), kind)) {
-    __atomic_store_n(&site->handler, reinterpret_cast<decltype(site->handler)>(const_cast<void*>(stub)),
+void patch_probe(Opline* probe, ProbeKind kind) {
+  if (has_stub(probe)) return;
+  if (const void* stub = stub_for(original_handler(probe), kind)) {
+    __atomic_store_n(&probe->handler, reinterpret_cast<decltype(probe->handler)>(const_cast<void*>(stub)),
                      __ATOMIC_RELEASE);
   }
 }
@@ -55,28 +55,28 @@ Opline* entry_of(const zend_op_array& code) {
   return entry;
 }
 
-// Loops come first, since a site keeps its first stub and one that is both kinds is a loop.
-void patch_sites(const zend_op_array& code, Opline* entry) {
+// Loops come first, since a probe keeps its first stub and one that is both kinds is a loop.
+void patch_probes(const zend_op_array& code, Opline* entry) {
   const std::span<Opline> oplines(code.opcodes, code.last);
-  SiteKind entry_kind = SiteKind::Entry;
+  ProbeKind entry_kind = ProbeKind::Entry;
   for (Opline& opline : oplines) {
     for_each_jump_target(&opline, [&](Opline* target) {
       if (target > &opline) return;
       if (target == entry) {
-        entry_kind = SiteKind::Loop;
+        entry_kind = ProbeKind::Loop;
       } else {
-        patch_site(target, SiteKind::Loop);
+        patch_probe(target, ProbeKind::Loop);
       }
     });
   }
   if (code.last_try_catch > 0 || (code.fn_flags & ZEND_ACC_GENERATOR)) {
     bool follows_yield = false;
     for (Opline& opline : oplines) {
-      if (follows_yield || opline.opcode == ZEND_CATCH) patch_site(&opline, SiteKind::Entry);
+      if (follows_yield || opline.opcode == ZEND_CATCH) patch_probe(&opline, ProbeKind::Entry);
       follows_yield = opline.opcode == ZEND_YIELD || opline.opcode == ZEND_YIELD_FROM;
     }
   }
-  patch_site(entry, entry_kind);
+  patch_probe(entry, entry_kind);
 }
 
 // Counts entries and not positions, which change when a table with holes grows.
@@ -94,12 +94,12 @@ void for_each_entry_after(const HashTable* table, uint32_t older_entries, Visit 
 // Lives for one walk over code that was loaded before the walk began.
 class Patcher {
  public:
-  // Also the place where a restart of the cache is noticed, since no stale site may be reached after one.
+  // Also the place where a restart of the cache is noticed, since no stale probe may be reached after one.
   static bool needs_stubs(const zend_op_array& code) {
     if (!(code.fn_flags & ZEND_ACC_DONE_PASS_TWO) || (code.fn_flags & ZEND_ACC_ABSTRACT)) return false;
     const bool has_stubs = has_stub(entry_of(code));
     if (shared_cache::holds(code) && shared_cache::has_restarted(code, has_stubs)) {
-      count_all_sites();
+      count_all_probes();
       if (hook_events().on_shared_code_flushed) hook_events().on_shared_code_flushed();
     }
     return !has_stubs;
@@ -113,7 +113,7 @@ class Patcher {
 
     const bool is_protected = is_shared && access().write_protected;
     if (is_protected && !shared_cache::set_writable(code, true)) return;
-    patch_sites(code, entry_of(code));
+    patch_probes(code, entry_of(code));
     if (is_protected) shared_cache::set_writable(code, false);
   }
 

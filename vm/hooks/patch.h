@@ -1,4 +1,4 @@
-// Finds the sites in loaded code and gives them stubs.
+// Finds the probes in loaded code and gives them stubs.
 #pragma once
 
 #include <cstdint>

@@ -16,13 +16,13 @@ CpuFeatures CpuFeatures::of_host() {
 
 const ExitPoint& MachineCode::exit_at(const uint8_t* return_address) const {
   const auto offset = static_cast<uint32_t>(return_address - start);
-  const auto site = std::ranges::lower_bound(exits, offset, {}, &ExitPoint::return_offset);
-  ir::require(site != exits.end() && site->return_offset == offset, "an exit returns to an exit site");
-  return *site;
+  const auto point = std::ranges::lower_bound(exits, offset, {}, &ExitPoint::return_offset);
+  ir::require(point != exits.end() && point->return_offset == offset, "an exit returns to an exit point");
+  return *point;
 }
 
-uint64_t MachineCode::read(const MachineState& state, const ExitPoint& site, uint32_t index) const {
-  const Location location = exit_locations[site.first_location + index];
+uint64_t MachineCode::read(const MachineState& state, const ExitPoint& point, uint32_t index) const {
+  const Location location = exit_locations[point.first_location + index];
   switch (location.kind) {
     case Location::Kind::General: return state.general[location.index];
     case Location::Kind::Float: return state.sse[location.index];

@@ -97,7 +97,7 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
   if (!value) return false;
   const SlotKey literal = l.frames.here(in.result.number);
   const Ref array = l.frames.find_ssa_var(literal, vm::kArray).payload;
-  const Cell* note = l.frames.find(literal + kLiteralCountOffset);
+  const Shadow* note = l.frames.find(literal + kLiteralCountOffset);
   const Ref count = note != nullptr ? note->value.payload : Ref{};
   if (const std::optional<NamedElements> table = find_names(l)) {
     add_to_literal(l, in, add_bucket(l, array, *table), value);
@@ -112,7 +112,7 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
     add_to_literal(l, in, {.base = packed_element(l, array, count), .memory = Memory::Elements}, value);
     const Ref next = l.b.binary(Op::Add, count, 1);
     set_size(l, array, next, next);
-    l.frames.set_word(literal + kLiteralCountOffset, next, Cell::Kind::Note);
+    l.frames.set_word(literal + kLiteralCountOffset, next, Shadow::Kind::Note);
   } else {
     add_to_literal(l, in, append_element(l, array), value);
   }
@@ -148,7 +148,7 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
   l.write(in.result, l.counted(array, vm::kCountedArrayTag));
   if (!is_list) return true;
   set_size(l, array, l.b.integer(1), l.b.integer(1));
-  l.frames.set_word(l.frames.here(in.result.number) + kLiteralCountOffset, l.b.integer(1), Cell::Kind::Note);
+  l.frames.set_word(l.frames.here(in.result.number) + kLiteralCountOffset, l.b.integer(1), Shadow::Kind::Note);
   return true;
 }
 

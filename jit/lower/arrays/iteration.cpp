@@ -12,7 +12,7 @@ bool lower_reset(Lowering& l, const vm::Instr& in) {
   const Value array = l.read_typed(in.op1);
   if (!array.is(vm::kArray)) return false;
   l.write(in.result, l.take(in.op1, array));
-  l.frames.set_word(l.frames.here(in.result.number) + vm::zval_at::kExtra, l.b.integer(0), Cell::Kind::Half);
+  l.frames.set_word(l.frames.here(in.result.number) + vm::zval_at::kExtra, l.b.integer(0), Shadow::Kind::Half);
   return true;
 }
 
@@ -54,7 +54,7 @@ void fetch(Lowering& l, const vm::Instr& in, Ref array, Ref position, const Plac
   const Ref element = element_address(l, array, position);
   const Value value = l.load({.base = element, .memory = Memory::Elements}, l.site().target, false, iterator);
   const Value key = in.result.is_slot() ? key_of_element(l, array, element, position, iterator) : Value{};
-  l.frames.set_word(iterator + vm::zval_at::kExtra, l.b.binary(Op::Add, position, 1), Cell::Kind::Half);
+  l.frames.set_word(iterator + vm::zval_at::kExtra, l.b.binary(Op::Add, position, 1), Shadow::Kind::Half);
   if (variable) {
     l.assign(variable, value);
   } else {
@@ -95,7 +95,7 @@ bool lower_fetch(Lowering& l, const vm::Instr& in) {
       in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
   if (in.op2.is_variable() && !variable) return false;
 
-  const Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Cell::Kind::Half);
+  const Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
   fetch_or_end(l, in, iterated.payload, position, [&](Ref next) { fetch(l, in, iterated.payload, next, variable); });
   return true;
 }
@@ -110,7 +110,7 @@ bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
   l.frames.settle_lent_by(kLentByHeap, vm::kArray);
   const Ref table =
       l.b.load(Width::I64, l.addresses.in_engine(vm::layout().globals), vm::layout().array_iterators, alias::kGlobals);
-  const Ref number = l.frames.word(temporary + vm::zval_at::kExtra, Cell::Kind::Half);
+  const Ref number = l.frames.word(temporary + vm::zval_at::kExtra, Shadow::Kind::Half);
   const Ref iterator = l.b.binary(Op::Add, table, l.b.binary(Op::Mul, number, iterator_at::kSize));
   // The engine finds its place again in an array that has been copied or replaced.
   l.guard({Cond::Eq, l.array_field(iterator, iterator_at::kArray, Width::I64), array});

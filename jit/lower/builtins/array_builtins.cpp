@@ -49,7 +49,7 @@ Value pop_element(Lowering& l, Arguments arguments) {
   set_size(l, array, last.position, last.position);
   set_cursor(l, array, l.b.integer(0));
   last.value.lender = kOwned;
-  last.value.owes_root = vm::layout().array_pop_adds_root && last.value.may_be(kCollectable);
+  last.value.is_unreported = vm::layout().array_pop_reports_suspect && last.value.may_be(kCollectable);
   return last.value;
 }
 

@@ -28,8 +28,8 @@ SlotKey argument_key(Lowering& l, uint32_t argument) {
 }
 
 bool is_skipped(Lowering& l, uint32_t argument) {
-  const Cell* cell = l.frames.find(argument_key(l, argument));
-  return cell != nullptr && cell->value.is(vm::kUndef);
+  const Shadow* shadow = l.frames.find(argument_key(l, argument));
+  return shadow != nullptr && shadow->value.is(vm::kUndef);
 }
 
 // The argument that the opline is about, counted from 1; 0 if only the engine can place it.
@@ -54,10 +54,10 @@ void put_argument(Lowering& l, uint32_t argument, const Value& value) {
     }
     const SlotKey flags = key_of(frames.top_number(), frame_at::kCallInfo);
     if (argument > count + 1) {
-      frames.set_word(flags, l.b.binary(Op::Or, frames.word(flags, Cell::Kind::Half), info::kMayHaveSkipped),
-                      Cell::Kind::Half);
+      frames.set_word(flags, l.b.binary(Op::Or, frames.word(flags, Shadow::Kind::Half), info::kMayHaveSkipped),
+                      Shadow::Kind::Half);
     }
-    frames.set_word(key_of(frames.top_number(), frame_at::kArgumentCount), l.b.integer(argument), Cell::Kind::Half);
+    frames.set_word(key_of(frames.top_number(), frame_at::kArgumentCount), l.b.integer(argument), Shadow::Kind::Half);
     frames.pending()->argument_count = argument;
   }
   frames.put(argument_key(l, argument), value);
@@ -108,13 +108,13 @@ bool lower_check_argument(Lowering& l, const vm::Instr& in) {
   const std::optional<bool> by_reference = argument != 0 ? goes_by_reference(l, argument) : std::nullopt;
   if (!by_reference) return false;
   const SlotKey key = key_of(l.frames.top_number(), frame_at::kCallInfo);
-  const Ref flags = l.frames.word(key, Cell::Kind::Half);
+  const Ref flags = l.frames.word(key, Shadow::Kind::Half);
   const FrameState& call = *l.frames.pending();
   // In a call that was begun here it is clear until an argument has gone by reference.
   if (*by_reference) {
-    l.frames.set_word(key, l.b.binary(Op::Or, flags, info::kSendByReference), Cell::Kind::Half);
+    l.frames.set_word(key, l.b.binary(Op::Or, flags, info::kSendByReference), Shadow::Kind::Half);
   } else if (!call.top_before || call.sends_by_reference == true) {
-    l.frames.set_word(key, l.b.binary(Op::And, flags, ~info::kSendByReference), Cell::Kind::Half);
+    l.frames.set_word(key, l.b.binary(Op::And, flags, ~info::kSendByReference), Shadow::Kind::Half);
   }
   l.frames.pending()->sends_by_reference = by_reference;
   return true;

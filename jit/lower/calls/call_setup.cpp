@@ -278,8 +278,8 @@ void push_call(Lowering& l, FrameState call, const CallHeader& header) {
   frames.push(call);
   frames.set_word(key_of(number, frame_at::kFunction), header.function);
   frames.set_word(key_of(number, frame_at::kThis), header.self);
-  frames.set_word(key_of(number, frame_at::kCallInfo), header.info, Cell::Kind::Half);
-  frames.set_word(key_of(number, frame_at::kArgumentCount), l.b.integer(call.argument_count), Cell::Kind::Half);
+  frames.set_word(key_of(number, frame_at::kCallInfo), header.info, Shadow::Kind::Half);
+  frames.set_word(key_of(number, frame_at::kArgumentCount), l.b.integer(call.argument_count), Shadow::Kind::Half);
   frames.set_word(key_of(number, frame_at::kPrevious), call.outer_call);
   if (header.holder) frames.hold(call.self_lender, header.holder);
   frames.set_word(frames.here(frame_at::kCall), call.base);

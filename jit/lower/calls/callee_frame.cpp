@@ -22,8 +22,8 @@ void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_c
     frames.put(key_of(number, frame_at::slot(argument + distance)), value);
   }
   const SlotKey key = key_of(number, frame_at::kCallInfo);
-  frames.set_word(key, l.b.binary(Op::Or, frames.word(key, Cell::Kind::Half), info::kFreeExtraArguments),
-                  Cell::Kind::Half);
+  frames.set_word(key, l.b.binary(Op::Or, frames.word(key, Shadow::Kind::Half), info::kFreeExtraArguments),
+                  Shadow::Kind::Half);
 }
 
 bool receive(Lowering& l, const vm::Instr& in) {
@@ -74,7 +74,7 @@ void forget_released_closure(Lowering& l) {
 
 }  // namespace
 
-void activate(Lowering& l, const vm::Code& code, Ref cache) {
+void start_frame(Lowering& l, const vm::Code& code, Ref cache) {
   Frames& frames = l.frames;
   const uint32_t number = frames.top_number();
   const uint32_t argument_count = frames.frame(number).argument_count;
@@ -85,12 +85,12 @@ void activate(Lowering& l, const vm::Code& code, Ref cache) {
   frame.cache = cache;
   frames.environment().current = number;
   for (uint32_t variable = 0; variable < code.variable_count; ++variable) {
-    Cell& cell = frames.slot(frames.here(frame_at::slot(variable)), vm::kAnyValue | vm::kReference);
-    cell.value.owes_root = false;
+    Shadow& shadow = frames.slot(frames.here(frame_at::slot(variable)), vm::kAnyValue | vm::kReference);
+    shadow.value.is_unreported = false;
     if (variable >= std::min(argument_count, code.parameter_count)) {
-      cell = {.key = cell.key, .content = Cell::Content::Garbage, .value = l.undefined()};
-    } else if (cell.tag_lags()) {
-      cell.content = Cell::Content::Garbage;
+      shadow = {.key = shadow.key, .content = Shadow::Content::Garbage, .value = l.undefined()};
+    } else if (shadow.tag_lags()) {
+      shadow.content = Shadow::Content::Garbage;
     }
   }
   frames.set_word(frames.here(frame_at::kOpline), l.addresses.in(code, code.opline(code.body_start)));
@@ -127,7 +127,7 @@ void link_call(Lowering& l, SlotKey result) {
 
   // A $this that the caller keeps for as long as the call lasts needs no count of the frame's own.
   const SlotKey holder = key_of(number, kHolderOffset);
-  const Cell* held = frames.find(holder);
+  const Shadow* held = frames.find(holder);
   if (held == nullptr || call.is_closure || (call.is_implicit && vm::holds_object_unseen(l.instr().opline))) return;
   const Lender lender = held->value.lender;
   if (lender != kLentForGood &&
@@ -136,7 +136,7 @@ void link_call(Lowering& l, SlotKey result) {
   frames.vacate(holder);
   frames.frame(number).self_lender = lender;
   const SlotKey flags = key_of(number, frame_at::kCallInfo);
-  frames.set_word(flags, l.b.integer(info::kHasThis | (call.is_implicit ? info::kTop : 0)), Cell::Kind::Half);
+  frames.set_word(flags, l.b.integer(info::kHasThis | (call.is_implicit ? info::kTop : 0)), Shadow::Kind::Half);
 }
 
 void call_natively(Lowering& l, Ref code) {
@@ -203,7 +203,7 @@ void start_prologue(Lowering& l) {
     cache = l.b.load(Width::I64, l.frames.word(l.frames.here(frame_at::kFunction)), vm::layout().function_cache,
                      ir::kNoMemory);
   }
-  activate(l, code, cache);
+  start_frame(l, code, cache);
   receive_arguments(l);
   if (l.request.inlines && is_worth_copying(l.profile())) return;
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.addresses.in(code, code.opline(code.body_start)));

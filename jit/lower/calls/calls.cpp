@@ -24,15 +24,15 @@ void finish_native_call(Lowering& l, const vm::Instr& in, const vm::TypeRule& re
   Frames& frames = l.frames;
   pop_native_call(l);
   const SlotKey key = frames.here(in.result.number);
-  const bool owes_root = in.result.is_temporary() && (result_type.possible & kCollectable) != 0;
+  const bool is_unreported = in.result.is_temporary() && (result_type.possible & kCollectable) != 0;
   // A destructor may throw after the result has been written.
-  if (owes_root) frames.slot(key).value.owes_root = true;
+  if (is_unreported) frames.slot(key).value.is_unreported = true;
   l.exit_if_thrown(in.next);
   if (in.result.is_temporary()) {
     frames.forget(key);
     Value& result = frames.slot(key, result_type.possible).value;
     result.declared_class = result_type.class_name;
-    result.owes_root = owes_root;
+    result.is_unreported = is_unreported;
   }
   l.go_to(in.next);
 }
@@ -47,7 +47,7 @@ bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
   if (!inlines) poll_once(l);
   if (!inlines) count_missed_inlining(l, callee, call.argument_count);
   link_call(l, result_key(l, in));
-  activate(l, code, call.cache);
+  start_frame(l, code, call.cache);
   l.enter(callee, [&] {
     receive_arguments(l);
     if (inlines) return l.begin_body();
@@ -156,7 +156,7 @@ bool lower_call(Lowering& l, const vm::Instr& instr) {
 }
 
 bool lower_argument_count(Lowering& l, const vm::Instr& /*in*/) {
-  return l.finish(l.integer(l.frames.word(l.frames.here(frame_at::kArgumentCount), Cell::Kind::Half)));
+  return l.finish(l.integer(l.frames.word(l.frames.here(frame_at::kArgumentCount), Shadow::Kind::Half)));
 }
 
 constexpr std::array kCallRules = std::to_array<RuleEntry>({

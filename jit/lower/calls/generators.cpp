@@ -47,13 +47,13 @@ void yield_to_inlining_consumer(Lowering& l, Ref generator, Value value, Value k
   Frames& frames = l.frames;
   frames.forget(frames.here(frame_at::kPrevious));
   frames.retire_dead();
-  for (Cell& cell : frames.environment().cells) {
-    if (frame_of(cell.key) == frames.current_number()) frames.store(cell);
+  for (Shadow& shadow : frames.environment().shadows) {
+    if (frame_of(shadow.key) == frames.current_number()) frames.store(shadow);
   }
   set_flags(l, generator, l.b.integer(0));
   pop_generator(l);
   value.lender = key.lender = kLentByHeap;
-  value.owes_root = key.owes_root = false;
+  value.is_unreported = key.is_unreported = false;
   l.in_caller([&] {
     const Ref wrapper = wrapper_of_loop(l);
     mark_element_reached(l, wrapper);
@@ -76,7 +76,7 @@ bool lower_yield(Lowering& l, const vm::Instr& in) {
   const Ref generator = running_generator(l);
   l.guard(l.is(flags_of(l, generator), Cond::NoBits, generator_at::kForcedClose), ExitKind::Routine);
   // The generator takes the operands. Its other temporaries stay behind in its frame and in its calls.
-  l.pay_roots(in.index, [&](SlotKey key) {
+  l.report_suspects(in.index, [&](SlotKey key) {
     const auto is_operand = [&](const vm::Operand& operand) {
       return operand.is_temporary() && key == l.frames.here(operand.number);
     };

@@ -67,7 +67,7 @@ Value call_implicitly(Lowering& l, const ImplicitCallee& callee, const Value& ob
   const SlotKey place = key_of(l.frames.top_number() + 1, frame_at::kFirstSlot);
   push_frames(l, callee.frame, object, arguments);
   link_call(l, wants_result ? place : 0);
-  activate(l, profile.code, callee.frame.cache);
+  start_frame(l, profile.code, callee.frame.cache);
   l.enter_and_return(profile, [&] {
     receive_arguments(l);
     if (callee.cell == nullptr) return l.begin_body();
@@ -79,7 +79,7 @@ Value call_implicitly(Lowering& l, const ImplicitCallee& callee, const Value& ob
       if (wants_result) {
         l.frames.forget(place);
         Value& result = l.frames.slot(place, profile.code.return_type().possible).value;
-        result.owes_root = result.may_be(vm::kArray | vm::kObject);
+        result.is_unreported = result.may_be(vm::kArray | vm::kObject);
       }
       l.end_implicit_call();
     });

@@ -11,7 +11,7 @@ using vm::Opcode;
 Value lent_by_operand(Lowering& l, const vm::Operand& operand, Value value) {
   if (!operand.is_temporary() || value.lender != kOwned) return value;
   value.lender = l.frames.here(operand.number);
-  l.frames.slot(value.lender).value.owes_root = value.may_be(kCollectable);
+  l.frames.slot(value.lender).value.is_unreported = value.may_be(kCollectable);
   return value;
 }
 

@@ -25,7 +25,7 @@ void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& va
   const FrameState frame = frames.current();
   if (frame.result != 0) {
     Value result = l.take(in.op1, value);
-    result.owes_root = result.may_be(kCollectable) && result.lender == kOwned;
+    result.is_unreported = result.may_be(kCollectable) && result.lender == kOwned;
     frames.put(frame.result, result);
   } else {
     l.discard_result(l.always(true));
@@ -84,7 +84,7 @@ void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
   frames.forget(info_key);
   const uint32_t extras = info::kHasSymbolTable | info::kFreeExtraArguments | info::kHasExtraNamed;
   l.when(
-      l.is(frames.word(info_key, Cell::Kind::Half), Cond::AnyBits, extras),
+      l.is(frames.word(info_key, Shadow::Kind::Half), Cond::AnyBits, extras),
       [&] { l.call(TJ_HELPER(vm::release_extras), kRunsPhp, frame); }, Rare::Then);
   l.end_with(Op::Return);
 }
@@ -148,7 +148,7 @@ void Lowering::discard_result(Condition is_unwanted) {
   frames.put(key, null());
   const ir::SnapshotId exit = frames.snapshot({&profile(), instr().index, instr().index, ExitKind::Discard});
   frames.forget(key);
-  when(is_unwanted, [&] { emit_release(Op::Release, {value, value.owes_root}, exit); });
+  when(is_unwanted, [&] { emit_release(Op::Release, {value, value.is_unreported}, exit); });
 }
 
 }  // namespace tj::jit

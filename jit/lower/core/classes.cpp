@@ -24,7 +24,7 @@ Ref Lowering::class_of(const Value& object) {
 
 Condition Lowering::has_this() {
   if (!code().is_closure && !code().is_script) return always(code().scope != nullptr && !code().is_static);
-  return is(frames.word(frames.here(vm::frame_at::kCallInfo), Cell::Kind::Half), Cond::AnyBits, 0xff);
+  return is(frames.word(frames.here(vm::frame_at::kCallInfo), Shadow::Kind::Half), Cond::AnyBits, 0xff);
 }
 
 Ref Lowering::called_class() {

@@ -77,7 +77,7 @@ Ref Lowering::call_handler() {
   count_opline(1 + static_cast<int32_t>(in.opcode));
   in.is_call() ? materialise_for_call() : materialise();
   const bool takes_arguments = frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
-  pay_roots(in.index, [&](SlotKey key) {
+  report_suspects(in.index, [&](SlotKey key) {
     const auto is_operand = [&](const vm::Operand& operand) {
       return operand.is_temporary() && key == frames.here(operand.number);
     };
@@ -149,7 +149,7 @@ void Lowering::run_handler() {
   std::ranges::copy_if(successors, std::back_inserter(targets),
                        [&](uint32_t target) { return successors.size() <= 2 || is_reachable(target); });
   if (targets.empty() || yields) {
-    pay_roots(in.index, [](SlotKey /*key*/) { return true; });
+    report_suspects(in.index, [](SlotKey /*key*/) { return true; });
     return leave(call_handler());
   }
   const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;

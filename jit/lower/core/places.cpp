@@ -50,8 +50,8 @@ Place Lowering::variable(const vm::Operand& operand) {
   if (operand.is_variable()) return {.slot = key};
   if (!site().has(Site::kIndirect) || site().has(Site::kDirect)) return {};
   // What the engine fetched by name may be a CV, whose memory lags. Only another fetch of a part is sure not to be.
-  const Cell* cell = frames.find(key);
-  if (cell == nullptr || (!cell->value.is(vm::kIndirect) && cell->value.types != kAnythingStored)) return {};
+  const Shadow* shadow = frames.find(key);
+  if (shadow == nullptr || (!shadow->value.is(vm::kIndirect) && shadow->value.types != kAnythingStored)) return {};
   narrow(frames.peek(key), vm::kIndirect);
   const Value pointer = frames.find_ssa_var(key);
   return {.base = pointer.payload, .memory = pointer.memory};
@@ -121,7 +121,7 @@ Value Lowering::assign(const Place& place, Value value) {
     store(place, value);
     drop_from_heap(place.content);
     value.lender = kLentByHeap;
-    value.owes_root = false;
+    value.is_unreported = false;
     return value;
   }
   if (value.lender == place.slot) value = frames.own(value);

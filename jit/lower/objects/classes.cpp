@@ -52,7 +52,7 @@ bool lower_new(Lowering& l, const vm::Instr& in) {
   if (how->constructor != nullptr) reserve_call(l, call, frame_bytes);
 
   Value object = l.counted(instantiate(l, type, *how), vm::kObjectTag, type);
-  object.owes_root = how->constructor != nullptr;
+  object.is_unreported = how->constructor != nullptr;
   if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
   l.write(in.result, object);
   if (how->constructor == nullptr) {
@@ -60,7 +60,7 @@ bool lower_new(Lowering& l, const vm::Instr& in) {
     return true;
   }
   object.lender = l.frames.here(in.result.number);
-  object.owes_root = false;
+  object.is_unreported = false;
   const Ref info = l.b.integer(vm::call_info::kHasThis | vm::call_info::kReleaseThis);
   push_call(l, call, {l.addresses.of(how->constructor), info, object.payload, object, frame_bytes});
   return true;

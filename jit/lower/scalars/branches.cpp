@@ -222,14 +222,14 @@ bool lower_enter_finally(Lowering& l, const vm::Instr& in) {
   const SlotKey key = l.frames.here(in.result.number);
   l.frames.forget(key);
   l.frames.set_word(key, l.b.integer(0));
-  l.frames.set_word(key + vm::zval_at::kExtra, l.b.integer(in.index), Cell::Kind::Half);
+  l.frames.set_word(key + vm::zval_at::kExtra, l.b.integer(in.index), Shadow::Kind::Half);
   l.go_to(in.target);
   return true;
 }
 
 bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
   if (l.is_in_loop()) l.poll_interrupt();
-  const Ref came_from = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Cell::Kind::Half);
+  const Ref came_from = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
   for (uint32_t index = 0; index < in.index; ++index) {
     const vm::Instr entry = l.code().decode(index);
     if (entry.opcode != Opcode::FastCall || entry.result.number != in.op1.number) continue;

@@ -11,8 +11,8 @@ using vm::Opcode;
 Place source_of(Lowering& l, const vm::Operand& operand) {
   const SlotKey key = l.frames.here(operand.number);
   if (operand.is_variable()) return {.slot = key};
-  const Cell* cell = l.frames.find(key);
-  if (cell == nullptr || !cell->value.is(vm::kIndirect)) return {};
+  const Shadow* shadow = l.frames.find(key);
+  if (shadow == nullptr || !shadow->value.is(vm::kIndirect)) return {};
   const Value pointer = l.frames.find_ssa_var(key);
   return {.base = pointer.payload, .memory = pointer.memory};
 }

@@ -90,7 +90,7 @@ bool lower_rope(Lowering& l, const vm::Instr& in) {
   }
 
   for (SlotKey earlier = rope; earlier < key; earlier += sizeof(void*)) {
-    if (Cell* cell = l.frames.find(earlier)) l.frames.store(*cell);
+    if (Shadow* shadow = l.frames.find(earlier)) l.frames.store(*shadow);
   }
   const Text last(l, part);
   const Ref joined =

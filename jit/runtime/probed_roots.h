@@ -1,5 +1,5 @@
 // The roots that the interpreter is to call at their oplines: those with code, and those being recorded.
-// All other sites are only counted.
+// All other probes are only counted.
 #pragma once
 
 #include <unordered_map>
@@ -10,16 +10,16 @@
 namespace tj::jit {
 
 // Traits and closures have one root for each scope at the same opline. They form a ring, through Root::next_scope, and
-// the site's callback gets any one of them.
-class HookedSites {
+// the probe's callback gets any one of them.
+class ProbedRoots {
  public:
-  explicit HookedSites(vm::SiteCallback callback) : callback_(callback) {}
+  explicit ProbedRoots(vm::ProbeCallback callback) : callback_(callback) {}
 
   void add(Root& root);
   void remove(Root& root);
 
  private:
-  vm::SiteCallback callback_;
+  vm::ProbeCallback callback_;
   std::unordered_map<const vm::Opline*, Root*> rings_;
 };
 

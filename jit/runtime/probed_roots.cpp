@@ -1,23 +1,23 @@
-#include "jit/runtime/hooked_sites.h"
+#include "jit/runtime/probed_roots.h"
 
 #include <utility>
 
 namespace tj::jit {
 
-void HookedSites::add(Root& root) {
+void ProbedRoots::add(Root& root) {
   if (root.kind == RootKind::Prologue) return;
   const vm::Code& code = root.profile->code;
   Root*& ring = rings_[code.opline(root.start)];
   if (ring == nullptr) ring = root.next_scope = &root;
   if (root.next_scope == nullptr) root.next_scope = std::exchange(ring->next_scope, &root);
   if (root.is_abandoned && root.region == nullptr && root.next_scope == &root && !code.is_closure) {
-    vm::ignore_site(code.opline(root.start));
+    vm::ignore_probe(code.opline(root.start));
   } else {
-    vm::call_at_site(code.opline(root.start), callback_, &root);
+    vm::call_at_probe(code.opline(root.start), callback_, &root);
   }
 }
 
-void HookedSites::remove(Root& root) {
+void ProbedRoots::remove(Root& root) {
   if (root.next_scope == nullptr) return;
   const vm::Opline* opline = root.profile->code.opline(root.start);
   Root* previous = &root;
@@ -26,10 +26,10 @@ void HookedSites::remove(Root& root) {
   root.next_scope = nullptr;
   if (previous == &root) {
     rings_.erase(opline);
-    vm::count_site(opline);
+    vm::count_probe(opline);
   } else {
     rings_[opline] = previous;
-    vm::call_at_site(opline, callback_, previous);
+    vm::call_at_probe(opline, callback_, previous);
   }
 }
 

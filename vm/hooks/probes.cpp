@@ -1,4 +1,4 @@
-#include "vm/hooks/buckets.h"
+#include "vm/hooks/probes.h"
 
 #include <algorithm>
 #include <set>
@@ -9,7 +9,7 @@
 
 namespace tj::vm {
 
-Site tj_buckets[kBucketCount];
+Probe tj_buckets[kBucketCount];
 uint64_t tj_count_steps[2];
 bool tj_callbacks_enabled;
 CompiledEntries tj_entries;
@@ -21,39 +21,39 @@ constexpr uint64_t kBrinkCount = kHotCount - 1;
 
 HookEvents installed_hook_events;
 uint64_t steps_when_enabled[2];
-// Ordered, so that freeing code costs by its listed sites and not by its length.
-std::set<const Opline*> listed_sites;
+// Ordered, so that freeing code costs by its listed probes and not by its length.
+std::set<const Opline*> listed_probes;
 
-uint64_t& count_of(Site& bucket) { return bucket.next ? bucket.count_while_chained : bucket.count; }
+uint64_t& count_of(Probe& bucket) { return bucket.next ? bucket.count_while_chained : bucket.count; }
 
-Site& find_or_add_site(const Opline* opline) {
-  if (Site* site = find_site(opline)) return *site;
-  listed_sites.insert(opline);
-  Site& bucket = bucket_of(opline);
-  Site* site = &bucket;
+Probe& find_or_add_probe(const Opline* opline) {
+  if (Probe* probe = find_probe(opline)) return *probe;
+  listed_probes.insert(opline);
+  Probe& bucket = bucket_of(opline);
+  Probe* probe = &bucket;
   if (bucket.opline) {
-    site = new Site{};
-    site->next = bucket.next;
-    bucket.next = site;
+    probe = new Probe{};
+    probe->next = bucket.next;
+    bucket.next = probe;
     bucket.count = kBrinkCount;
   }
-  site->opline = opline;
-  return *site;
+  probe->opline = opline;
+  return *probe;
 }
 
-// The site must be listed. The bucket's count starts again.
-void unlink_site(const Opline* opline) {
-  Site& bucket = bucket_of(opline);
+// The probe must be listed. The bucket's count starts again.
+void unlink_probe(const Opline* opline) {
+  Probe& bucket = bucket_of(opline);
   if (bucket.opline == opline) {
-    const Site* second = bucket.next;
-    bucket = second ? *second : Site{};
+    const Probe* second = bucket.next;
+    bucket = second ? *second : Probe{};
     delete second;
   } else {
-    Site* previous = &bucket;
+    Probe* previous = &bucket;
     while (previous->next->opline != opline) previous = previous->next;
-    const Site* site = previous->next;
-    previous->next = site->next;
-    delete site;
+    const Probe* probe = previous->next;
+    previous->next = probe->next;
+    delete probe;
   }
   bucket.count = bucket.next ? kBrinkCount : 0;
   bucket.count_while_chained = 0;
@@ -66,14 +66,14 @@ uint64_t step_for(uint32_t threshold) { return kBrinkCount / std::max(threshold,
 
 Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
   const Resume interpret{opline, true};
-  Site& bucket = bucket_of(opline);
+  Probe& bucket = bucket_of(opline);
   if (bucket.next) {
     bucket.count = kBrinkCount;
-    if (const Site* site = find_site(opline)) {
-      return site->callback ? site->callback(site->state, frame, opline) : interpret;
+    if (const Probe* probe = find_probe(opline)) {
+      return probe->callback ? probe->callback(probe->state, frame, opline) : interpret;
     }
   }
-  const SiteKind kind = site_kind(opline).value_or(SiteKind::Entry);
+  const ProbeKind kind = probe_kind(opline).value_or(ProbeKind::Entry);
   if (bucket.next) {
     bucket.count_while_chained += tj_count_steps[static_cast<size_t>(kind)];
     if (bucket.count_while_chained < kHotCount) return interpret;
@@ -87,8 +87,8 @@ const HookEvents& hook_events() { return installed_hook_events; }
 void set_hook_events(const HookEvents& new_events) { installed_hook_events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
-  steps_when_enabled[static_cast<size_t>(SiteKind::Loop)] = step_for(hot_loop);
-  steps_when_enabled[static_cast<size_t>(SiteKind::Entry)] = step_for(hot_entry);
+  steps_when_enabled[static_cast<size_t>(ProbeKind::Loop)] = step_for(hot_loop);
+  steps_when_enabled[static_cast<size_t>(ProbeKind::Entry)] = step_for(hot_entry);
   set_callbacks_enabled(tj_callbacks_enabled);
 }
 
@@ -99,35 +99,35 @@ void set_callbacks_enabled(bool enabled) {
   }
 }
 
-void call_at_site(const Opline* site, SiteCallback callback, void* state) {
-  Site& entry = find_or_add_site(site);
+void call_at_probe(const Opline* probe, ProbeCallback callback, void* state) {
+  Probe& entry = find_or_add_probe(probe);
   entry.callback = callback;
   entry.state = state;
 }
 
-void link_site(const Opline* site, const Class* scope, const void* code) {
-  Site* entry = find_site(site);
+void link_probe(const Opline* probe, const Class* scope, const void* code) {
+  Probe* entry = find_probe(probe);
   if (entry == nullptr || (code == nullptr && entry->scope != scope)) return;
   entry->scope = scope;
   entry->code = code;
 }
 
-void ignore_site(const Opline* site) { find_or_add_site(site).callback = nullptr; }
+void ignore_probe(const Opline* probe) { find_or_add_probe(probe).callback = nullptr; }
 
-void count_site(const Opline* site) {
-  if (listed_sites.erase(site)) unlink_site(site);
+void count_probe(const Opline* probe) {
+  if (listed_probes.erase(probe)) unlink_probe(probe);
 }
 
-void count_all_sites() {
-  for (const Opline* site : listed_sites) unlink_site(site);
-  listed_sites.clear();
+void count_all_probes() {
+  for (const Opline* probe : listed_probes) unlink_probe(probe);
+  listed_probes.clear();
 }
 
-void forget_sites(const Opline* first, size_t count) {
-  auto site = listed_sites.lower_bound(first);
-  while (site != listed_sites.end() && *site < first + count) {
-    unlink_site(*site);
-    site = listed_sites.erase(site);
+void forget_probes(const Opline* first, size_t count) {
+  auto probe = listed_probes.lower_bound(first);
+  while (probe != listed_probes.end() && *probe < first + count) {
+    unlink_probe(*probe);
+    probe = listed_probes.erase(probe);
   }
   // The next eval gets the same address, and a run of them must not look like one hot script.
   count_of(bucket_of(first)) = 0;
