@@ -9,6 +9,7 @@ Ref Builder::emit(Instr instr, std::span<const Ref> operands) {
   if (info(instr.op).result != Type::Any) instr.type = info(instr.op).result;
   if (counts_references(instr.op)) instr.alias |= kRefcounts;
   if (instr.op == Op::Phi) return place(instr, operands);
+  if (watcher_ != nullptr && has(instr.op, kWrites | kTerminator)) watcher_->before_effect(instr);
 
   Draft draft(instr, operands);
   if (const std::optional<Ref> value = folder_.fold(draft)) return *value;

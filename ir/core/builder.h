@@ -9,9 +9,16 @@
 
 namespace tj::ir {
 
+// Is told of each instruction that writes memory or ends a block, before it is emitted.
+class EffectWatcher {
+ public:
+  virtual ~EffectWatcher() = default;
+  virtual void before_effect(const Instr& instr) = 0;
+};
+
 class Builder {
  public:
-  explicit Builder(Graph& graph) : graph_(graph), folder_(graph) {}
+  explicit Builder(Graph& graph, EffectWatcher* watcher = nullptr) : graph_(graph), folder_(graph), watcher_(watcher) {}
 
   Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
@@ -80,6 +87,7 @@ class Builder {
 
   Graph& graph_;
   Folder folder_;
+  EffectWatcher* watcher_;
   BlockId block_ = 0;
   uint32_t origin_ = 0;
 };

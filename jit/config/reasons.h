@@ -24,4 +24,28 @@ inline constexpr std::array kExitKindNames = {"guard", "new_path", "loop_header"
                                               "hot",   "routine",  "release",     "discard", "thrown"};
 inline constexpr size_t kExitKinds = kExitKindNames.size();
 
+// Why an opline was compiled as a call to the engine's handler.
+enum class Decline : uint8_t {
+  NoRule,
+  GuardsFailed,      // its guards kept failing with nothing new to learn
+  OperandTypes,      // a conversion, a warning, or a mix of types
+  Reference,         // a reference or a pointer where the rule needs a plain value, or the reverse
+  UnusualElement,    // a missing element, or a key or a container that needs converting
+  UnusualProperty,   // magic, missing, invisible or read-only
+  UnusualClass,      // not known, or with handlers of its own
+  UnboundName,       // a constant or a class that only the engine can find
+  DeclaredType,      // a value that has to be converted to it, or fails it
+  UnusualCallee,     // not known, deprecated, a generator or magic
+  UnusualArgument,   // named, unpacked, or for a callee that is not known
+  OtherBuiltin,      // one that has no lowering, or none for these arguments
+  WrappedBuiltin,    // an extension has replaced its handler
+  Observed,          // an extension observes the call
+  ExposedVariables,  // other code can reach them by name
+  EndsFrame,         // a script or a generator
+};
+inline constexpr std::array kDeclineNames = {
+    "no_rule",         "guards_failed", "operand_types",     "reference",      "unusual_element",  "unusual_property",
+    "unusual_class",   "unbound_name",  "declared_type",     "unusual_callee", "unusual_argument", "other_builtin",
+    "wrapped_builtin", "observed",      "exposed_variables", "ends_frame"};
+
 }  // namespace tj::jit

@@ -48,8 +48,9 @@ struct FrameState {
   ir::Ref base{};
   Profile* profile = nullptr;  // of a user function that is known
   bool is_running = false;
-  uint8_t caller = 0;    // the running frame that began the call
-  VariableSet live = 0;  // while it runs
+  bool has_ended = false;  // it is releasing its variables, and the engine no longer sees it
+  uint8_t caller = 0;      // the running frame that began the call
+  VariableSet live = 0;    // while it runs
 
   ir::Ref self{};  // $this or the called class; none while it is only in memory
   const vm::Class* self_class = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "ir/core/graph.h"
@@ -57,6 +58,7 @@ struct Origin {
   const Profile* profile;
   uint32_t index;
   uint32_t caller = 0;  // the origin of the call that was inlined; 0 in the root's own frame
+  std::optional<Decline> declined{};
 };
 
 struct LoweredRegion {

@@ -31,6 +31,14 @@ void Walk::run() {
   result.exit_plans = frames.take_exit_plans();
 }
 
+void Walk::before_effect(const ir::Instr& effect) {
+  using enum ir::Op;
+  constexpr ir::AliasSet kHeap = alias::kAllValues | alias::kArrayHeaders | alias::kIterators;
+  if ((effect.alias & kHeap) != 0 && !is_repeatable_) commit();
+  if (effect.alias == ir::kAllMemory) frames.require_in_memory();
+  if (effect.op == Leave || effect.op == Return || effect.op == TailCall) frames.require_nothing_outstanding();
+}
+
 void Walk::begin_body() {
   level_->pending.push_back({instr_.index, frames.suspend()});
   is_open_ = false;
@@ -181,7 +189,7 @@ void Walk::end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands) 
   is_open_ = false;
 }
 
-void Walk::join(std::span<Edge> edges) {
+void Walk::join_all(std::span<Edge> edges) {
   frames.merge(edges, profile().flow.live_variables(instr_.index));
   is_open_ = is_committed_ = true;
 }
@@ -190,7 +198,7 @@ void Walk::join(Fork&& other) {
   ir::Vector<Edge> edges;
   if (is_open_) edges.push_back(frames.suspend());
   edges.push_back(std::move(other.edge));
-  join(edges);
+  join_all(edges);
 }
 
 void Walk::end_implicit_call() {

@@ -11,11 +11,10 @@
 
 namespace tj::jit {
 
-class Walk {
+class Walk : private ir::EffectWatcher {
  public:
   Walk(ir::Graph& graph, const RegionRequest& request)
-      : b(graph), addresses(b, request.linker), frames(b), request(request) {}
-  virtual ~Walk() = default;
+      : b(graph, this), addresses(b, request.linker), frames(b), request(request) {}
 
   void run();
 
@@ -39,7 +38,19 @@ class Walk {
   // For what a helper has declined. Unlike a guard it never exits needlessly, since the helper may have had effects.
   void exit_if(ir::Condition test, ExitKind kind = ExitKind::Routine);
   void poll_interrupt();
+  // A store to the heap, or a helper that makes one, does this by itself.
   void commit() { is_committed_ = true; }
+  bool is_committed() const { return is_committed_; }
+  // Runs `work`, whose effects do not commit: doing the opline again after them comes to the same.
+  template <typename Work>
+  auto repeatably(Work work) {
+    const struct Restore {
+      bool& flag;
+      bool before;
+      ~Restore() { flag = before; }
+    } restore{is_repeatable_, std::exchange(is_repeatable_, true)};
+    return work();
+  }
 
   // Releases a value when the opline ends, if it is owned.
   void drop(Value value, bool may_leak);
@@ -67,6 +78,8 @@ class Walk {
   };
   Fork fork(ir::Condition test);
   Fork fork_rarely(ir::Condition test);
+  // The path at hand as it would go on in a block that a switch has made.
+  Fork fork_at(ir::BlockId block) const { return {frames.copy(block), is_committed_}; }
   void resume(Fork&& other);
   // Goes on where the path at hand, if it is open, meets another of this opline. Both have no drops.
   void join(Fork&& other);
@@ -117,7 +130,7 @@ class Walk {
     ir::Vector<Edge>* const outer = std::exchange(level_->returns, &returns);
     enter(callee, lower);
     level_->returns = outer;
-    if (!returns.empty()) join(returns);
+    if (!returns.empty()) join_all(returns);
   }
   void end_implicit_call();
   bool is_in_implicit_call();
@@ -146,6 +159,7 @@ class Walk {
   void emit_release(ir::Op op, const Drop& drop, ir::SnapshotId exit = ir::kNoSnapshot);
   bool may_run_destructor(const Value& value) { return value.may_be(vm::kCountedTypes & ~vm::kString); }
   ir::Vector<Drop> drops_;
+  bool is_committed_ = false;
 
  private:
   struct Pending {
@@ -177,9 +191,10 @@ class Walk {
     bool has_inner_loop = false;
   };
 
+  void before_effect(const ir::Instr& effect) override;
   Level level_for(Profile& callee);
   void walk(LoopRange range);
-  void join(std::span<Edge> edges);
+  void join_all(std::span<Edge> edges);
   ir::Vector<Edge> take_edges(uint32_t target);
   void lower_at(uint32_t index);
   const LoopRange* unopened_loop_at(uint32_t index);
@@ -200,7 +215,7 @@ class Walk {
   Level* level_ = nullptr;
   vm::Instr instr_;
   bool is_open_ = true;
-  bool is_committed_ = false;
+  bool is_repeatable_ = false;
   uint32_t loop_depth_ = 0;
   float engine_frequency_ = 0;  // of materialise() in the innermost loop
   struct CachedExit {

@@ -131,6 +131,9 @@ void install(Root& root, const Lowered& lowered, MachineCode code) {
   const LoweredRegion& region = lowered.region;
   ExitTable exits(lowered.graph, region.exit_plans, code);
   state().compiled_oplines += region.oplines;
+  for (const Origin& origin : region.origins) {
+    if (origin.declined) ++counters().declined[static_cast<size_t>(*origin.declined)];
+  }
   if (root.missed_inlinings != nullptr) *root.missed_inlinings = policy::calls_that_repay_inlining(region);
   CodeCache& cache = state().roots_of(root).cache;
   if (root.region != nullptr) cache.retire(*root.region);

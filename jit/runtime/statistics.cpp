@@ -19,6 +19,10 @@ Statistics statistics() {
                     .groups = {{"not_compiled", {all.not_compiled.begin(), all.not_compiled.end()}}, {"exits", {}}}};
   for (size_t kind = 0; kind < kExitKinds; ++kind)
     result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
+  auto& declined = result.groups.emplace_back("declined", 0).second;
+  for (size_t reason = 0; reason < all.declined.size(); ++reason) {
+    if (all.declined[reason] != 0) declined.emplace_back(kDeclineNames[reason], all.declined[reason]);
+  }
   if (!settings().count_oplines || !has_state()) return result;
 
   const Coverage& coverage = state().data.coverage;

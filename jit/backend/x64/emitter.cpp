@@ -246,11 +246,11 @@ Label Emitter::exit_stub() {
   uint32_t& last = last_stubs_[node_->snapshot];
   if (last != 0) {
     const ExitStub& stub = stubs_[last - 1];
-    const auto point = [&](uint32_t position) {
+    const auto identity = [&](uint32_t position) {
       return std::pair(allocation_.nodes[position].first_snapshot_location,
                        graph_[program_.nodes[position].instr].origin);
     };
-    if (point(stub.position) == site(position_)) return stub.label;
+    if (identity(stub.position) == identity(position_)) return stub.label;
   }
   stubs_.push_back({as_.new_label(), position_});
   last = stubs_.size();

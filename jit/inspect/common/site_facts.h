@@ -13,7 +13,7 @@ struct SiteFact {
     TypeChange,       // `subject` had the types `before`, and is given `values`
     MixedOperand,     // `subject` has the types `values`
     Overflow,         // ints give an int at times, and a float at others
-    InexactDivision,  // likewise
+    InexactDivision,  // so do divisions
     ManyReceivers,    // of the method `subject`; `values` are the first classes
     ManyCallees,      // of the callable `subject`
     ManyClasses,      // for a property or a type test
@@ -22,10 +22,12 @@ struct SiteFact {
     Destructor,       // freeing a value here runs PHP code
     FailedGuards,     // so the opcode `subject` was left to the engine
     NotCompiled,      // for the reason `subject`
+    Declined,         // the opcode `subject` calls its handler, for the reason in `values`
   };
   static constexpr std::array kKindNames = {"type_change",    "mixed_operand", "overflow",      "inexact_division",
                                             "many_receivers", "many_callees",  "many_classes",  "shared_array",
-                                            "access_by_name", "destructor",    "failed_guards", "not_compiled"};
+                                            "access_by_name", "destructor",    "failed_guards", "not_compiled",
+                                            "declined"};
 
   bool mixes_types() const { return kind >= Kind::MixedOperand && kind <= Kind::InexactDivision; }
   bool has_many_classes() const { return kind >= Kind::ManyReceivers && kind <= Kind::ManyClasses; }

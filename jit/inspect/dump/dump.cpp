@@ -29,6 +29,12 @@ std::string describe(const vm::Code& code, const vm::Operand& operand, const See
   return seen.direct != 0 ? name + ":" + describe(seen.direct) : name;
 }
 
+void write_note(const std::string& subject, const char* reason, const Profile& profile, uint32_t index) {
+  const vm::Instr instr = profile.code.decode(index);
+  write("; " + subject + ": " + reason + " at " + profile.code.name() + ":" + std::to_string(instr.line) + " " +
+        vm::opcode_name(instr.opcode) + "\n");
+}
+
 }  // namespace
 
 void dump_step(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
@@ -59,13 +65,14 @@ void Dump::graph(const ir::Graph& graph, const LoweredRegion& lowered) const {
       if (graph[ref].snapshot != ir::kNoSnapshot) is_used[graph.snapshot_source(graph[ref].snapshot)] = true;
     }
   }
+  for (const Origin& origin : lowered.origins) {
+    if (origin.declined)
+      write_note("declined", kDeclineNames[static_cast<size_t>(*origin.declined)], *origin.profile, origin.index);
+  }
   for (size_t number = 0; number < is_used.size(); ++number) {
     if (!is_used[number]) continue;
     const Resumption& at = plans.plans[number].resumption;
-    const vm::Instr instr = at.profile->code.decode(at.index);
-    write("; exit " + std::to_string(number) + ": " + std::string(kExitKindNames[static_cast<size_t>(at.kind)]) +
-          " at " + at.profile->code.name() + ":" + std::to_string(instr.line) + " " + vm::opcode_name(instr.opcode) +
-          "\n");
+    write_note("exit " + std::to_string(number), kExitKindNames[static_cast<size_t>(at.kind)], *at.profile, at.index);
   }
 }
 

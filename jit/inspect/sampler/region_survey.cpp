@@ -33,7 +33,7 @@ class Survey {
       if (origin.call == Call::None) visits_.push_back({origin.profile->code.decode(origin.index)});
     }
     count_choices(graph);
-    for (size_t number = 0; number < visits_.size(); ++number) examine(*provenance[number].profile, visits_[number]);
+    for (size_t number = 0; number < visits_.size(); ++number) examine(provenance[number], visits_[number]);
     spread_over_lines();
   }
 
@@ -102,8 +102,13 @@ class Survey {
   }
 
   // A site that has seen many types or classes costs nothing where the compiler could tell which one it has.
-  void examine(const Profile& profile, Visit& visit) {
+  void examine(const Origin& origin, Visit& visit) {
+    const Profile& profile = *origin.profile;
     visit.line = &time_profile->line(function_of(profile), visit.instr.line);
+    if (origin.declined && visit.calls_handler) {
+      const char* reason = kDeclineNames[static_cast<size_t>(*origin.declined)];
+      add_fact(*visit.line, {SiteFact::Kind::Declined, vm::opcode_name(visit.instr.opcode), {reason}});
+    }
     const uint32_t own_jumps = visit.instr.fused != vm::Instr::Fused::No ? 1 : 0;
     for (SiteFact& fact : facts_at(profile, visit.instr)) {
       if (fact.has_many_classes()) {

@@ -1,7 +1,7 @@
 // Array literals. A list, and a table whose keys are all constant names, are laid out while compiling.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/arrays/arrays.h"
 #include "vm/helpers/arrays.h"
 
 namespace tj::jit {
@@ -86,7 +86,7 @@ Ref make_table(Lowering& l, uint32_t capacity, const NamedElements& table) {
 }
 
 void add_to_literal(Lowering& l, const vm::Instr& in, Place element, const Value& value) {
-  l.store(element, l.frames.own(l.take(in.op1, value)));
+  l.store(element, l.slots().own(l.take(in.op1, value)));
   l.consume(in.op2);
 }
 
@@ -95,14 +95,14 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
   if ((in.extended & vm::flag::kElementByReference) != 0 || !read_key(l, in, key)) return false;
   const Value value = l.read(in.op1);
   if (!value) return false;
-  const SlotKey literal = l.frames.here(in.result.number);
-  const Ref array = l.frames.find_ssa_var(literal, vm::kArray).payload;
-  const Shadow* note = l.frames.find(literal + kLiteralCountOffset);
+  const SlotKey literal = l.slots().here(in.result.number);
+  const Ref array = l.slots().find_ssa_var(literal, vm::kArray).payload;
+  const Shadow* note = l.slots().find(literal + kLiteralCountOffset);
   const Ref count = note != nullptr ? note->value.payload : Ref{};
   if (const std::optional<NamedElements> table = find_names(l)) {
     add_to_literal(l, in, add_bucket(l, array, *table), value);
   } else if (key) {
-    l.frames.environment().erase(literal + kLiteralCountOffset, literal + kLiteralCountOffset + 1);
+    l.slots().forget_between(literal + kLiteralCountOffset, literal + kLiteralCountOffset + 1);
     const Place element{.base = reserve_element(l, array, key), .memory = Memory::Elements};
     // A key may come twice.
     l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::NoBits,
@@ -112,7 +112,7 @@ bool lower_literal_element(Lowering& l, const vm::Instr& in) {
     add_to_literal(l, in, {.base = packed_element(l, array, count), .memory = Memory::Elements}, value);
     const Ref next = l.b.binary(Op::Add, count, 1);
     set_size(l, array, next, next);
-    l.frames.set_word(literal + kLiteralCountOffset, next, Shadow::Kind::Note);
+    l.slots().set_word(literal + kLiteralCountOffset, next, Shadow::Kind::Note);
   } else {
     add_to_literal(l, in, append_element(l, array), value);
   }
@@ -148,26 +148,26 @@ bool lower_literal(Lowering& l, const vm::Instr& in) {
   l.write(in.result, l.counted(array, vm::kCountedArrayTag));
   if (!is_list) return true;
   set_size(l, array, l.b.integer(1), l.b.integer(1));
-  l.frames.set_word(l.frames.here(in.result.number) + kLiteralCountOffset, l.b.integer(1), Shadow::Kind::Note);
+  l.slots().set_word(l.slots().here(in.result.number) + kLiteralCountOffset, l.b.integer(1), Shadow::Kind::Note);
   return true;
 }
 
 bool lower_spread(Lowering& l, const vm::Instr& in) {
   const Value source = l.read_typed(in.op1);
   if (!source.is(vm::kArray)) return false;
-  const SlotKey literal = l.frames.here(in.result.number);
-  const Ref array = l.frames.find_ssa_var(literal, vm::kArray).payload;
-  const Ref spread = l.call(TJ_HELPER(vm::spread_array), kChangesArray, array, source.payload);
-  l.exit_if(l.is(spread, Cond::Eq, 0), ExitKind::Guard);
+  const SlotKey literal = l.slots().here(in.result.number);
+  const Ref array = l.slots().find_ssa_var(literal, vm::kArray).payload;
+  const Ref spread = l.commit_or_exit(
+      [&] { return l.call(TJ_HELPER(vm::spread_array), kChangesArray, array, source.payload); }, ExitKind::Guard);
   l.consume(in.op1);
   l.write(in.result, l.counted(spread, vm::kCountedArrayTag));
   return true;
 }
 
-constexpr std::array kArrayLiteralRules = std::to_array<RuleEntry>({
-    {Opcode::InitArray, lower_literal},
+constexpr std::array kArrayLiteralRules = std::to_array<Rule>({
+    {Opcode::InitArray, lower_literal, Decline::UnusualElement},
     {Opcode::AddArrayUnpack, lower_spread},
-    {Opcode::AddArrayElement, lower_literal_element},
+    {Opcode::AddArrayElement, lower_literal_element, Decline::UnusualElement},
 });
 
 }  // namespace

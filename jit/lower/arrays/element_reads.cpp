@@ -1,5 +1,5 @@
 // Reading, testing and counting the elements of arrays.
-#include "jit/lower/rules.h"
+#include "jit/lower/arrays/arrays.h"
 #include "vm/helpers/arrays.h"
 
 namespace tj::jit {
@@ -62,7 +62,6 @@ Value read_element_quietly(Lowering& l, const vm::Instr& in) {
 bool lower_element_read(Lowering& l, const vm::Instr& in) {
   if (in.opcode == Opcode::FetchDimFuncArg && (!in.op2.is_used() || !fetches_argument_by_value(l)))
     return fetches_argument_by_reference(l) && fetch_element_for_writing(l, in);
-  if (access_element_by_method(l, in)) return true;
   const Value container = l.read_typed(in.op1);
   const Value key = container ? l.read_typed(in.op2) : Value{};
   return key && l.finish(read_element(l, in.op1, container, key, false));
@@ -73,7 +72,6 @@ bool lower_quiet_element_read(Lowering& l, const vm::Instr& in) {
 }
 
 bool lower_element_isset(Lowering& l, const vm::Instr& in) {
-  if (access_element_by_method(l, in)) return true;
   Value value = read_element_quietly(l, in);
   if (value && (in.extended & vm::flag::kIsEmpty) != 0 && l.site().target.direct != 0) {
     value = l.narrow(value, l.site().target.values() | vm::kUndef);
@@ -87,7 +85,7 @@ bool lower_destructure(Lowering& l, const vm::Instr& in) {
   Value container = l.read_typed(in.op1);
   const Value key = container.is(vm::kArray) ? l.read_typed(in.op2) : Value{};
   if (!key) return false;
-  if (in.op1.is_temporary() && container.lender == kOwned) container.lender = l.frames.here(in.op1.number);
+  if (in.op1.is_temporary() && container.lender == kOwned) container.lender = l.slots().here(in.op1.number);
   Value element = read_element(l, in.op1, container, key, false);
   if (!element) return false;
   l.consume(in.op2);
@@ -103,16 +101,15 @@ bool lower_key_exists(Lowering& l, const vm::Instr& in) {
 
 bool lower_count(Lowering& l, const vm::Instr& in) {
   const Value array = l.read_typed(in.op1);
-  if (array.is(vm::kObject)) return count_by_method(l, array);
   return array.is(vm::kArray) && l.finish(l.integer(l.array_field(array.payload, vm::array_at::kCount)));
 }
 
-constexpr std::array kElementReadRules = std::to_array<RuleEntry>({
-    {Opcode::FetchDimR, lower_element_read},
-    {Opcode::FetchDimFuncArg, lower_element_read},
-    {Opcode::FetchDimIs, lower_quiet_element_read},
-    {Opcode::IssetIsemptyDimObj, lower_element_isset},
-    {Opcode::FetchListR, lower_destructure},
+constexpr std::array kElementReadRules = std::to_array<Rule>({
+    {Opcode::FetchDimR, lower_element_read, Decline::UnusualElement},
+    {Opcode::FetchDimFuncArg, lower_element_read, Decline::UnusualElement},
+    {Opcode::FetchDimIs, lower_quiet_element_read, Decline::UnusualElement},
+    {Opcode::IssetIsemptyDimObj, lower_element_isset, Decline::UnusualElement},
+    {Opcode::FetchListR, lower_destructure, Decline::UnusualElement},
     {Opcode::ArrayKeyExists, lower_key_exists},
     {Opcode::Count, lower_count},
 });

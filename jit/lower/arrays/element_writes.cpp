@@ -2,7 +2,7 @@
 //
 // Separating an array, making one for null, and adding a null element can all be done twice. So a guard that exits to
 // before the opline may still follow them. Appending cannot.
-#include "jit/lower/rules.h"
+#include "jit/lower/arrays/arrays.h"
 #include "vm/helpers/arrays.h"
 
 namespace tj::jit {
@@ -11,7 +11,10 @@ namespace {
 using vm::Opcode;
 using Access = Lowering::Access;
 
-Ref declinable(Lowering& l, Ref result) {
+// A helper that gives null has done nothing.
+template <typename Helper>
+Ref or_exit(Lowering& l, Helper helper) {
+  const Ref result = l.repeatably(helper);
   l.exit_if(l.is(result, Cond::Eq, 0));
   return result;
 }
@@ -33,11 +36,11 @@ Ref writable_array(Lowering& l, const vm::Instr& in, bool makes_one) {
     return old.payload;
   }
   const auto install = [&](Ref array) {
-    if (place.slot == 0) l.replace(place, l.counted(array, vm::kCountedArrayTag));
+    if (place.slot == 0) l.repeatably([&] { l.replace(place, l.counted(array, vm::kCountedArrayTag)); });
     return array;
   };
   const auto separate = [&] {
-    return install(declinable(l, l.call(TJ_HELPER(vm::separate_array), kAllocates, old.payload)));
+    return install(or_exit(l, [&] { return l.call(TJ_HELPER(vm::separate_array), kAllocates, old.payload); }));
   };
   const Ref array = l.choose(
       has_types(l.b, old, vm::kArray),
@@ -73,7 +76,8 @@ Ref reserve_in_list(Lowering& l, Ref array, const Value& key) {
     l.store({.base = last, .memory = Memory::Elements}, l.null());
     return last;
   };
-  return l.choose({Cond::Below, used, room}, extend, [&] { return reserve_element(l, array, key); });
+  return l.choose(
+      {Cond::Below, used, room}, [&] { return l.repeatably(extend); }, [&] { return reserve_element(l, array, key); });
 }
 
 // An element to write, and what it has been seen to hold once it exists.
@@ -97,7 +101,6 @@ std::pair<Place, Seen> element_to_write(Lowering& l, Ref array, const Value& key
 }
 
 bool lower_element_assign(Lowering& l, const vm::Instr& in) {
-  if (access_element_by_method(l, in)) return true;
   Value key;
   if (!read_key(l, in, key)) return false;
   if (l.site().op1.values() == vm::kString) return assign_string_offset(l, in, key);
@@ -120,11 +123,10 @@ bool lower_compound_element_assign(Lowering& l, const vm::Instr& in) {
 }
 
 bool lower_element_unset(Lowering& l, const vm::Instr& in) {
-  if (access_element_by_method(l, in)) return true;
   Value key;
   const Ref array = read_key(l, in, key) ? writable_array(l, in, false) : Ref{};
   if (!array) return false;
-  l.frames.settle_lent_by(kLentByHeap, vm::kString);  // the key goes with the element
+  l.slots().settle_lent_by(kLentByHeap, vm::kString);  // the key goes with the element
   const Ref element = find_element(l, array, key, true);
   const Value old = l.content_of({.base = element, .memory = Memory::Elements});
   l.when(l.is(old.tag, Cond::Ne, 0), [&] { l.call(TJ_HELPER(vm::remove_element), kChangesArray, array, element); });
@@ -134,13 +136,13 @@ bool lower_element_unset(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kElementWriteRules = std::to_array<RuleEntry>({
-    {Opcode::AssignDim, lower_element_assign},
-    {Opcode::AssignDimOp, lower_compound_element_assign},
-    {Opcode::FetchDimW, fetch_element_for_writing},
-    {Opcode::FetchDimRw, fetch_element_for_writing},
-    {Opcode::FetchDimUnset, fetch_element_for_writing},
-    {Opcode::UnsetDim, lower_element_unset},
+constexpr std::array kElementWriteRules = std::to_array<Rule>({
+    {Opcode::AssignDim, lower_element_assign, Decline::UnusualElement},
+    {Opcode::AssignDimOp, lower_compound_element_assign, Decline::UnusualElement},
+    {Opcode::FetchDimW, fetch_element_for_writing, Decline::UnusualElement},
+    {Opcode::FetchDimRw, fetch_element_for_writing, Decline::UnusualElement},
+    {Opcode::FetchDimUnset, fetch_element_for_writing, Decline::UnusualElement},
+    {Opcode::UnsetDim, lower_element_unset, Decline::UnusualElement},
 });
 
 }  // namespace
@@ -177,7 +179,7 @@ Ref reserve_element(Lowering& l, Ref array, const Value& key) {
     return l.call(TJ_HELPER(vm::reserve_symbol), kChangesArray, array, key.payload);
   };
   const auto by_index = [&] { return l.call(TJ_HELPER(vm::reserve_index), kChangesArray, array, key.payload); };
-  return declinable(l, l.choose(has_types(l.b, key, vm::kLong), by_index, by_string));
+  return or_exit(l, [&] { return l.choose(has_types(l.b, key, vm::kLong), by_index, by_string); });
 }
 
 void set_size(Lowering& l, Ref array, Ref used, Ref count) {
@@ -188,7 +190,9 @@ void set_size(Lowering& l, Ref array, Ref used, Ref count) {
 
 Place append_element(Lowering& l, Ref array) {
   const Ref used = l.array_field(array, vm::array_at::kUsed);
-  const auto by_engine = [&] { return declinable(l, l.call(TJ_HELPER(vm::reserve_next), kChangesArray, array)); };
+  const auto by_engine = [&] {
+    return l.commit_or_exit([&] { return l.call(TJ_HELPER(vm::reserve_next), kChangesArray, array); });
+  };
   if (l.site().has(Site::kHashArray)) return {.base = by_engine(), .memory = Memory::Elements};
   const Ref element = l.choose(
       {Cond::Below, used, room_of_list(l, array, used)}, [&] { return extend_list(l, array, used); }, by_engine,

@@ -1,13 +1,13 @@
 // The elements of SplFixedArray.
 #include "vm/helpers/fixed_arrays.h"
 
-#include "jit/lower/rules.h"
+#include "jit/lower/arrays/arrays.h"
 
 namespace tj::jit {
 
 Place fixed_array_element(Lowering& l, const Value& object, const Value& index) {
   const vm::Class* type = object.is(vm::kObject) && index.is(vm::kLong) && l.site().has(Site::kFixedArray)
-                              ? l.expect_class(object)
+                              ? expect_class(l, object)
                               : nullptr;
   if (type == nullptr || !vm::is_fixed_array(type)) return {};
   const auto field = [&](int32_t offset) {

@@ -1,6 +1,6 @@
 // foreach over an array. By value, its temporary holds the array, and beside the tag the position. By reference, it
 // holds a reference to the array, and the number of an entry in the engine's table of positions.
-#include "jit/lower/rules.h"
+#include "jit/lower/arrays/arrays.h"
 #include "vm/helpers/arrays.h"
 
 namespace tj::jit {
@@ -12,7 +12,7 @@ bool lower_reset(Lowering& l, const vm::Instr& in) {
   const Value array = l.read_typed(in.op1);
   if (!array.is(vm::kArray)) return false;
   l.write(in.result, l.take(in.op1, array));
-  l.frames.set_word(l.frames.here(in.result.number) + vm::zval_at::kExtra, l.b.integer(0), Shadow::Kind::Half);
+  l.slots().set_word(l.slots().here(in.result.number) + vm::zval_at::kExtra, l.b.integer(0), Shadow::Kind::Half);
   return true;
 }
 
@@ -50,11 +50,11 @@ Value key_of_element(Lowering& l, Ref array, Ref element, Ref position, Lender i
 
 // The position is at an element.
 void fetch(Lowering& l, const vm::Instr& in, Ref array, Ref position, const Place& variable) {
-  const SlotKey iterator = l.frames.here(in.op1.number);
+  const SlotKey iterator = l.slots().here(in.op1.number);
   const Ref element = element_address(l, array, position);
   const Value value = l.load({.base = element, .memory = Memory::Elements}, l.site().target, false, iterator);
   const Value key = in.result.is_slot() ? key_of_element(l, array, element, position, iterator) : Value{};
-  l.frames.set_word(iterator + vm::zval_at::kExtra, l.b.binary(Op::Add, position, 1), Shadow::Kind::Half);
+  l.slots().set_word(iterator + vm::zval_at::kExtra, l.b.binary(Op::Add, position, 1), Shadow::Kind::Half);
   if (variable) {
     l.assign(variable, value);
   } else {
@@ -89,13 +89,12 @@ bool lower_fetch(Lowering& l, const vm::Instr& in) {
   // A temporary gets a reference as it is.
   if (!in.op2.is_variable() && (site.target.direct & vm::kReference) != 0) return false;
   const Value iterated = l.read_typed(in.op1);
-  if (iterated.is(vm::kObject)) return fetch_from_iterator(l, iterated);
   if (!iterated.is(vm::kArray)) return false;
   const Place variable =
       in.op2.is_variable() ? l.open(l.variable(in.op2), site.op2, Lowering::Access::Replace) : Place{};
   if (in.op2.is_variable() && !variable) return false;
 
-  const Ref position = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
+  const Ref position = l.slots().word(l.slots().here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
   fetch_or_end(l, in, iterated.payload, position, [&](Ref next) { fetch(l, in, iterated.payload, next, variable); });
   return true;
 }
@@ -103,14 +102,14 @@ bool lower_fetch(Lowering& l, const vm::Instr& in) {
 bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
   namespace iterator_at = vm::array_iterator_at;
   if (l.site().op1.direct != vm::kReference || l.site().op1.referent != vm::kArray) return false;
-  const SlotKey temporary = l.frames.here(in.op1.number);
+  const SlotKey temporary = l.slots().here(in.op1.number);
   const Place subject = l.open({.slot = temporary}, l.site().op1, Lowering::Access::Modify);
   if (!subject.content.is(vm::kArray)) return false;
   const Ref array = subject.content.payload;
-  l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+  l.slots().settle_lent_by(kLentByHeap, vm::kArray);
   const Ref table =
       l.b.load(Width::I64, l.addresses.in_engine(vm::layout().globals), vm::layout().array_iterators, alias::kGlobals);
-  const Ref number = l.frames.word(temporary + vm::zval_at::kExtra, Shadow::Kind::Half);
+  const Ref number = l.slots().word(temporary + vm::zval_at::kExtra, Shadow::Kind::Half);
   const Ref iterator = l.b.binary(Op::Add, table, l.b.binary(Op::Mul, number, iterator_at::kSize));
   // The engine finds its place again in an array that has been copied or replaced.
   l.guard({Cond::Eq, l.array_field(iterator, iterator_at::kArray, Width::I64), array});
@@ -119,12 +118,11 @@ bool lower_fetch_reference(Lowering& l, const vm::Instr& in) {
     const Place element{.base = element_address(l, array, position), .memory = Memory::Elements};
     l.guard(has_types(l.b, l.content_of(element), ~vm::kUndef));
     const Value key = in.result.is_slot() ? key_of_element(l, array, element.base, position, kLentBriefly) : Value{};
-    l.commit();
     l.b.store(Width::U32, iterator, iterator_at::kPosition, l.b.binary(Op::Add, position, 1), alias::kArrayHeaders);
     if (key) l.write(in.result, key);
     const Value reference = reference_to(l, element, {});
     if (in.op2.is_variable()) {
-      l.assign({.slot = l.frames.here(in.op2.number)}, reference);
+      l.assign({.slot = l.slots().here(in.op2.number)}, reference);
     } else {
       l.write(in.op2, reference);
     }
@@ -139,10 +137,10 @@ bool lower_foreach_free(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kIterationRules = std::to_array<RuleEntry>({
+constexpr std::array kIterationRules = std::to_array<Rule>({
     {Opcode::FeResetR, lower_reset},
     {Opcode::FeFetchR, lower_fetch},
-    {Opcode::FeFetchRw, lower_fetch_reference},
+    {Opcode::FeFetchRw, lower_fetch_reference, Decline::Reference},
     {Opcode::FeFree, lower_foreach_free},
 });
 

@@ -1,6 +1,6 @@
 // The built-ins that use an array as a stack. They take it by reference, and are lowered for a list that is not shared.
-#include "jit/lower/builtins/builtin_forms.h"
-#include "jit/lower/rules.h"
+#include "jit/lower/builtins/builtins.h"
+#include "jit/lower/builtins/forms.h"
 
 namespace tj::jit {
 namespace {
@@ -10,7 +10,7 @@ namespace array_at = vm::array_at;
 Ref own_array(Lowering& l, const Value& reference) {
   const Value content =
       l.content_of({.base = reference.payload, .offset = vm::reference_at::kValue, .memory = Memory::References});
-  l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+  l.slots().settle_lent_by(kLentByHeap, vm::kArray);
   l.guard(l.is(content.tag, Cond::Eq, vm::kCountedArrayTag));
   l.guard(l.is(l.b.load(Width::U32, content.payload, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1));
   return content.payload;
@@ -45,7 +45,7 @@ Value pop_element(Lowering& l, Arguments arguments) {
   LastElement last = last_element(l, array);
   l.guard({Cond::Eq, l.array_field(array, array_at::kNextIndex, Width::I64), l.array_field(array, array_at::kUsed)});
   // The array's count on the element passes to the result, which may let go of it at any time.
-  l.frames.settle_lent_by(kLentByHeap);
+  l.slots().settle_lent_by(kLentByHeap);
   set_size(l, array, last.position, last.position);
   set_cursor(l, array, l.b.integer(0));
   last.value.lender = kOwned;
@@ -57,7 +57,7 @@ Value move_to_end(Lowering& l, Arguments arguments) {
   const Ref array = own_array(l, arguments[0]);
   const LastElement last = last_element(l, array);
   set_cursor(l, array, last.position);
-  return l.frames.own_as_temporary(last.value);
+  return l.slots().own_as_temporary(last.value);
 }
 
 Value push_element(Lowering& l, Arguments arguments) {
@@ -65,7 +65,7 @@ Value push_element(Lowering& l, Arguments arguments) {
   const Place element = append_element(l, array);
   Value copy = arguments[1];
   copy.lender = kLentBriefly;
-  l.store(element, l.frames.own(copy));
+  l.store(element, l.slots().own(copy));
   return l.integer(l.array_field(array, array_at::kCount));
 }
 

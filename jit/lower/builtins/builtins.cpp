@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "jit/lower/builtins/builtin_forms.h"
-#include "jit/lower/rules.h"
+#include "jit/lower/builtins/builtins.h"
+#include "jit/lower/builtins/forms.h"
 #include "vm/hooks/assumptions.h"
 
 namespace tj::jit {
@@ -48,7 +48,7 @@ Value truth(Lowering& l, Arguments arguments) {
 }
 
 Value class_name(Lowering& l, Arguments arguments) {
-  return l.string(l.b.load(Width::I64, l.class_of(arguments[0]), vm::class_at::kName, ir::kNoMemory), kLentForGood);
+  return l.string(l.b.load(Width::I64, class_of(l, arguments[0]), vm::class_at::kName, ir::kNoMemory), kLentForGood);
 }
 
 template <size_t kIndex>
@@ -205,7 +205,7 @@ const Builtin* find_builtin(const vm::Function* function) {
 // The arguments stay the caller's, so they need no counts.
 Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
   ir::Builder& b = l.b;
-  const Ref frame = l.addresses.of_cell(l.request.linker.scratch_frame());
+  const Ref frame = l.scratch_frame();
   const auto store = [&](Width width, uint32_t offset, Ref value) {
     b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch);
   };
@@ -246,7 +246,7 @@ Value call_directly(Lowering& l, const vm::Function* function, const Builtin& bu
 }  // namespace
 
 bool has_lowering(Lowering& l, const vm::Function* builtin) {
-  return l.request.lowers_builtins && find_builtin(builtin) != nullptr;
+  return l.lowers_builtins() && find_builtin(builtin) != nullptr;
 }
 
 Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {

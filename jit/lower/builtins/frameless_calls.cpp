@@ -1,5 +1,5 @@
 // The oplines with which newer engines call some built-ins without a frame.
-#include "jit/lower/rules.h"
+#include "jit/lower/builtins/builtins.h"
 #include "vm/helpers/objects.h"
 #include "vm/hooks/observers.h"
 
@@ -42,11 +42,11 @@ bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kFramelessCallRules = std::to_array<RuleEntry>({
-    {Opcode::FramelessIcall1, lower_frameless_call},
-    {Opcode::FramelessIcall2, lower_frameless_call},
-    {Opcode::FramelessIcall3, lower_frameless_call},
-    {Opcode::JmpFrameless, lower_frameless_choice},
+constexpr std::array kFramelessCallRules = std::to_array<Rule>({
+    {Opcode::FramelessIcall1, lower_frameless_call, Decline::OtherBuiltin},
+    {Opcode::FramelessIcall2, lower_frameless_call, Decline::OtherBuiltin},
+    {Opcode::FramelessIcall3, lower_frameless_call, Decline::OtherBuiltin},
+    {Opcode::JmpFrameless, lower_frameless_choice, Decline::UnboundName},
 });
 
 }  // namespace

@@ -1,13 +1,13 @@
 // The built-ins on numbers that have a form of their own.
-#include "jit/lower/builtins/builtin_forms.h"
-#include "jit/lower/rules.h"
+#include "jit/lower/builtins/builtins.h"
+#include "jit/lower/builtins/forms.h"
 #include "vm/helpers/objects.h"
 
 namespace tj::jit {
 namespace {
 
 Value rounded(Lowering& l, Op op, const Value& number) {
-  return l.request.has_rounding ? l.real(l.b.unary(op, to_float(l, number))) : Value{};
+  return l.can_round() ? l.real(l.b.unary(op, to_float(l, number))) : Value{};
 }
 
 // Which of two equal floats it gives (0.0 or -0.0), and what NaN does, depends on the version and on the call's form.

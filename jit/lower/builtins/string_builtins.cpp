@@ -1,6 +1,6 @@
 // The built-ins on strings that have a form of their own.
-#include "jit/lower/builtins/builtin_forms.h"
-#include "jit/lower/rules.h"
+#include "jit/lower/builtins/builtins.h"
+#include "jit/lower/builtins/forms.h"
 #include "vm/helpers/strings.h"
 
 namespace tj::jit {

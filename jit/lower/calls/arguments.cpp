@@ -1,7 +1,7 @@
 // Sending arguments: by value, by reference and by name.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 
 namespace tj::jit {
 namespace {
@@ -11,7 +11,7 @@ namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
 // Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
-std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
+std::optional<bool> goes_by_reference(CallLowering& l, uint32_t argument) {
   const FrameState& call = *l.frames.pending();
   if (call.target || call.has_recorded_class) return false;
   if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
@@ -23,17 +23,17 @@ std::optional<bool> goes_by_reference(Lowering& l, uint32_t argument) {
   return false;
 }
 
-SlotKey argument_key(Lowering& l, uint32_t argument) {
+SlotKey argument_key(CallLowering& l, uint32_t argument) {
   return key_of(l.frames.top_number(), frame_at::slot(argument - 1));
 }
 
-bool is_skipped(Lowering& l, uint32_t argument) {
+bool is_skipped(CallLowering& l, uint32_t argument) {
   const Shadow* shadow = l.frames.find(argument_key(l, argument));
   return shadow != nullptr && shadow->value.is(vm::kUndef);
 }
 
 // The argument that the opline is about, counted from 1; 0 if only the engine can place it.
-uint32_t argument_number(Lowering& l, const vm::Instr& in) {
+uint32_t argument_number(CallLowering& l, const vm::Instr& in) {
   const FrameState* call = l.frames.pending();
   if (call == nullptr || !in.op2.is_constant()) return call != nullptr ? in.op2.number : 0;
   const std::string_view name = vm::view(vm::string_of(in.op2.constant));
@@ -45,7 +45,7 @@ uint32_t argument_number(Lowering& l, const vm::Instr& in) {
 }
 
 // A named argument may add to the call's arguments, and leaves those that it skips undefined.
-void put_argument(Lowering& l, uint32_t argument, const Value& value) {
+void put_argument(CallLowering& l, uint32_t argument, const Value& value) {
   Frames& frames = l.frames;
   const uint32_t count = frames.pending()->argument_count;
   if (l.instr().op2.is_constant() && argument > count) {
@@ -63,7 +63,7 @@ void put_argument(Lowering& l, uint32_t argument, const Value& value) {
   frames.put(argument_key(l, argument), value);
 }
 
-bool lower_fill_skipped(Lowering& l, const vm::Instr& /*in*/) {
+bool lower_fill_skipped(CallLowering& l, const vm::Instr& /*in*/) {
   const FrameState* call = l.frames.pending();
   if (call == nullptr || call->profile == nullptr) return false;
   const vm::Code& code = call->profile->code;
@@ -77,7 +77,7 @@ bool lower_fill_skipped(Lowering& l, const vm::Instr& /*in*/) {
   return true;
 }
 
-bool lower_send(Lowering& l, const vm::Instr& in) {
+bool lower_send(CallLowering& l, const vm::Instr& in) {
   const uint32_t argument = argument_number(l, in);
   if (argument == 0) return false;
   std::optional<bool> by_reference = in.opcode == Opcode::SendRef;
@@ -103,7 +103,7 @@ bool lower_send(Lowering& l, const vm::Instr& in) {
 }
 
 // The call's flag tells the fetches of the argument whether they read or write.
-bool lower_check_argument(Lowering& l, const vm::Instr& in) {
+bool lower_check_argument(CallLowering& l, const vm::Instr& in) {
   const uint32_t argument = argument_number(l, in);
   const std::optional<bool> by_reference = argument != 0 ? goes_by_reference(l, argument) : std::nullopt;
   if (!by_reference) return false;
@@ -120,32 +120,20 @@ bool lower_check_argument(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kArgumentRules = std::to_array<RuleEntry>({
-    {Opcode::SendVal, lower_send},
-    {Opcode::SendValEx, lower_send},
-    {Opcode::SendVar, lower_send},
-    {Opcode::SendVarEx, lower_send},
-    {Opcode::SendVarNoRefEx, lower_send},
-    {Opcode::SendFuncArg, lower_send},
-    {Opcode::SendRef, lower_send},
-    {Opcode::CheckFuncArg, lower_check_argument},
-    {Opcode::CheckUndefArgs, lower_fill_skipped},
+constexpr std::array kArgumentRules = std::to_array<CallRule>({
+    {Opcode::SendVal, lower_send, Decline::UnusualArgument},
+    {Opcode::SendValEx, lower_send, Decline::UnusualArgument},
+    {Opcode::SendVar, lower_send, Decline::UnusualArgument},
+    {Opcode::SendVarEx, lower_send, Decline::UnusualArgument},
+    {Opcode::SendVarNoRefEx, lower_send, Decline::UnusualArgument},
+    {Opcode::SendFuncArg, lower_send, Decline::UnusualArgument},
+    {Opcode::SendRef, lower_send, Decline::UnusualArgument},
+    {Opcode::CheckFuncArg, lower_check_argument, Decline::UnusualArgument},
+    {Opcode::CheckUndefArgs, lower_fill_skipped, Decline::UnusualArgument},
 });
 
 }  // namespace
 
-Rules argument_rules() { return kArgumentRules; }
-
-bool fetches_argument_by_value(Lowering& l) {
-  return l.frames.pending() != nullptr && l.frames.pending()->sends_by_reference == false;
-}
-
-// The engine refuses to write into a temporary.
-bool fetches_argument_by_reference(Lowering& l) {
-  const vm::Instr& in = l.instr();
-  const bool is_writable = in.is_on_static_property() || !in.op1.is_used() || in.op1.is_variable() ||
-                           in.op1.kind == vm::Operand::Kind::Intermediate;
-  return is_writable && l.frames.pending() != nullptr && l.frames.pending()->sends_by_reference == true;
-}
+CallRules argument_rules() { return kArgumentRules; }
 
 }  // namespace tj::jit

@@ -2,7 +2,7 @@
 // see it.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 
 namespace tj::jit {
 namespace {
@@ -11,27 +11,27 @@ using vm::Opcode;
 namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
-const vm::Function* only_callee(Lowering& l) {
+const vm::Function* only_callee(CallLowering& l) {
   const std::vector<Callee>& callees = l.targets().callees;
   return callees.size() == 1 && !l.site().has(Site::kManyTargets | Site::kUnusualMember) ? callees[0].function
                                                                                          : nullptr;
 }
 
 // Room for any callee that is likely to come, since the frames of calls in its arguments start after it.
-uint32_t room_for_any_callee(Lowering& l) {
+uint32_t room_for_any_callee(CallLowering& l) {
   return std::bit_ceil(std::max(l.targets().largest_frame + l.targets().largest_frame / 2, 256U));
 }
 
-bool takes_any_callee(Lowering& l) {
+bool takes_any_callee(CallLowering& l) {
   return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && l.targets().largest_frame != 0;
 }
 
-void push_known_call(Lowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
+void push_known_call(CallLowering& l, FrameState call, uint32_t call_info, Ref self, const Value& holder = {}) {
   const uint32_t bytes = vm::frame_bytes(call.function, call.argument_count);
   push_call(l, call, {l.addresses.of(call.function), l.b.integer(call_info), self, holder, bytes});
 }
 
-bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
+bool reserve_known_call(CallLowering& l, FrameState& call, const vm::Function* function) {
   call.argument_count = l.instr().extended;
   if (function == nullptr || !prepare_known_call(l, call, function)) return false;
   reserve_call(l, call, vm::frame_bytes(function, call.argument_count));
@@ -39,7 +39,7 @@ bool reserve_known_call(Lowering& l, FrameState& call, const vm::Function* funct
 }
 
 // The engine's cache keeps what an unqualified name meant when this opline first ran, and the oplines may have several.
-bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function* function) {
+bool check_unqualified_name(CallLowering& l, const vm::Instr& in, const vm::Function* function) {
   if (l.cache_holds(in.result.number, reinterpret_cast<uintptr_t>(function))) return true;
   const Ref cache = l.run_time_cache();
   const Ref expected = l.addresses.of(function);
@@ -60,7 +60,7 @@ bool check_unqualified_name(Lowering& l, const vm::Instr& in, const vm::Function
   return true;
 }
 
-bool lower_init_function(Lowering& l, const vm::Instr& in) {
+bool lower_init_function(CallLowering& l, const vm::Instr& in) {
   const vm::Function* function = only_callee(l);
   if (function == nullptr) return false;
   const vm::Zval* name = vm::next_literal(in.op2.constant, in.opcode == Opcode::InitFcall ? 0 : 1);
@@ -73,7 +73,7 @@ bool lower_init_function(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-const vm::Function* method_of_any_this(Lowering& l, const vm::Instr& in, const vm::String* name) {
+const vm::Function* method_of_any_this(CallLowering& l, const vm::Instr& in, const vm::String* name) {
   const vm::Class* scope = l.code().scope;
   if (in.op1.is_used() || l.code().is_closure || l.code().is_script) return nullptr;
   const vm::Function* method = vm::find_method(scope, name, scope);
@@ -82,7 +82,7 @@ const vm::Function* method_of_any_this(Lowering& l, const vm::Instr& in, const v
 
 // Where all of a few recorded classes have a method that will be inlined, the call tests for just those. Gives the
 // method.
-Ref method_of_few_classes(Lowering& l, FrameState& call, const Value& object, const vm::String* name) {
+Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes.empty()) return {};
   for (const vm::Class* type : l.targets().classes) {
     const vm::Function* method = vm::find_method(type, name, l.code().scope);
@@ -94,7 +94,7 @@ Ref method_of_few_classes(Lowering& l, FrameState& call, const Value& object, co
       return {};
   }
   call.has_recorded_class = true;
-  const Ref actual = l.class_of(object);
+  const Ref actual = class_of(l, object);
   Ref function = l.b.integer(0);
   for (const vm::Class* type : l.targets().classes)
     function = l.b.select({Cond::Eq, actual, l.addresses.of(type)},
@@ -105,18 +105,18 @@ Ref method_of_few_classes(Lowering& l, FrameState& call, const Value& object, co
   return function;
 }
 
-Ref method_of_any_class(Lowering& l, FrameState& call, const Value& object, const vm::String* name) {
+Ref method_of_any_class(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (!takes_any_callee(l)) return {};
   call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, call.argument_count, room_for_any_callee(l)},
-                      l.class_of(object));
+                      class_of(l, object));
   if (!call.target) return {};
   l.guard(l.is_set(call.target));
   return l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
 }
 
-Ref method_of_any_name(Lowering& l, FrameState& call, const Value& object, const Value& name) {
+Ref method_of_any_name(CallLowering& l, FrameState& call, const Value& object, const Value& name) {
   if (!name.is(vm::kString) || !takes_any_callee(l)) return {};
-  const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), l.class_of(object),
+  const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), class_of(l, object),
                             name.payload, l.addresses.of(l.code().scope));
   l.guard(l.is_set(method));
   call.target = l.ask(
@@ -127,7 +127,7 @@ Ref method_of_any_name(Lowering& l, FrameState& call, const Value& object, const
   return method;
 }
 
-void push_method_call(Lowering& l, FrameState call, const Value& object, Ref method, uint32_t frame_bytes) {
+void push_method_call(CallLowering& l, FrameState call, const Value& object, Ref method, uint32_t frame_bytes) {
   const vm::Instr& in = l.instr();
   CallHeader header{method,
                     l.b.integer(info::kHasThis | (in.op1.is_used() ? info::kReleaseThis : 0)),
@@ -140,7 +140,7 @@ void push_method_call(Lowering& l, FrameState call, const Value& object, Ref met
   push_call(l, call, header);
 }
 
-bool lower_init_method(Lowering& l, const vm::Instr& in) {
+bool lower_init_method(CallLowering& l, const vm::Instr& in) {
   if (l.site().has(Site::kUnusualMember)) return false;
   const Value object = in.op1.is_used() ? l.read_typed(in.op1) : l.this_value();
   if (!object.is(vm::kObject)) return false;
@@ -150,28 +150,34 @@ bool lower_init_method(Lowering& l, const vm::Instr& in) {
     if (!method) return false;
     reserve_call(l, call, room_for_any_callee(l));
     l.consume(in.op2);
-    return push_method_call(l, call, object, method, room_for_any_callee(l)), true;
+    push_method_call(l, call, object, method, room_for_any_callee(l));
+    return true;
   }
   const vm::String* name = vm::string_of(vm::next_literal(in.op2.constant));
   const vm::Function* method = method_of_any_this(l, in, name);
-  if (method == nullptr) call.self_class = l.expect_class(object);
+  if (method == nullptr) call.self_class = expect_class(l, object);
   if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
 
   if (method != nullptr || call.self_class != nullptr) {
     const bool is_static = method != nullptr && vm::describe(method).is_static;
     if ((is_static && in.op1.is_temporary()) || !reserve_known_call(l, call, method)) return false;
-    if (is_static) return push_known_call(l, call, 0, l.class_of(object)), true;
-    return push_method_call(l, call, object, l.addresses.of(method), vm::frame_bytes(method, in.extended)), true;
+    if (is_static) {
+      push_known_call(l, call, 0, class_of(l, object));
+      return true;
+    }
+    push_method_call(l, call, object, l.addresses.of(method), vm::frame_bytes(method, in.extended));
+    return true;
   }
   Ref function = method_of_few_classes(l, call, object, name);
   if (!function) function = method_of_any_class(l, call, object, name);
   if (!function) return false;
   reserve_call(l, call, room_for_any_callee(l));
-  return push_method_call(l, call, object, function, room_for_any_callee(l)), true;
+  push_method_call(l, call, object, function, room_for_any_callee(l));
+  return true;
 }
 
-bool lower_init_static_method(Lowering& l, const vm::Instr& in) {
-  const vm::Class* type = in.op2.is_slot() ? nullptr : l.named_class(in.op1);
+bool lower_init_static_method(CallLowering& l, const vm::Instr& in) {
+  const vm::Class* type = in.op2.is_slot() ? nullptr : named_class(l, in.op1);
   if (type == nullptr) return false;
   const vm::Class* scope = l.code().scope;
   const vm::Function* method =
@@ -187,23 +193,24 @@ bool lower_init_static_method(Lowering& l, const vm::Instr& in) {
   if (!facts.is_static) {
     call.self_class = l.frames.current().self_class;
     call.self_lender = l.frames.current().self_lender;
-    return push_known_call(l, call, info::kHasThis, l.self()), true;
+    push_known_call(l, call, info::kHasThis, l.self());
+    return true;
   }
   const bool forwards = !in.op1.is_used() && (in.op1.number & vm::flag::kClassFetchMask) != vm::flag::kStatic;
   const bool is_only_class = forwards && vm::is_final(scope) && !l.code().is_closure;
   push_known_call(l, call, 0,
                   is_only_class ? l.addresses.of(scope)
-                  : forwards    ? l.called_class()
+                  : forwards    ? called_class(l)
                                 : l.addresses.of(type));
   return true;
 }
 
-bool lower_init_closure(Lowering& l, const vm::Instr& in) {
+bool lower_init_closure(CallLowering& l, const vm::Instr& in) {
   const vm::Layout& layout = vm::layout();
   const Value closure = l.site().has(Site::kUnusualMember) ? Value{} : l.read_typed(in.op2);
   const std::vector<Callee>& callees = l.targets().callees;
   if (!closure.is(vm::kObject) || l.targets().largest_frame == 0) return false;
-  l.guard({Cond::Eq, l.class_of(closure), l.addresses.of(layout.closure_class)});
+  l.guard({Cond::Eq, class_of(l, closure), l.addresses.of(layout.closure_class)});
   const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);
   const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) {
     return l.b.load(width, base, offset, ir::kNoMemory);
@@ -238,20 +245,20 @@ bool lower_init_closure(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kCallSetupRules = std::to_array<RuleEntry>({
-    {Opcode::InitFcall, lower_init_function},
-    {Opcode::InitFcallByName, lower_init_function},
-    {Opcode::InitNsFcallByName, lower_init_function},
-    {Opcode::InitMethodCall, lower_init_method},
-    {Opcode::InitStaticMethodCall, lower_init_static_method},
-    {Opcode::InitDynamicCall, lower_init_closure},
+constexpr std::array kCallSetupRules = std::to_array<CallRule>({
+    {Opcode::InitFcall, lower_init_function, Decline::UnusualCallee},
+    {Opcode::InitFcallByName, lower_init_function, Decline::UnusualCallee},
+    {Opcode::InitNsFcallByName, lower_init_function, Decline::UnusualCallee},
+    {Opcode::InitMethodCall, lower_init_method, Decline::UnusualCallee},
+    {Opcode::InitStaticMethodCall, lower_init_static_method, Decline::UnusualCallee},
+    {Opcode::InitDynamicCall, lower_init_closure, Decline::UnusualCallee},
 });
 
 }  // namespace
 
-Rules call_setup_rules() { return kCallSetupRules; }
+CallRules call_setup_rules() { return kCallSetupRules; }
 
-bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* function) {
+bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* function) {
   const vm::FunctionFacts facts = vm::describe(function);
   if (!facts.is_ordinary || !l.may_embed(vm::outlives_request(function))) return false;
   call.function = function;
@@ -261,12 +268,12 @@ bool prepare_known_call(Lowering& l, FrameState& call, const vm::Function* funct
   return true;
 }
 
-void reserve_call(Lowering& l, FrameState& call, uint32_t frame_bytes) {
+void reserve_call(CallLowering& l, FrameState& call, uint32_t frame_bytes) {
   call.base = call.top_before = l.stack_top();
   l.check_room(call.base, frame_bytes);
 }
 
-void push_call(Lowering& l, FrameState call, const CallHeader& header) {
+void push_call(CallLowering& l, FrameState call, const CallHeader& header) {
   Frames& frames = l.frames;
   l.commit();
   call.caller = frames.current_number();

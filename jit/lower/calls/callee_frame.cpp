@@ -1,7 +1,7 @@
 // Starting and ending a callee's frame. The caller does the callee's RECV run, where it knows the arguments' types.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/implicit_calls.h"
 
@@ -13,7 +13,7 @@ namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
 // The engine keeps arguments that have no parameter after the temporaries.
-void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_count) {
+void move_extra_arguments(CallLowering& l, const vm::Code& code, uint32_t argument_count) {
   Frames& frames = l.frames;
   const uint32_t number = frames.top_number();
   const uint32_t distance = code.variable_count + code.temporary_count - code.parameter_count;
@@ -26,7 +26,7 @@ void move_extra_arguments(Lowering& l, const vm::Code& code, uint32_t argument_c
                   Shadow::Kind::Half);
 }
 
-bool receive(Lowering& l, const vm::Instr& in) {
+bool receive(CallLowering& l, const vm::Instr& in) {
   const SlotKey key = l.frames.here(in.result.number);
   const uint32_t parameter = in.op1.number - 1;
   const bool is_passed = parameter < l.frames.current().argument_count;
@@ -54,7 +54,7 @@ bool receive(Lowering& l, const vm::Instr& in) {
   if (!l.code().parameter_is_reference(parameter)) l.frames.rule_out(key, vm::kReference);
   const Value value =
       l.read(parameter_slot, converts || rule.has_classes ? Lowering::Reading::Typed : Lowering::Reading::Loosely);
-  const Value checked = value ? l.check_type(value, rule, true) : value;
+  const Value checked = value ? check_type(l, value, rule, true) : value;
   if (!checked) return false;
   if (checked.is(value.types) && checked.types != vm::kDouble) return true;
   if (value.is(vm::kDouble) || !value.is(vm::kNumber)) return true;
@@ -64,7 +64,7 @@ bool receive(Lowering& l, const vm::Instr& in) {
 }
 
 // See vm::run_until_returned().
-void forget_released_closure(Lowering& l) {
+void forget_released_closure(CallLowering& l) {
   const uint32_t number = l.frames.top_number();
   const Ref flags = l.b.load(Width::U32, l.frames.frame(number).base, frame_at::kCallInfo, alias::kFrames);
   Value& closure = l.frames.find(key_of(number, kHolderOffset))->value;
@@ -74,7 +74,7 @@ void forget_released_closure(Lowering& l) {
 
 }  // namespace
 
-void start_frame(Lowering& l, const vm::Code& code, Ref cache) {
+void start_frame(CallLowering& l, const vm::Code& code, Ref cache) {
   Frames& frames = l.frames;
   const uint32_t number = frames.top_number();
   const uint32_t argument_count = frames.frame(number).argument_count;
@@ -100,7 +100,7 @@ void start_frame(Lowering& l, const vm::Code& code, Ref cache) {
   frames.set_word(l.global(vm::layout().stack_top), l.b.binary(Op::Add, frame.base, code.frame_bytes(argument_count)));
 }
 
-void receive_arguments(Lowering& l) {
+void receive_arguments(CallLowering& l) {
   for (uint32_t index = 0; index < l.code().body_start;) {
     l.move_to(index);
     const vm::Instr in = l.instr();
@@ -114,7 +114,7 @@ void receive_arguments(Lowering& l) {
   l.move_to(l.code().body_start);
 }
 
-void link_call(Lowering& l, SlotKey result) {
+void link_call(CallLowering& l, SlotKey result) {
   Frames& frames = l.frames;
   const uint32_t number = frames.top_number();
   const FrameState call = frames.frame(number);
@@ -139,17 +139,17 @@ void link_call(Lowering& l, SlotKey result) {
   frames.set_word(flags, l.b.integer(info::kHasThis | (call.is_implicit ? info::kTop : 0)), Shadow::Kind::Half);
 }
 
-void call_natively(Lowering& l, Ref code) {
+void call_natively(CallLowering& l, Ref code) {
   l.materialise_for_call();
   l.b.emit({.op = Op::CallRegion, .alias = ir::kAllMemory}, {l.frames.frame(l.frames.top_number()).base, code});
 }
 
-void call_body(Lowering& l, const void* const* cell) {
+void call_body(CallLowering& l, const void* const* cell) {
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.opline_at(l.code().body_start));
   call_natively(l, l.b.load(Width::I64, l.addresses.of_cell(cell), 0, alias::kGlobals));
 }
 
-void pop_native_call(Lowering& l) {
+void pop_native_call(CallLowering& l) {
   Frames& frames = l.frames;
   const SlotKey result = frames.frame(frames.top_number()).result;
   if (frames.frame(frames.top_number()).is_closure) forget_released_closure(l);
@@ -162,7 +162,7 @@ void pop_native_call(Lowering& l) {
 }
 
 // The engine must never be left with a frame that has ended.
-void resume_caller(Lowering& l, Ref ended_frame) {
+void resume_caller(CallLowering& l, Ref ended_frame) {
   Frames& frames = l.frames;
   const SlotKey key = l.global(vm::layout().current_frame);
   const Ref stored = frames.find(key)->stored_payload;
@@ -173,7 +173,7 @@ void resume_caller(Lowering& l, Ref ended_frame) {
   frames.set_word(key, frames.current().base);
 }
 
-void poll_once(Lowering& l) {
+void poll_once(CallLowering& l) {
   if (std::exchange(l.frames.environment().has_polled, true)) return;
   l.poll_interrupt();
   l.b.emit({.op = Op::GuardStack,
@@ -182,7 +182,7 @@ void poll_once(Lowering& l) {
            {});
 }
 
-void pop_call(Lowering& l) {
+void pop_call(CallLowering& l) {
   Frames& frames = l.frames;
   const FrameState call = frames.frame(frames.top_number());
   if (const SlotKey holder = key_of(frames.top_number(), kHolderOffset); frames.find(holder) != nullptr)
@@ -192,7 +192,7 @@ void pop_call(Lowering& l) {
   frames.set_word(l.global(vm::layout().stack_top), call.top_before);
 }
 
-void start_prologue(Lowering& l) {
+void start_prologue(CallLowering& l) {
   const vm::Code& code = l.code();
   const Callee& callee = l.request.callee;
   l.frames.current().argument_count = l.request.argument_count;

@@ -1,7 +1,7 @@
 // Making a call: inlined, or natively to the callee's region.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
 #include "vm/hooks/observers.h"
@@ -15,12 +15,12 @@ namespace frame_at = vm::frame_at;
 constexpr size_t kMostInlinedCandidates = 3;
 constexpr vm::TypeRule kAnyResult{.possible = vm::kAnyValue | vm::kReference};
 
-SlotKey result_key(Lowering& l, const vm::Instr& in) {
+SlotKey result_key(CallLowering& l, const vm::Instr& in) {
   if (in.result.is_temporary()) l.frames.forget(l.frames.here(in.result.number));
   return in.result.is_slot() ? l.frames.here(in.result.number) : 0;
 }
 
-void finish_native_call(Lowering& l, const vm::Instr& in, const vm::TypeRule& result_type) {
+void finish_native_call(CallLowering& l, const vm::Instr& in, const vm::TypeRule& result_type) {
   Frames& frames = l.frames;
   pop_native_call(l);
   const SlotKey key = frames.here(in.result.number);
@@ -37,7 +37,7 @@ void finish_native_call(Lowering& l, const vm::Instr& in, const vm::TypeRule& re
   l.go_to(in.next);
 }
 
-bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
+bool call_known(CallLowering& l, const vm::Instr& in, Profile& callee) {
   const FrameState call = *l.frames.pending();
   const vm::Code& code = callee.code;
   if (code.is_generator) return false;
@@ -58,7 +58,7 @@ bool call_known(Lowering& l, const vm::Instr& in, Profile& callee) {
 }
 
 // Gives the pending call a callee that its target has turned out to be.
-bool bind_callee(Lowering& l, const Callee& callee, Profile& profile) {
+bool bind_callee(CallLowering& l, const Callee& callee, Profile& profile) {
   FrameState call = *l.frames.pending();
   call.profile = &profile;
   if (!call.is_closure) {
@@ -71,7 +71,7 @@ bool bind_callee(Lowering& l, const Callee& callee, Profile& profile) {
   return true;
 }
 
-void call_by_class(Lowering& l, const vm::Instr& in) {
+void call_by_class(CallLowering& l, const vm::Instr& in) {
   const FrameState call = *l.frames.pending();
   const vm::String* name = vm::string_of(vm::next_literal(l.code().decode(call.begun_at).op2.constant));
   const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
@@ -94,7 +94,7 @@ void call_by_class(Lowering& l, const vm::Instr& in) {
   }
 }
 
-void call_unknown(Lowering& l, const vm::Instr& in) {
+void call_unknown(CallLowering& l, const vm::Instr& in) {
   const FrameState call = *l.frames.pending();
   const Site& site = l.profile().site(call.begun_at);
   const std::vector<Callee> candidates = l.profile().targets(site).callees;
@@ -116,15 +116,15 @@ void call_unknown(Lowering& l, const vm::Instr& in) {
 }
 
 // Only C code can wrap a handler, so one guard serves until the next call to the engine.
-bool expect_own_handler(Lowering& l, const vm::Function* builtin) {
+bool expect_own_handler(CallLowering& l, const vm::Function* builtin) {
   const void* own = vm::own_handler(builtin);
-  if (vm::describe(builtin).handler != own) return false;
+  if (vm::describe(builtin).handler != own) return l.decline(Decline::WrappedBuiltin);
   const Ref handler = l.b.load(Width::I64, l.addresses.of(builtin), vm::layout().function_handler, alias::kBindings);
   l.guard({Cond::Eq, handler, l.addresses.in_engine(own)});
   return true;
 }
 
-bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& call) {
+bool call_lowered_builtin(CallLowering& l, const vm::Instr& in, const FrameState& call) {
   if (!expect_own_handler(l, call.function)) return false;
   ir::Vector<Value> arguments;
   const uint32_t number = l.frames.top_number();
@@ -132,7 +132,7 @@ bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& ca
     arguments.push_back(l.frames.find_ssa_var(key_of(number, frame_at::slot(argument))));
   }
   const Value result = call_builtin(l, call.function, arguments);
-  if (!result) return false;
+  if (!result) return l.decline(Decline::OtherBuiltin);
   for (uint32_t argument = 0; argument < call.argument_count; ++argument)
     l.drop(l.frames.vacate(key_of(number, frame_at::slot(argument))), false);
   l.frames.set_word(l.frames.here(frame_at::kCall), call.outer_call);
@@ -142,39 +142,41 @@ bool call_lowered_builtin(Lowering& l, const vm::Instr& in, const FrameState& ca
   return true;
 }
 
-bool lower_call(Lowering& l, const vm::Instr& instr) {
+bool lower_call(CallLowering& l, const vm::Instr& instr) {
   const vm::Instr in = instr;
   const FrameState* call = l.frames.pending();
   if (call == nullptr || !call->top_before) return false;
   if (vm::calls_may_be_observed() &&
       !expect_unobserved(l, l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction))))
     return false;
-  if (call->has_recorded_class) return call_by_class(l, in), true;
-  if (call->target) return call_unknown(l, in), true;
+  if (call->has_recorded_class) {
+    call_by_class(l, in);
+    return true;
+  }
+  if (call->target) {
+    call_unknown(l, in);
+    return true;
+  }
   if (call->profile != nullptr) return call_known(l, in, *call->profile);
-  return !l.site().has_failed && has_lowering(l, call->function) && call_lowered_builtin(l, in, FrameState(*call));
+  if (l.site().has_failed) return l.decline(Decline::GuardsFailed);
+  if (!has_lowering(l, call->function)) return l.decline(Decline::OtherBuiltin);
+  return call_lowered_builtin(l, in, FrameState(*call));
 }
 
-bool lower_argument_count(Lowering& l, const vm::Instr& /*in*/) {
+bool lower_argument_count(CallLowering& l, const vm::Instr& /*in*/) {
   return l.finish(l.integer(l.frames.word(l.frames.here(frame_at::kArgumentCount), Shadow::Kind::Half)));
 }
 
-constexpr std::array kCallRules = std::to_array<RuleEntry>({
+constexpr std::array kCallRules = std::to_array<CallRule>({
     {Opcode::FuncNumArgs, lower_argument_count},
-    {Opcode::DoFcall, lower_call},
-    {Opcode::DoUcall, lower_call},
-    {Opcode::DoIcall, lower_call},
-    {Opcode::DoFcallByName, lower_call},
+    {Opcode::DoFcall, lower_call, Decline::UnusualCallee},
+    {Opcode::DoUcall, lower_call, Decline::UnusualCallee},
+    {Opcode::DoIcall, lower_call, Decline::UnusualCallee},
+    {Opcode::DoFcallByName, lower_call, Decline::UnusualCallee},
 });
 
 }  // namespace
 
-Rules call_rules() { return kCallRules; }
-
-bool expect_unobserved(Lowering& l, Ref function) {
-  if (l.site().has_failed) return false;
-  l.guard(l.is_set(l.call(TJ_HELPER(vm::is_unobserved), reads(alias::kGlobals), function)), ExitKind::Unbound);
-  return true;
-}
+CallRules call_rules() { return kCallRules; }
 
 }  // namespace tj::jit

@@ -2,7 +2,7 @@
 //
 // A generator's own region ends at a yield, and resuming enters the one that starts after it. Where a loop always has
 // the same small generator, that is inlined instead: its frame, which is on the heap, is pushed for each element.
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/helpers/iterators.h"
 
 namespace tj::jit {
@@ -15,20 +15,20 @@ namespace frame_at = vm::frame_at;
 Place field_of(Ref generator, int32_t offset) {
   return {.base = generator, .offset = offset, .memory = Memory::Iterated};
 }
-Ref word_of(Lowering& l, Ref generator, int32_t offset) {
+Ref word_of(CallLowering& l, Ref generator, int32_t offset) {
   return l.b.load(Width::I64, generator, offset, alias::kIterators);
 }
-Ref flags_of(Lowering& l, Ref generator) {
+Ref flags_of(CallLowering& l, Ref generator) {
   return l.b.load(Width::U8, generator, vm::layout().generator_flags, alias::kIterators);
 }
-void set_flags(Lowering& l, Ref generator, Ref flags) {
+void set_flags(CallLowering& l, Ref generator, Ref flags) {
   l.b.store(Width::U8, generator, vm::layout().generator_flags, flags, alias::kIterators);
 }
 
 // A generator's frame has the generator where other frames have the place of their result.
-Ref running_generator(Lowering& l) { return l.frames.word(l.frames.here(frame_at::kReturnValue)); }
+Ref running_generator(CallLowering& l) { return l.frames.word(l.frames.here(frame_at::kReturnValue)); }
 
-Ref wrapper_of_loop(Lowering& l) {
+Ref wrapper_of_loop(CallLowering& l) {
   return l.frames.find_ssa_var(l.frames.here(l.instr().op1.number), vm::kObject).payload;
 }
 
@@ -36,14 +36,14 @@ uint32_t saved_index(const vm::Instr& yield) {
   return vm::layout().generator_saves_next_opline ? yield.next : yield.index;
 }
 
-void pop_generator(Lowering& l) {
+void pop_generator(CallLowering& l) {
   const FrameState frame = l.frames.current();
   l.frames.pop();
   l.frames.environment().current = frame.caller;
   resume_caller(l, frame.base);
 }
 
-void yield_to_inlining_consumer(Lowering& l, Ref generator, Value value, Value key) {
+void yield_to_inlining_consumer(CallLowering& l, Ref generator, Value value, Value key) {
   Frames& frames = l.frames;
   frames.forget(frames.here(frame_at::kPrevious));
   frames.retire_dead();
@@ -61,7 +61,7 @@ void yield_to_inlining_consumer(Lowering& l, Ref generator, Value value, Value k
   });
 }
 
-void store_key(Lowering& l, Ref generator, const Value& key, bool is_automatic) {
+void store_key(CallLowering& l, Ref generator, const Value& key, bool is_automatic) {
   l.store(field_of(generator, generator_at::kKey), key);
   if (!key.is(vm::kLong)) return;
   const Ref largest = word_of(l, generator, generator_at::kLargestKey);
@@ -69,7 +69,7 @@ void store_key(Lowering& l, Ref generator, const Value& key, bool is_automatic) 
   l.b.store(Width::I64, generator, generator_at::kLargestKey, larger, alias::kIterators);
 }
 
-bool lower_yield(Lowering& l, const vm::Instr& in) {
+bool lower_yield(CallLowering& l, const vm::Instr& in) {
   const bool is_inlined = l.inline_depth() != 0;
   if (l.code().returns_reference || l.site().runs_destructors || (is_inlined && l.frames.pending() != nullptr))
     return false;
@@ -98,14 +98,17 @@ bool lower_yield(Lowering& l, const vm::Instr& in) {
   l.b.store(Width::I64, generator, generator_at::kSendTarget, send_target, alias::kIterators);
   l.frames.current().live |= l.profile().flow.live_variables(in.next);
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.opline_at(saved_index(in)));
-  if (is_inlined) return yield_to_inlining_consumer(l, generator, value, key), true;
+  if (is_inlined) {
+    yield_to_inlining_consumer(l, generator, value, key);
+    return true;
+  }
   l.frames.materialise();
   l.end_with(Op::Return);
   return true;
 }
 
 // The handler frees the frame.
-bool lower_generator_return(Lowering& l, const vm::Instr& /*in*/) {
+bool lower_generator_return(CallLowering& l, const vm::Instr& /*in*/) {
   if (l.inline_depth() == 0) return false;
   const Ref generator = running_generator(l);
   l.call_handler();
@@ -116,7 +119,7 @@ bool lower_generator_return(Lowering& l, const vm::Instr& /*in*/) {
     l.call(TJ_HELPER(vm::finish_resuming), kRunsPhp, generator);
     l.frames.forget_after_call();
     Lowering::Fork has_ended = l.fork(l.has_thrown());
-    throw_from_opline(l);
+    l.throw_from_opline();
     l.resume(std::move(has_ended));
     l.go_to(l.instr().target);
   });
@@ -138,7 +141,7 @@ ir::Vector<vm::Instr> resumed_yields(const Profile& profile) {
 }
 
 // Ends the path.
-void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<const vm::Instr> yields) {
+void inline_generator(CallLowering& l, Ref generator, Profile& profile, std::span<const vm::Instr> yields) {
   const Ref frame = word_of(l, generator, generator_at::kFrame);
   l.guard(l.is_set(frame));
   const Ref function = l.b.load(Width::I64, frame, frame_at::kFunction, ir::kNoMemory);
@@ -186,7 +189,7 @@ void inline_generator(Lowering& l, Ref generator, Profile& profile, std::span<co
   });
 }
 
-void take_yielded(Lowering& l, Ref wrapper, Ref generator) {
+void take_yielded(CallLowering& l, Ref wrapper, Ref generator) {
   mark_element_reached(l, wrapper);
   const Value value = l.load(field_of(generator, generator_at::kValue), l.site().target, false);
   const bool has_key = l.instr().result.is_slot();
@@ -194,7 +197,7 @@ void take_yielded(Lowering& l, Ref wrapper, Ref generator) {
                has_key ? l.load(field_of(generator, generator_at::kKey), l.site().data, false) : Value{});
 }
 
-void resume_by_helper(Lowering& l, Ref wrapper) {
+void resume_by_helper(CallLowering& l, Ref wrapper) {
   const vm::Instr& in = l.instr();
   l.commit();
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.this_opline());
@@ -207,25 +210,28 @@ void resume_by_helper(Lowering& l, Ref wrapper) {
   take_yielded(l, wrapper_of_loop(l), holder);
   l.resume(std::move(has_none));
   Lowering::Fork has_ended = l.fork(l.has_thrown());
-  throw_from_opline(l);
+  l.throw_from_opline();
   l.resume(std::move(has_ended));
   l.go_to(in.target);
 }
 
-constexpr std::array kGeneratorRules =
-    std::to_array<RuleEntry>({{Opcode::Yield, lower_yield}, {Opcode::GeneratorReturn, lower_generator_return}});
+constexpr std::array kGeneratorRules = std::to_array<CallRule>(
+    {{Opcode::Yield, lower_yield}, {Opcode::GeneratorReturn, lower_generator_return, Decline::EndsFrame}});
 
 }  // namespace
 
-Rules generator_rules() { return kGeneratorRules; }
+CallRules generator_rules() { return kGeneratorRules; }
 
-bool fetch_from_generator(Lowering& l, Ref wrapper) {
+bool fetch_from_generator(CallLowering& l, Ref wrapper) {
   const std::vector<Callee>& functions = l.targets().callees;
   Profile* profile =
       functions.size() == 1 && !l.site().has(Site::kManyTargets) ? l.callable_profile(functions[0]) : nullptr;
   const ir::Vector<vm::Instr> yields =
       profile != nullptr && should_inline_generator(l, *profile) ? resumed_yields(*profile) : ir::Vector<vm::Instr>{};
-  if (yields.empty()) return resume_by_helper(l, wrapper), true;
+  if (yields.empty()) {
+    resume_by_helper(l, wrapper);
+    return true;
+  }
 
   const Ref generator = l.b.load(Width::I64, wrapper, vm::iterator_at::kObject, ir::kNoMemory);
   Lowering::Fork has_moved = l.fork(must_move_on(l, wrapper));

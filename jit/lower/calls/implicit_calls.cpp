@@ -3,7 +3,7 @@
 // The result's place is the first slot of a frame of its own, below the callee's, of which nothing else exists.
 #include "vm/helpers/implicit_calls.h"
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/hooks/observers.h"
 
 namespace tj::jit {
@@ -12,9 +12,9 @@ namespace {
 namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
-SlotKey result_key(Lowering& l) { return key_of(l.frames.top_number(), frame_at::kFirstSlot); }
+SlotKey result_key(CallLowering& l) { return key_of(l.frames.top_number(), frame_at::kFirstSlot); }
 
-void push_frames(Lowering& l, FrameState call, const Value& object, std::span<const Value> arguments) {
+void push_frames(CallLowering& l, FrameState call, const Value& object, std::span<const Value> arguments) {
   const Ref top = l.stack_top();
   l.frames.push({.base = l.b.binary(Op::Sub, top, frame_at::kFirstSlot),
                  .caller = static_cast<uint8_t>(l.frames.current_number()),
@@ -31,7 +31,7 @@ void push_frames(Lowering& l, FrameState call, const Value& object, std::span<co
 }
 
 // The callee's frame has been popped, and its last values are among the drops.
-void release_and_check(Lowering& l, bool may_have_thrown) {
+void release_and_check(CallLowering& l, bool may_have_thrown) {
   const bool runs_php = l.has_destructible_drops();
   if (runs_php) l.materialise();
   l.release_drops_now();
@@ -40,13 +40,14 @@ void release_and_check(Lowering& l, bool may_have_thrown) {
   Lowering::Fork goes_on = l.fork(l.has_thrown());
   if (l.frames.find(result_key(l)) != nullptr) l.drop(l.frames.vacate(result_key(l)), true);
   pop_call(l);
-  throw_from_opline(l);
+  l.throw_from_opline();
   l.resume(std::move(goes_on));
 }
 
 }  // namespace
 
-std::optional<ImplicitCallee> prepare_implicit_call(Lowering& l, const vm::Function* method, uint32_t argument_count) {
+std::optional<ImplicitCallee> prepare_implicit_call(CallLowering& l, const vm::Function* method,
+                                                    uint32_t argument_count) {
   if (method == nullptr || vm::calls_may_be_observed()) return std::nullopt;
   const vm::FunctionFacts facts = vm::describe(method);
   if (facts.opcodes == nullptr || facts.is_generator || facts.takes_references) return std::nullopt;
@@ -61,8 +62,8 @@ std::optional<ImplicitCallee> prepare_implicit_call(Lowering& l, const vm::Funct
   return callee;
 }
 
-Value call_implicitly(Lowering& l, const ImplicitCallee& callee, const Value& object, std::span<const Value> arguments,
-                      bool wants_result) {
+Value call_implicitly(CallLowering& l, const ImplicitCallee& callee, const Value& object,
+                      std::span<const Value> arguments, bool wants_result) {
   Profile& profile = *callee.frame.profile;
   const SlotKey place = key_of(l.frames.top_number() + 1, frame_at::kFirstSlot);
   push_frames(l, callee.frame, object, arguments);
@@ -91,18 +92,9 @@ Value call_implicitly(Lowering& l, const ImplicitCallee& callee, const Value& ob
   return is_slot_lender(result.lender) ? l.frames.own_as_temporary(result) : result;
 }
 
-void return_implicitly(Lowering& l) {
+void return_implicitly(CallLowering& l) {
   release_and_check(l, false);
   l.end_implicit_call();
-}
-
-void throw_from_opline(Lowering& l) {
-  const vm::Instr& in = l.instr();
-  if (in.opcode != vm::Opcode::FeFetchR) {
-    for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) l.consume(*operand);
-  }
-  if (in.result.is_temporary()) l.write(in.result, l.undefined());
-  l.exit_thrown();
 }
 
 }  // namespace tj::jit

@@ -3,7 +3,7 @@
 // Inlining saves a frame only if nothing in the callee needs one, and its code is paid for again in each region. That
 // is cheap beside a hot loop, and dear in a server, whose thousands of warm functions each have a region. So a
 // region starts with modest limits, counts the calls that wider ones would save, and gets those once they have paid.
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 
 namespace tj::jit {
 namespace {
@@ -23,7 +23,7 @@ constexpr Limits kElsewhere{400, 40, 30, 0.2F, 6, false};
 constexpr Limits kLasting{150, 25, 0, 0.3F, 6, false};
 constexpr uint32_t kSmallestOplines = 10;
 
-const Limits& hot_limits(Lowering& l) { return l.request.is_lasting ? kElsewhere : kHot; }
+const Limits& hot_limits(CallLowering& l) { return l.request.is_lasting ? kElsewhere : kHot; }
 
 bool can_inline(const Profile& callee) {
   const vm::Code& code = callee.code;
@@ -31,7 +31,7 @@ bool can_inline(const Profile& callee) {
          !code.is_variadic && !code.returns_reference;
 }
 
-bool fits(Lowering& l, const Profile& callee, const Limits& limits) {
+bool fits(CallLowering& l, const Profile& callee, const Limits& limits) {
   if (l.inline_depth() >= limits.depth || l.times_inlined(callee) > 1) return false;
   if (is_worth_copying(callee)) return true;
   if (l.result.oplines > limits.region_oplines || l.frequency() < limits.frequency) return false;
@@ -47,7 +47,7 @@ bool is_worth_copying(const Profile& callee) {
 }
 
 // Its loops are mostly cut short by a yield, and the consumer's is around it.
-bool should_inline_generator(Lowering& l, const Profile& generator) {
+bool should_inline_generator(CallLowering& l, const Profile& generator) {
   const Limits& limits = l.request.is_lasting ? kLasting : kInLoop;
   if (!l.request.inlines || generator.is_excluded || generator.code.has_exposed_variables ||
       generator.code.returns_reference)
@@ -56,7 +56,7 @@ bool should_inline_generator(Lowering& l, const Profile& generator) {
          l.result.oplines <= limits.region_oplines && generator.recorded_oplines <= limits.leaf_oplines;
 }
 
-bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count) {
+bool should_inline(CallLowering& l, const Profile& callee, uint32_t argument_count) {
   if (!l.request.inlines || !can_inline(callee) || argument_count > callee.code.parameter_count) return false;
   const Limits& limits = l.request.is_hot       ? hot_limits(l)
                          : l.request.is_lasting ? kLasting
@@ -65,7 +65,7 @@ bool should_inline(Lowering& l, const Profile& callee, uint32_t argument_count) 
   return fits(l, callee, limits);
 }
 
-void count_missed_inlining(Lowering& l, const Profile& callee, uint32_t argument_count) {
+void count_missed_inlining(CallLowering& l, const Profile& callee, uint32_t argument_count) {
   if (l.request.missed_inlinings == nullptr || !l.request.inlines || !can_inline(callee) ||
       argument_count > callee.code.parameter_count)
     return;

@@ -1,7 +1,7 @@
 // foreach over an Iterator, and what that shares with one over a generator. See vm/helpers/iterators.h.
 #include "vm/helpers/iterators.h"
 
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/hooks/observers.h"
 
 namespace tj::jit {
@@ -9,13 +9,15 @@ namespace {
 
 namespace iterator_at = vm::iterator_at;
 
-void set_index(Lowering& l, Ref wrapper, int64_t index) {
+void set_index(CallLowering& l, Ref wrapper, int64_t index) {
   l.b.store(Width::I64, wrapper, iterator_at::kIndex, l.b.integer(index), alias::kIterators);
 }
 
-Place open_variable(Lowering& l) { return l.open(l.variable(l.instr().op2), l.site().op2, Lowering::Access::Replace); }
+Place open_variable(CallLowering& l) {
+  return l.open(l.variable(l.instr().op2), l.site().op2, Lowering::Access::Replace);
+}
 
-void assign_element(Lowering& l, Ref wrapper, const Place& variable, const Value& value, const Value& key) {
+void assign_element(CallLowering& l, Ref wrapper, const Place& variable, const Value& value, const Value& key) {
   const vm::Instr& in = l.instr();
   set_index(l, wrapper, 0);
   if (in.result.is_slot()) l.write(in.result, key);
@@ -31,7 +33,7 @@ struct Callees {
   ImplicitCallee next, valid, current, key;
 };
 
-std::optional<Callees> prepare_methods(Lowering& l, const vm::IteratorMethods& methods) {
+std::optional<Callees> prepare_methods(CallLowering& l, const vm::IteratorMethods& methods) {
   const std::optional<ImplicitCallee> next = prepare_implicit_call(l, methods.next, 0);
   const std::optional<ImplicitCallee> valid = prepare_implicit_call(l, methods.valid, 0);
   const std::optional<ImplicitCallee> current = prepare_implicit_call(l, methods.current, 0);
@@ -42,7 +44,7 @@ std::optional<Callees> prepare_methods(Lowering& l, const vm::IteratorMethods& m
   return Callees{*next, *valid, *current, *key};
 }
 
-void move_on(Lowering& l, const Callees& callees, const Value& object, const Place& current) {
+void move_on(CallLowering& l, const Callees& callees, const Value& object, const Place& current) {
   const vm::Instr& in = l.instr();
   // A destructor that throws has the engine free the result.
   if (in.result.is_slot()) l.frames.put(l.frames.here(in.result.number), l.undefined());
@@ -59,7 +61,8 @@ void move_on(Lowering& l, const Callees& callees, const Value& object, const Pla
 }
 
 // After key() the opline cannot be begun again. If that may have changed the variable, the engine assigns it.
-void take_with_key(Lowering& l, Ref wrapper, const Value& object, const ImplicitCallee& callee, const Place& current) {
+void take_with_key(CallLowering& l, Ref wrapper, const Value& object, const ImplicitCallee& callee,
+                   const Place& current) {
   const vm::Instr& in = l.instr();
   const SlotKey variable = l.frames.here(in.op2.number);
   Value value = l.load(current, l.site().target, false, l.frames.here(in.op1.number));
@@ -83,13 +86,13 @@ void take_with_key(Lowering& l, Ref wrapper, const Value& object, const Implicit
   l.go_to(in.next);
 }
 
-bool fetch_by_methods(Lowering& l, Ref wrapper) {
+bool fetch_by_methods(CallLowering& l, Ref wrapper) {
   const vm::Instr& in = l.instr();
-  const vm::Class* type = l.only_class();
+  const vm::Class* type = only_class(l);
   if (type == nullptr || l.site().runs_destructors) return false;
   Value object = l.counted(l.b.load(Width::I64, wrapper, iterator_at::kObject, ir::kNoMemory), vm::kObjectTag);
   object.lender = l.frames.here(in.op1.number);
-  object.exact_class = l.expect_class(object);
+  object.exact_class = expect_class(l, object);
   const std::optional<Callees> callees = prepare_methods(l, vm::iterator_methods(type));
   if (!callees) return false;
 
@@ -110,29 +113,37 @@ bool fetch_by_methods(Lowering& l, Ref wrapper) {
   return true;
 }
 
-}  // namespace
-
-bool fetch_from_iterator(Lowering& l, const Value& wrapper) {
+bool lower_iterator_fetch(CallLowering& l, const vm::Instr& in) {
+  // A temporary gets a reference as it is.
+  if (!in.op2.is_variable() && (l.site().target.direct & vm::kReference) != 0) return false;
+  const Value wrapper = l.read_typed(in.op1);
+  if (!wrapper.is(vm::kObject)) return false;
   const uint32_t kinds = l.site().facts & (Site::kGenerator | Site::kIterator | Site::kOtherObject);
   if ((kinds != Site::kGenerator && kinds != Site::kIterator) || vm::calls_may_be_observed()) return false;
   const vm::IteratorIdentity& identity =
       vm::iterator_identity(kinds == Site::kGenerator ? vm::IteratorKind::Generator : vm::IteratorKind::Methods);
-  l.guard({Cond::Eq, l.class_of(wrapper), l.addresses.in_engine(identity.wrapper)});
+  l.guard({Cond::Eq, class_of(l, wrapper), l.addresses.in_engine(identity.wrapper)});
   l.guard({Cond::Eq, l.b.load(Width::I64, wrapper.payload, iterator_at::kFunctions, ir::kNoMemory),
            l.addresses.in_engine(identity.functions)});
   return kinds == Site::kGenerator ? fetch_from_generator(l, wrapper.payload) : fetch_by_methods(l, wrapper.payload);
 }
 
-Condition must_move_on(Lowering& l, Ref wrapper) {
+constexpr std::array kIteratorRules = std::to_array<CallRule>({{vm::Opcode::FeFetchR, lower_iterator_fetch}});
+
+}  // namespace
+
+CallRules iterator_rules() { return kIteratorRules; }
+
+Condition must_move_on(CallLowering& l, Ref wrapper) {
   return l.is(l.b.load(Width::I64, wrapper, iterator_at::kIndex, alias::kIterators), Cond::Ge, 0);
 }
 
-void mark_element_reached(Lowering& l, Ref wrapper) {
+void mark_element_reached(CallLowering& l, Ref wrapper) {
   set_index(l, wrapper, iterator_at::kAtElement);
   l.move_to(l.instr().index);
 }
 
-void take_element(Lowering& l, Ref wrapper, const Value& value, const Value& key) {
+void take_element(CallLowering& l, Ref wrapper, const Value& value, const Value& key) {
   const Place variable = l.instr().op2.is_variable() ? open_variable(l) : Place{};
   if (l.instr().op2.is_variable() && !variable) return l.run_handler();
   assign_element(l, wrapper, variable, value, key);

@@ -1,5 +1,5 @@
 // Oplines that a class gives its own meaning: ArrayAccess, Countable and property hooks.
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/helpers/implicit_calls.h"
 
 namespace tj::jit {
@@ -8,7 +8,7 @@ namespace {
 using vm::Opcode;
 
 // A temporary stays in its slot until the opline ends. The callee may put it in a cycle, and does not release it.
-Value lent_by_operand(Lowering& l, const vm::Operand& operand, Value value) {
+Value lent_by_operand(CallLowering& l, const vm::Operand& operand, Value value) {
   if (!operand.is_temporary() || value.lender != kOwned) return value;
   value.lender = l.frames.here(operand.number);
   l.frames.slot(value.lender).value.is_unreported = value.may_be(kCollectable);
@@ -16,7 +16,7 @@ Value lent_by_operand(Lowering& l, const vm::Operand& operand, Value value) {
 }
 
 // Whether the call itself cannot make the operand let go of it.
-bool is_steady(Lowering& l, const vm::Operand& operand) {
+bool is_steady(CallLowering& l, const vm::Operand& operand) {
   if (!operand.is_variable()) return &operand != &l.instr().op1 || !l.site().has(Site::kIndirect);
   return !l.code().has_exposed_variables && !l.frames.slot(l.frames.here(operand.number)).value.may_be(vm::kReference);
 }
@@ -25,7 +25,8 @@ bool returns_only(const ImplicitCallee& callee, vm::TypeSet types) {
   return vm::is_subset(callee.frame.profile->code.return_type().possible, types);
 }
 
-bool call_and_finish(Lowering& l, const ImplicitCallee& callee, const Value& object, std::span<const Value> arguments) {
+bool call_and_finish(CallLowering& l, const ImplicitCallee& callee, const Value& object,
+                     std::span<const Value> arguments) {
   const vm::Instr& in = l.instr();
   const bool is_fused = in.fused != vm::Instr::Fused::No;
   const Value result =
@@ -49,13 +50,12 @@ const vm::Function* element_method(const vm::Instr& in, const vm::Class* type) {
   }
 }
 
-}  // namespace
-
-bool access_element_by_method(Lowering& l, const vm::Instr& in) {
-  const vm::Class* recorded = l.site().op1.values() == vm::kObject ? l.only_class() : nullptr;
+bool lower_element_access(CallLowering& l, const vm::Instr& in) {
+  if (in.opcode == Opcode::FetchDimFuncArg && (!in.op2.is_used() || !fetches_argument_by_value(l))) return false;
+  const vm::Class* recorded = l.site().op1.values() == vm::kObject ? only_class(l) : nullptr;
   const vm::Function* method = recorded != nullptr ? element_method(in, recorded) : nullptr;
   Value object = method != nullptr ? read_container(l, in) : Value{};
-  if (!object.is(vm::kObject) || l.expect_class(object) != recorded) return false;
+  if (!object.is(vm::kObject) || expect_class(l, object) != recorded) return false;
   object.exact_class = recorded;
   const Value key = in.op2.is_constant() ? l.constant(vm::key_as_written(in.op2.constant))
                     : in.op2.is_used()   ? l.read(in.op2)
@@ -75,23 +75,50 @@ bool access_element_by_method(Lowering& l, const vm::Instr& in) {
   return call_and_finish(l, *callee, object, std::span(arguments).first(count));
 }
 
-bool count_by_method(Lowering& l, const Value& object) {
+bool lower_countable(CallLowering& l, const vm::Instr& in) {
+  const Value object = l.read_typed(in.op1);
+  if (!object.is(vm::kObject)) return false;
   Value exact = object;
-  exact.exact_class = l.expect_class(object);
+  exact.exact_class = expect_class(l, object);
   if (exact.exact_class == nullptr) return false;
   const std::optional<ImplicitCallee> callee = prepare_implicit_call(l, vm::count_method(exact.exact_class), 0);
   return callee && returns_only(*callee, vm::kLong) && call_and_finish(l, *callee, exact, {});
 }
 
-bool access_by_hook(Lowering& l, const Value& object, const vm::Function* hook) {
+bool access_by_hook(CallLowering& l, const Value& object, const vm::Function* hook) {
   const vm::Instr& in = l.instr();
   if (hook == nullptr || (in.data.is_used() && in.result.is_slot())) return false;
   Value exact = object;
-  exact.exact_class = l.expect_class(object);
+  exact.exact_class = expect_class(l, object);
   const Value value = in.data.is_used() ? lent_by_operand(l, in.data, l.read(in.data)) : l.null();
   const uint32_t count = in.data.is_used() ? 1 : 0;
   const std::optional<ImplicitCallee> callee = value ? prepare_implicit_call(l, hook, count) : std::nullopt;
   return callee && call_and_finish(l, *callee, exact, std::span(&value, count));
 }
+
+bool lower_hooked_access(CallLowering& l, const vm::Instr& in) {
+  if (!l.site().has(Site::kHookedProperty)) return false;
+  if (in.opcode == Opcode::FetchObjFuncArg && !fetches_argument_by_value(l)) return false;
+  const Value object = read_container(l, in);
+  const std::optional<vm::HookedProperty> hooked = find_hooks(l, object);
+  if (!hooked || (in.data.is_used() && !hooked->is_writable)) return false;
+  return access_by_hook(l, object, in.data.is_used() ? hooked->set : hooked->get);
+}
+
+constexpr std::array kOverloadRules = std::to_array<CallRule>({
+    {Opcode::FetchDimR, lower_element_access},
+    {Opcode::FetchDimFuncArg, lower_element_access},
+    {Opcode::IssetIsemptyDimObj, lower_element_access},
+    {Opcode::AssignDim, lower_element_access},
+    {Opcode::UnsetDim, lower_element_access},
+    {Opcode::Count, lower_countable},
+    {Opcode::FetchObjR, lower_hooked_access},
+    {Opcode::FetchObjFuncArg, lower_hooked_access},
+    {Opcode::AssignObj, lower_hooked_access},
+});
+
+}  // namespace
+
+CallRules overload_rules() { return kOverloadRules; }
 
 }  // namespace tj::jit

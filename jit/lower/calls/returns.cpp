@@ -1,5 +1,5 @@
 // Returning, from an inlined frame or from the root.
-#include "jit/lower/rules.h"
+#include "jit/lower/calls/calls.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/observers.h"
 
@@ -13,13 +13,13 @@ namespace frame_at = vm::frame_at;
 // With more variables of unknown type than this, a loop in the engine releases them in less code.
 constexpr uint32_t kMostUnknownVariables = 4;
 
-void drop_variables(Lowering& l) {
+void drop_variables(CallLowering& l) {
   for (uint32_t number = 0; number < l.code().variable_count; ++number) {
     l.drop(l.frames.vacate(l.frames.here(frame_at::slot(number))), true);
   }
 }
 
-void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& value) {
+void return_to_inlining_caller(CallLowering& l, const vm::Instr& in, const Value& value) {
   Frames& frames = l.frames;
   const vm::Instr call = l.inlined_call();
   const FrameState frame = frames.current();
@@ -36,7 +36,7 @@ void return_to_inlining_caller(Lowering& l, const vm::Instr& in, const Value& va
   l.in_caller([&] { frame.is_implicit ? return_implicitly(l) : l.go_to(call.next); });
 }
 
-void write_root_result(Lowering& l, const vm::Instr& in, const Value& value) {
+void write_root_result(CallLowering& l, const vm::Instr& in, const Value& value) {
   const Ref place = l.frames.word(l.frames.here(frame_at::kReturnValue));
   const Condition is_wanted = l.is_set(place);
   const SlotKey key = l.frames.here(in.op1.number);
@@ -58,7 +58,7 @@ void write_root_result(Lowering& l, const vm::Instr& in, const Value& value) {
   l.frames.put(key, left);
 }
 
-void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
+void return_from_root(CallLowering& l, const vm::Instr& in, const Value& value) {
   Frames& frames = l.frames;
   write_root_result(l, in, value);
   uint32_t unknown = 0;
@@ -69,6 +69,7 @@ void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
   const Ref frame = frames.current().base;
   const SlotKey current = l.global(vm::layout().current_frame);
   frames.set_word(current, frames.word(frames.here(frame_at::kPrevious)));
+  frames.current().has_ended = true;
   if (unknown > kMostUnknownVariables) {
     frames.materialise();
     l.call(TJ_HELPER(vm::release_variables), kRunsPhp, frame);
@@ -89,9 +90,10 @@ void return_from_root(Lowering& l, const vm::Instr& in, const Value& value) {
   l.end_with(Op::Return);
 }
 
-bool lower_return(Lowering& l, const vm::Instr& instr) {
+bool lower_return(CallLowering& l, const vm::Instr& instr) {
   const vm::Instr in = instr;
-  if (l.code().is_script || l.site().has_failed) return false;
+  if (l.code().is_script) return false;
+  if (l.site().has_failed) return l.decline(Decline::GuardsFailed);
   if (vm::calls_may_be_observed() && l.inline_depth() == 0)
     expect_unobserved(l, l.frames.word(l.frames.here(frame_at::kFunction)));
   const Value value = l.read(instr.op1);
@@ -104,12 +106,12 @@ bool lower_return(Lowering& l, const vm::Instr& instr) {
   return true;
 }
 
-bool lower_check_result(Lowering& l, const vm::Instr& in) {
+bool lower_check_result(CallLowering& l, const vm::Instr& in) {
   const vm::TypeRule rule = l.code().return_type();
   if (!in.op1.is_used() || l.code().returns_reference) return false;
   const bool converts = (rule.accepted & vm::kNumber) == vm::kDouble;
   const Value value = converts || rule.has_classes ? l.read_typed(in.op1) : l.read(in.op1);
-  const Value checked = value ? l.check_type(value, rule, true) : value;
+  const Value checked = value ? check_type(l, value, rule, true) : value;
   if (!checked) return false;
   const bool was_converted = value.may_be(vm::kLong) && value.is(vm::kNumber) && checked.is(vm::kDouble);
   if (in.op1.is_constant()) {
@@ -124,31 +126,11 @@ bool lower_check_result(Lowering& l, const vm::Instr& in) {
 }
 
 constexpr std::array kReturnRules =
-    std::to_array<RuleEntry>({{Opcode::Return, lower_return}, {Opcode::VerifyReturnType, lower_check_result}});
+    std::to_array<CallRule>({{Opcode::Return, lower_return, Decline::EndsFrame},
+                             {Opcode::VerifyReturnType, lower_check_result, Decline::DeclaredType}});
 
 }  // namespace
 
-Rules return_rules() { return kReturnRules; }
-
-void Lowering::release_drops_now() {
-  for (const Drop& drop : drops_)
-    emit_release(may_run_destructor(drop.value) ? Op::ReleaseNow : Op::ReleaseQuiet, drop);
-  drops_.clear();
-}
-
-// The engine frees a temporary that nobody wants while the callee is still the current frame.
-void Lowering::discard_result(Condition is_unwanted) {
-  commit();
-  if (!instr().op1.is_temporary()) return;
-  const SlotKey key = frames.here(instr().op1.number);
-  const Value value = frames.vacate(key);
-  if (value.lender != kOwned || !may_be_counted(b.graph(), value)) return;
-  if (!may_run_destructor(value)) return when(is_unwanted, [&] { emit_release(Op::ReleaseQuiet, {value, false}); });
-  frames.settle_lent_by(kLentByHeap);
-  frames.put(key, null());
-  const ir::SnapshotId exit = frames.snapshot({&profile(), instr().index, instr().index, ExitKind::Discard});
-  frames.forget(key);
-  when(is_unwanted, [&] { emit_release(Op::Release, {value, value.is_unreported}, exit); });
-}
+CallRules return_rules() { return kReturnRules; }
 
 }  // namespace tj::jit

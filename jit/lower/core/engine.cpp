@@ -1,5 +1,5 @@
 // Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
-#include "jit/lower/rules.h"
+#include "jit/lower/core/lowering.h"
 #include "vm/abi/handlers.h"
 #include "vm/helpers/callbacks.h"
 #include "vm/helpers/frames.h"
@@ -43,32 +43,39 @@ bool fetches_part_for_writing(Opcode opcode) {
          opcode == FetchObjRw || opcode == FetchObjUnset || opcode == FetchStaticPropW || opcode == FetchStaticPropRw;
 }
 
-Ref emit_handler_call(Lowering& l, const vm::Instr& in) {
-  const Ref frame = l.frames.current().base;
-  const Ref opline = l.this_opline();
-  const FrameState* call = l.frames.pending();
-  if (may_enter_frame(in, call)) return l.call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline);
-  if (in.is_call() && call != nullptr && call->function != nullptr && l.request.lowers_builtins &&
+}  // namespace
+
+Ref Lowering::emit_handler_call() {
+  const vm::Instr& in = instr();
+  const Ref frame = frames.current().base;
+  const Ref opline = this_opline();
+  const FrameState* pending = frames.pending();
+  if (may_enter_frame(in, pending)) return call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline);
+  if (in.is_call() && pending != nullptr && pending->function != nullptr && request.lowers_builtins &&
       !vm::calls_may_be_observed()) {
-    if (const vm::CallbackDriver driver = vm::find_callback_driver(call->function))
-      return l.call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
-                    l.addresses.in_engine(reinterpret_cast<const void*>(driver)),
-                    l.addresses.in_engine(vm::own_handler(call->function)));
+    if (const vm::CallbackDriver driver = vm::find_callback_driver(pending->function))
+      return call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
+                  addresses.in_engine(reinterpret_cast<const void*>(driver)),
+                  addresses.in_engine(vm::own_handler(pending->function)));
   }
-  return l.b.emit({.op = Op::CallHandler,
-                   .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
-                   .alias = ir::kAllMemory,
-                   .name = vm::opcode_name(in.opcode)},
-                  {frame, opline});
+  return b.emit({.op = Op::CallHandler,
+                 .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
+                 .alias = ir::kAllMemory,
+                 .name = vm::opcode_name(in.opcode)},
+                {frame, opline});
 }
 
-void push_engine_call(Lowering& l) {
-  Frames& frames = l.frames;
+void Lowering::push_engine_call() {
   frames.push(
       {.base = frames.word(frames.here(vm::frame_at::kCall)), .caller = static_cast<uint8_t>(frames.current_number())});
 }
 
-}  // namespace
+void Lowering::count_opline(int32_t counter) {
+  if (request.coverage == nullptr) return;
+  const Ref counters = addresses.of_cell(request.coverage);
+  const Ref count = b.load(Width::I64, counters, counter * 8, alias::kScratch);
+  b.store(Width::I64, counters, counter * 8, b.binary(Op::Add, count, 1), alias::kScratch);
+}
 
 // The handler frees its temporaries and a built-in's arguments without telling the cycle collector.
 Ref Lowering::call_handler() {
@@ -84,7 +91,7 @@ Ref Lowering::call_handler() {
     return is_operand(in.op1) || is_operand(in.op2) || is_operand(in.data) ||
            (takes_arguments && frame_of(key) == frames.top_number());
   });
-  const Ref next = emit_handler_call(*this, in);
+  const Ref next = emit_handler_call();
   frames.forget_after_call();
   forget_operands();
   return next;
@@ -163,10 +170,19 @@ void Lowering::run_handler() {
     } else {
       b.guard(goes_there, exit);
     }
-    if (keeps_call || (in.begins_call() && target == in.next)) push_engine_call(*this);
+    if (keeps_call || (in.begins_call() && target == in.next)) push_engine_call();
     go_to(target);
     if (other) resume(std::move(*other));
   }
+}
+
+void Lowering::throw_from_opline() {
+  const vm::Instr& in = instr();
+  if (in.opcode != vm::Opcode::FeFetchR) {
+    for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) consume(*operand);
+  }
+  if (in.result.is_temporary()) write(in.result, undefined());
+  exit_thrown();
 }
 
 }  // namespace tj::jit

@@ -1,7 +1,8 @@
-// What the rules for opcodes work with: operands, places, helper calls and branches within one opline.
+// What a rule for an opcode works with: operands, places, guards, helper calls and branches within one opline.
+// It cannot reach the frames as a whole. The rules that need those get a CallLowering.
 //
-// A rule gives false to leave its opline to the engine's handler, which it may do until it commits. A function that
-// gives a Value does likewise by giving the empty one.
+// A rule gives false to *decline*, which leaves its opline to the engine's handler. It may do so until it commits.
+// A function that gives a Value, a Ref or a pointer declines by giving an empty one.
 #pragma once
 
 #include <type_traits>
@@ -44,9 +45,36 @@ inline constexpr Effects kRunsPhp = writes(ir::kAllMemory);
 
 enum class Rare : uint8_t { Neither, Then, Else };
 
-class Lowering final : public Walk {
+// Converts to whatever a function gives when it declines.
+struct Declined {
+  template <typename Result>
+  operator Result() const {  // NOLINT(google-explicit-constructor)
+    return Result{};
+  }
+};
+
+class Lowering : protected Walk {
  public:
-  using Walk::Walk;
+  // The opline at hand, and what was recorded of it.
+  using Walk::code, Walk::instr, Walk::is_in_loop, Walk::profile, Walk::site, Walk::this_opline;
+  const Targets& targets() { return profile().targets(site()); }
+  // Names the reason, where it is not the one that the rule's table gives.
+  Declined decline(Decline reason) {
+    reason_ = reason;
+    return {};
+  }
+
+  // Instructions, constants and the slots of the current frame.
+  using Walk::addresses, Walk::b;
+  Slots& slots() { return frames; }
+
+  // Guards and effects.
+  using Walk::drop, Walk::drop_from_heap, Walk::has_destructible_drops, Walk::repeatably;
+  using Walk::exit_before, Walk::exit_if, Walk::guard, Walk::poll_interrupt;
+
+  // Paths.
+  using Walk::branch, Walk::exit_now, Walk::go_to, Walk::is_reachable;
+  using Walk::Fork, Walk::fork, Walk::fork_at, Walk::fork_rarely, Walk::resume;
 
   // Values.
   Value null() { return {.tag = fixed_tag(b, vm::kNull), .types = vm::kNull}; }
@@ -110,52 +138,30 @@ class Lowering final : public Walk {
   // Before changing the content in place if its count is 1.
   void settle_for_change(Place& place);
 
-  // Objects and classes.
+  // $this. self() is its pointer, or the called class where there is none.
   Value this_value();
   Ref self();
+  Lender self_lender() { return frames.current().self_lender; }
   Condition has_this();
-  Ref class_of(const Value& object);
-  Ref called_class();
-  // Its exact class, if that is known or was always the same.
-  const vm::Class* expect_class(const Value& object);
-  const Targets& targets() { return profile().targets(site()); }
-  const vm::Class* only_class();
-  // The class that an operand of the opline names, guarded if that can vary.
-  const vm::Class* named_class(const vm::Operand& operand);
-  Ref ask(const Query& query, Ref key, Ref function = {});
-  // Guards that a value passes a declared type unchanged, or gives the float for an int.
-  Value check_type(Value value, const vm::TypeRule& rule, bool site_has_its_class = false);
+  // Whether the argument that is being fetched goes by reference, if that is known.
+  std::optional<bool> sends_by_reference();
 
-  // Names. Each of these gives false or nothing if the name is not bound as needed.
+  // The class cache. ask() gives nothing just if can_ask() is false.
+  bool can_ask(const Query& query) { return request.linker.cached(query) != nullptr; }
+  Ref ask(const Query& query, Ref key, Ref function = {});
+
+  // Names. The first two decline if the name is not bound as needed.
   bool depend(const vm::Binding& binding, const void* expected);
   Ref address_of(const vm::Binding& binding);
-  Value constant_at(Ref address);
-  // Whether the code may hold a pointer that is, or is not, good beyond this request.
-  bool may_embed(bool outlives_request) const { return outlives_request || !request.is_lasting; }
   Ref run_time_cache();
   // Whether the run-time cache is known to hold this at the offset. It may emit a guard.
   bool cache_holds(uint32_t offset, uintptr_t expected);
-  // Makes it, if need be.
-  Ref run_time_cache_of(const vm::Function* function);
-  // The profile of a callee that code can be specialised for.
-  Profile* callable_profile(const Callee& callee);
-  Ref opcodes_of(Profile& closure);
-  Value default_value(const vm::Instr& receive);
 
-  // The VM stack.
-  Ref stack_top();
-  void check_room(Ref base, uint32_t bytes);
-  SlotKey global(int32_t offset) const { return key_of(kGlobalsFrame, offset); }
-
-  // The engine.
-  void run_handler();
-  Ref call_handler();
-  ir::SnapshotId exit_after_handler(Ref next);
-  void expect_opline(Ref next, uint32_t index);
-  Condition is_up_to_date();
-  // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
-  void release_drops_now();
-  void discard_result(Condition is_unwanted);
+  // What the region is for.
+  bool is_lasting() const { return request.is_lasting; }
+  bool can_round() const { return request.has_rounding; }
+  bool lowers_builtins() const { return request.lowers_builtins; }
+  Ref scratch_frame() { return addresses.of_cell(request.linker.scratch_frame()); }
 
   template <typename Result, typename... Parameters>
   Ref call(Result (*helper)(Parameters...), const char* name, Effects effects,
@@ -171,11 +177,20 @@ class Lowering final : public Walk {
                   {arguments...});
   }
 
-  // Likewise for a helper that makes an object or an array, as Op::Allocate describes it.
+  // Calls a helper that makes an object or an array, as Op::Allocate describes it.
   template <typename Result, typename Parameter>
   Ref allocate(Result* (*helper)(Parameter), const char* name, int32_t values_at, Ref argument) {
     return b.emit({.op = Op::Allocate, .imm = reinterpret_cast<int64_t>(helper), .alias = ir::kRefcounts, .name = name},
                   {argument, b.integer(values_at)});
+  }
+
+  // Calls a helper that either commits or gives null, having done nothing. The opline then exits.
+  template <typename Helper>
+  Ref commit_or_exit(Helper helper, ExitKind kind = ExitKind::Routine) {
+    const Ref outcome = repeatably(helper);
+    exit_if(is(outcome, Cond::Eq, 0), kind);
+    commit();
+    return outcome;
   }
 
   // A branch within one opline. The arms give Refs or Values. They may exit, but neither read nor write slots.
@@ -186,38 +201,59 @@ class Lowering final : public Walk {
     const auto [if_true, if_false] = b.branch(test);
     if (rare != Rare::Neither) b.graph().block(rare == Rare::Then ? if_true : if_false).cold = true;
     b.enter(if_true);
+    const bool was_committed = is_committed_;
     const auto first = then();
+    const bool first_commits = std::exchange(is_committed_, was_committed);
     const ir::BlockId first_end = b.block();
     b.enter(if_false);
     const auto second = otherwise();
+    is_committed_ |= first_commits;
     return meet(join, first_end, first, second);
   }
   template <typename Work>
   void when(Condition test, Work work, Rare rare = Rare::Neither) {
+    const auto then = [&] {
+      work();
+      return Ref{};
+    };
     choose(
-        test, [&] { return work(), Ref{}; }, [] { return Ref{}; }, rare);
+        test, then, [] { return Ref{}; }, rare);
   }
 
- private:
-  void start() override;
-  void lower_instr() override;
-  void prepare_for_calls() override { check_room(stack_top(), 0); }
+ protected:
+  Lowering(ir::Graph& graph, const RegionRequest& request) : Walk(graph, request) {}
+
+  // Has the engine's handler do the opline, and goes on wherever that does.
+  void run_handler();
+  // Gives the opline that the handler goes on at.
+  Ref call_handler();
+  void expect_opline(Ref next, uint32_t index);
+  // Ends the path as the opline's handler does when an exception is pending.
+  void throw_from_opline();
   void count_opline(int32_t counter);
-  bool writes_variable_of_both_kinds();
-  void apply_rule();
+  bool is_first_use(const void* cell);
+  // Whether the code may hold a pointer that is, or is not, good beyond this request.
+  bool may_embed(bool outlives_request) const { return outlives_request || !request.is_lasting; }
+  static SlotKey global(int32_t offset) { return key_of(kGlobalsFrame, offset); }
+
+  std::optional<Decline> reason_;
+
+ private:
+  Ref emit_handler_call();
+  void push_engine_call();
+  ir::SnapshotId exit_after_handler(Ref next);
+  Condition is_up_to_date();
   Place open_either(const Place& place, Ref tag, const Seen& seen, Access access);
 
   Ref meet(ir::BlockId join, ir::BlockId first_end, Ref first, Ref second);
   Value meet(ir::BlockId join, ir::BlockId first_end, const Value& first, const Value& second);
   Value dereference(const Value& value, const Seen& seen);
   void forget_operands();
-  bool is_first_use(const void* cell);
   void bind_late(const vm::Binding& binding, const void* const* cell, Condition is_unbound);
   Ref read_binding(const vm::Binding& binding, const void* expected);
 
   ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;
   ir::Vector<const void*> binding_cells_;  // by their bit in Environment::checked_bindings
-  Ref first_top_{};                        // where the root frame's callees begin
 };
 
 }  // namespace tj::jit

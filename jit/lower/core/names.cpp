@@ -3,7 +3,7 @@
 // A name stays bound for the rest of the request, so code that ends with the request simply holds what it means.
 // Lasting code reads a cell instead, which the first use in each request fills. It is compiled between requests too,
 // when nothing is bound.
-#include "jit/lower/rules.h"
+#include "jit/lower/core/lowering.h"
 #include "vm/helpers/frames.h"
 
 namespace tj::jit {
@@ -27,14 +27,16 @@ void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Co
   }
   frames.set_word(frames.here(vm::frame_at::kOpline), this_opline());
   materialise();
-  if (binding.kind == vm::Binding::Kind::Class) {
-    call(TJ_HELPER(vm::load_class), kRunsPhp, addresses.in(code(), instr().op1.constant));
-  } else {
-    call(TJ_HELPER(vm::initialise_class), kRunsPhp, addresses.of(static_cast<const vm::Class*>(binding.owner)));
-  }
+  repeatably([&] {
+    if (binding.kind == vm::Binding::Kind::Class) {
+      call(TJ_HELPER(vm::load_class), kRunsPhp, addresses.in(code(), instr().op1.constant));
+    } else {
+      call(TJ_HELPER(vm::initialise_class), kRunsPhp, addresses.of(static_cast<const vm::Class*>(binding.owner)));
+    }
+  });
   frames.forget_after_call();
   Fork has_not_thrown = fork(has_thrown());
-  throw_from_opline(*this);
+  throw_from_opline();
   resume(std::move(has_not_thrown));
   guard(is_up_to_date(), ExitKind::Routine);
   guard(is_set(call(TJ_HELPER(resolve_binding), writes(alias::kBindings), addresses.of_cell(cell))), ExitKind::Unbound);
@@ -64,61 +66,15 @@ Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
   return load_cell();
 }
 
-// The engine has a table with a pointer for each function in shared memory, which it empties after each request.
-Ref Lowering::run_time_cache_of(const vm::Function* function) {
-  if (!request.is_lasting) return addresses.in_request(vm::run_time_cache(const_cast<vm::Function*>(function)));
-  const vm::CacheSlot slot = vm::cache_slot(function);
-  const Ref table = b.load(Width::I64, addresses.in_engine(vm::layout().request_pointers), 0, alias::kGlobals);
-  const Ref found = b.load(Width::I64, table, slot.offset, alias::kBindings);
-  if (!is_first_use(function)) return found;
-  return choose(
-      is_set(found), [&] { return found; },
-      [&] {
-        return call(TJ_HELPER(vm::make_run_time_cache), writes(alias::kBindings), b.integer(slot.offset),
-                    b.integer(slot.bytes));
-      },
-      Rare::Else);
-}
-
 bool Lowering::depend(const vm::Binding& binding, const void* expected) {
-  if (!request.is_lasting) return binding.resolve() == expected;
+  if (!request.is_lasting) return binding.resolve() == expected || decline(Decline::UnboundName);
   return binding.resolve_for_good() == expected || read_binding(binding, expected);
 }
 
 Ref Lowering::address_of(const vm::Binding& binding) {
   const void* address = request.is_lasting ? binding.resolve_for_good() : binding.resolve();
   if (address != nullptr) return addresses.of_bound(binding, address);
-  return request.is_lasting ? read_binding(binding, nullptr) : Ref{};
-}
-
-Value Lowering::constant_at(Ref address) {
-  if (!address) return {};
-  if (const std::optional<int64_t> known = b.graph().int_constant(address))
-    return constant(reinterpret_cast<const vm::Zval*>(*known));
-  return load({.base = address, .memory = Memory::Constants}, site().target, false, kLentForGood);
-}
-
-Profile* Lowering::callable_profile(const Callee& callee) {
-  if (callee.opcodes == nullptr) return nullptr;
-  if (callee.function != nullptr) return &request.profiles.of(callee.function);
-  Profile* profile = request.profiles.find(callee.opcodes, callee.scope);
-  return profile != nullptr && (!profile->code.can_be_freed || request.linker.identity_cell(*profile) != nullptr)
-             ? profile
-             : nullptr;
-}
-
-Ref Lowering::opcodes_of(Profile& closure) {
-  if (!closure.code.can_be_freed) return addresses.in(closure.code, closure.code.opcodes);
-  return b.load(Width::I64, addresses.of_cell(request.linker.identity_cell(closure)), 0, alias::kGlobals);
-}
-
-Value Lowering::default_value(const vm::Instr& receive) {
-  if (const Value literal = constant(receive.op2.constant)) return literal;
-  // The engine keeps what a constant expression came to in the run-time cache, unless it is counted.
-  if (site().has_failed || request.is_lasting || code().is_closure) return {};
-  const Place cached{.base = run_time_cache(), .offset = static_cast<int32_t>(vm::cache_slot_of(receive.op2.constant))};
-  return narrow(load(cached, {vm::kAnyValue}, false, kLentForGood),
-                code().parameter_type(receive.op1.number - 1).accepted);
+  return request.is_lasting ? read_binding(binding, nullptr) : decline(Decline::UnboundName);
 }
 
 bool Lowering::cache_holds(uint32_t offset, uintptr_t expected) {

@@ -143,7 +143,7 @@ void Lowering::clear(const Place& place, const Value& empty, ExitKind kind) {
   frames.settle_lent_by(kLentByHeap);
   const ir::SnapshotId exit = exit_before(kind);
   when(is(old.tag, Cond::AnyBits, ir::kCountedTagBits), [&] {
-    store(place, empty);
+    repeatably([&] { store(place, empty); });
     emit_release(Op::Release, {old, true}, exit);
   });
 }

@@ -94,14 +94,15 @@ Value Lowering::read(const vm::Operand& operand, Reading reading) {
   const SlotKey key = frames.here(operand.number);
   const Seen& recorded = seen(operand);
   const bool is_intermediate = operand.kind == vm::Operand::Kind::Intermediate;
-  if (is_intermediate && &operand == &instr().op1 && site().has(Site::kIndirect)) return {};
+  if (is_intermediate && &operand == &instr().op1 && site().has(Site::kIndirect)) return decline(Decline::Reference);
   const vm::TypeSet assumed =
       operand.is_variable() ? vm::kAnyVariable : vm::kAnyValue | (is_intermediate ? vm::kReference | vm::kIndirect : 0);
   const vm::TypeSet known = frames.slot(key, assumed).value.types;
   const vm::TypeSet allowed =
       vm::kAnyValue | (reading == Reading::Quietly ? vm::kUndef : 0) | (operand.is_variable() ? vm::kReference : 0);
   const vm::TypeSet expected = (known & recorded.direct) != 0 ? known & recorded.direct : known;
-  if (!vm::is_subset(expected, allowed)) return {};
+  if (!vm::is_subset(expected, allowed))
+    return decline((expected & ~allowed) == vm::kUndef ? Decline::OperandTypes : Decline::Reference);
 
   vm::TypeSet wanted = expected;
   if (reading != Reading::Typed) {
@@ -139,10 +140,9 @@ void Lowering::write(const vm::Operand& result, const Value& value) {
 }
 
 Lender Lowering::lender_of_parts(const vm::Operand& operand, const Value& array) {
+  if (array.lender != kOwned) return array.lender;
   // The operand's own slot may become the result's.
-  return operand.is_temporary() && array.lender == kOwned && may_be_counted(b.graph(), array) ? kLentBriefly
-         : array.lender == kOwned                                                             ? kLentForGood
-                                                                                              : array.lender;
+  return operand.is_temporary() && may_be_counted(b.graph(), array) ? kLentBriefly : kLentForGood;
 }
 
 bool Lowering::finish(const Value& value) {

@@ -1,5 +1,5 @@
 // Making closures, and the variables that they capture and that functions keep.
-#include "jit/lower/rules.h"
+#include "jit/lower/objects/objects.h"
 #include "vm/helpers/objects.h"
 
 namespace tj::jit {
@@ -7,7 +7,7 @@ namespace {
 
 using vm::Opcode;
 
-Ref current_function(Lowering& l) { return l.frames.word(l.frames.here(vm::frame_at::kFunction)); }
+Ref current_function(Lowering& l) { return l.slots().word(l.slots().here(vm::frame_at::kFunction)); }
 
 // The opline has the variable's offset in the table's buckets.
 Place static_variable(Lowering& l, Ref table, const vm::Instr& in) {
@@ -24,7 +24,7 @@ bool lower_declare(Lowering& l, const vm::Instr& in) {
   const Ref function = current_function(l);
   const Ref object = l.b.select(l.has_this(), l.self(), l.b.integer(0));
   const Ref type =
-      l.code().scope != nullptr || l.code().is_closure || l.code().is_script ? l.called_class() : l.b.integer(0);
+      l.code().scope != nullptr || l.code().is_closure || l.code().is_script ? called_class(l) : l.b.integer(0);
   const Ref closure = l.call(TJ_HELPER(vm::create_closure), kAllocates, function, l.this_opline(), type, object);
   l.write(in.result, l.counted(closure, vm::kObjectTag, vm::layout().closure_class));
   return true;
@@ -32,21 +32,20 @@ bool lower_declare(Lowering& l, const vm::Instr& in) {
 
 // The new closure's variable holds null, so there is nothing to release.
 bool lower_capture(Lowering& l, const vm::Instr& in) {
-  const Value closure = l.frames.find_ssa_var(l.frames.here(in.op1.number), vm::kObject);
+  const Value closure = l.slots().find_ssa_var(l.slots().here(in.op1.number), vm::kObject);
   const bool by_reference = (in.extended & vm::flag::kBindReference) != 0;
   // An arrow function names all that its body does, defined or not.
   const auto reading =
       (in.extended & vm::flag::kBindImplicit) != 0 ? Lowering::Reading::Quietly : Lowering::Reading::Loosely;
   const Value value = by_reference ? reference_to(l, l.variable(in.op2), l.site().op2) : l.read(in.op2, reading);
   if (!value) return false;
-  l.commit();
   const Ref table = captured_variables(l, l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction));
-  l.store(static_variable(l, table, in), l.frames.own(value));
+  l.store(static_variable(l, table, in), l.slots().own(value));
   return true;
 }
 
 bool has_plain_variable(Lowering& l, const vm::Instr& in) {
-  return static_cast<bool>(l.narrow(l.frames.peek(l.frames.here(in.op1.number)), vm::kUncounted));
+  return static_cast<bool>(l.narrow(l.slots().peek(l.slots().here(in.op1.number)), vm::kUncounted));
 }
 
 // A function has no table of its own until this is first asked, in each request.
@@ -55,10 +54,7 @@ Place bound_place(Lowering& l, const vm::Instr& in) {
   return static_variable(l, l.call(TJ_HELPER(vm::static_variables), kAllocates, current_function(l)), in);
 }
 
-void bind(Lowering& l, const vm::Instr& in, const Value& value) {
-  l.commit();
-  l.frames.put(l.frames.here(in.op1.number), value);
-}
+void bind(Lowering& l, const vm::Instr& in, const Value& value) { l.slots().put(l.slots().here(in.op1.number), value); }
 
 Value reference_in(Lowering& l, const Place& place) {
   Value reference = l.counted(l.content_of(place).payload, vm::layout().reference_tag);
@@ -92,7 +88,7 @@ bool lower_bind(Lowering& l, const vm::Instr& in) {
   l.guard(has_types(l.b, value, types));
   value = narrowed(l.b, value, types);
   // What a closure has captured by value never changes, and the frame keeps the closure.
-  if (may_be_counted(l.b.graph(), value)) value.lender = l.frames.current().self_lender;
+  if (may_be_counted(l.b.graph(), value)) value.lender = l.self_lender();
   bind(l, in, value);
   return true;
 }
@@ -109,11 +105,11 @@ bool lower_bind_if_initialised(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kClosureRules = std::to_array<RuleEntry>({
+constexpr std::array kClosureRules = std::to_array<Rule>({
     {Opcode::DeclareLambdaFunction, lower_declare},
-    {Opcode::BindLexical, lower_capture},
-    {Opcode::BindStatic, lower_bind},
-    {Opcode::BindInitStaticOrJmp, lower_bind_if_initialised},
+    {Opcode::BindLexical, lower_capture, Decline::Reference},
+    {Opcode::BindStatic, lower_bind, Decline::Reference},
+    {Opcode::BindInitStaticOrJmp, lower_bind_if_initialised, Decline::Reference},
 });
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Properties, of objects and of classes.
-#include "jit/lower/rules.h"
+#include "jit/lower/objects/objects.h"
 #include "vm/helpers/objects.h"
 
 namespace tj::jit {
@@ -33,7 +33,7 @@ std::optional<vm::Property> property_of_any_this(Lowering& l, const Value& objec
   if (!property || (writes && !property->holds_for_subclasses)) return std::nullopt;
   if (property->unless_hooked) {
     if (l.site().has(Site::kHookedClass)) return std::nullopt;
-    l.guard(l.is(l.b.load(Width::U32, l.class_of(object), vm::layout().class_hooked_properties, ir::kNoMemory),
+    l.guard(l.is(l.b.load(Width::U32, class_of(l, object), vm::layout().class_hooked_properties, ir::kNoMemory),
                  Cond::Eq, 0));
   }
   return property;
@@ -44,11 +44,11 @@ Member member_of_many_classes(Lowering& l, const Value& object, const vm::String
   const std::vector<const vm::Class*>& classes = l.targets().classes;
   const std::optional<vm::Property> first = classes.empty() ? std::nullopt : vm::find_property(classes[0], name, scope);
   if (first && !l.site().has(Site::kManyDeclarations)) {
-    const Ref is_same = l.ask({Query::Kind::SameProperty, first->declaration, name, scope}, l.class_of(object));
+    const Ref is_same = l.ask({Query::Kind::SameProperty, first->declaration, name, scope}, class_of(l, object));
     if (is_same) l.guard(l.is_set(is_same));
     return is_same ? member_at(object, *first) : Member{};
   }
-  const Ref offset = writes ? Ref{} : l.ask({Query::Kind::PropertyOffset, nullptr, name, scope}, l.class_of(object));
+  const Ref offset = writes ? Ref{} : l.ask({Query::Kind::PropertyOffset, nullptr, name, scope}, class_of(l, object));
   if (!offset) return {};
   l.guard(l.is_set(offset));
   return {.place = {.base = l.b.binary(Op::Add, object.payload, offset)}, .type = {}};
@@ -56,13 +56,6 @@ Member member_of_many_classes(Lowering& l, const Value& object, const vm::String
 
 const vm::String* literal_name(Lowering& l, const vm::Operand& operand) {
   return operand.is_constant() ? l.constant_string(l.constant(operand.constant)) : nullptr;
-}
-
-std::optional<vm::HookedProperty> find_hooks(Lowering& l, const Value& object) {
-  const vm::Class* type =
-      object.is(vm::kObject) && l.site().has(Site::kHookedProperty) ? l.expect_class(object) : nullptr;
-  if (type == nullptr) return std::nullopt;
-  return vm::find_hooked_property(type, literal_name(l, l.instr().op2), l.code(), !l.instr().op1.is_used());
 }
 
 // A hook has no say in a read or an assignment if it is for the other.
@@ -76,29 +69,23 @@ Member backing_value(Lowering& l, const Value& object) {
   return is_direct ? member_at(object, *hooked->backing) : Member{};
 }
 
-bool calls_hook(Lowering& l, const vm::Instr& in) {
-  if (!l.site().has(Site::kHookedProperty)) return false;
-  const Value object = read_container(l, in);
-  const std::optional<vm::HookedProperty> hooked = find_hooks(l, object);
-  if (!hooked || (in.data.is_used() && !hooked->is_writable)) return false;
-  return access_by_hook(l, object, in.data.is_used() ? hooked->set : hooked->get);
-}
-
 Member dynamic_member(Lowering& l, const Value& object, const vm::String* name, bool changes) {
-  const vm::Class* type = object.is(vm::kObject) ? l.expect_class(object) : nullptr;
+  const vm::Class* type = object.is(vm::kObject) ? expect_class(l, object) : nullptr;
   if (type == nullptr || !vm::is_plain_dynamic_property(type, name)) return {};
   const bool may_be_missing = l.site().target.may_be_missing();
   Ref place;
   if (may_be_missing && l.instr().opcode == Opcode::AssignObj) {
-    place = l.call(TJ_HELPER(vm::reserve_property), writes(alias::kArrays | ir::kRefcounts), object.payload,
-                   l.addresses.of(name));
+    place = l.repeatably([&] {
+      return l.call(TJ_HELPER(vm::reserve_property), writes(alias::kArrays | ir::kRefcounts), object.payload,
+                    l.addresses.of(name));
+    });
     l.exit_if(l.is(place, Cond::Eq, 0), ExitKind::Guard);
   } else {
     Ref table = l.array_field(object.payload, vm::object_at::kDynamicProperties, Width::I64);
     table = l.b.select(l.is_set(table), table, l.addresses.in_engine(vm::layout().empty_array));
     // An array that was cast from the object shares its table.
     if (changes) {
-      l.frames.settle_lent_by(kLentByHeap, vm::kArray);
+      l.slots().settle_lent_by(kLentByHeap, vm::kArray);
       l.guard(l.is(l.b.load(Width::U32, table, vm::counted_at::kCount, ir::kRefcounts), Cond::Eq, 1));
     }
     place = find_name(l, table, name, may_be_missing);
@@ -125,7 +112,7 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
   if (!object.is(vm::kObject) || name == nullptr || l.site().has(Site::kUnusualMember)) return {};
   if (const std::optional<vm::Property> property = property_of_any_this(l, object, name, writes))
     return member_at(object, *property);
-  const vm::Class* type = l.expect_class(object);
+  const vm::Class* type = expect_class(l, object);
   if (type == nullptr) return member_of_many_classes(l, object, name, writes);
   const std::optional<vm::Property> property = vm::find_property(type, name, l.code().scope);
   return property ? member_at(object, *property) : Member{};
@@ -133,7 +120,7 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
 
 Member find_static_member(Lowering& l, const vm::Instr& in) {
   const vm::String* name = in.op2.is_slot() ? nullptr : literal_name(l, in.op1);
-  const vm::Class* type = name != nullptr ? l.named_class(in.op2) : nullptr;
+  const vm::Class* type = name != nullptr ? named_class(l, in.op2) : nullptr;
   const std::optional<vm::TypeRule> rule =
       type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
   const Ref address = rule ? l.address_of({vm::Binding::Kind::StaticProperty, name, type}) : Ref{};
@@ -190,7 +177,6 @@ Value read_assigned(Lowering& l, const vm::Instr& in, const Member& member) {
 }
 
 bool lower_property_assign(Lowering& l, const vm::Instr& in) {
-  if (calls_hook(l, in)) return true;
   // A new dynamic property must not be there yet when an undefined variable warns.
   if (l.site().has(Site::kDynamicProperty) && !l.read(in.data)) return false;
   const Member member = member_of(l, in, true);
@@ -264,45 +250,46 @@ bool lower_fetch_for_writing(Lowering& l, const vm::Instr& in) {
 bool lower_property_read(Lowering& l, const vm::Instr& in) {
   if (is_argument_fetch(in) && !fetches_argument_by_value(l))
     return fetches_argument_by_reference(l) && lower_fetch_for_writing(l, in);
-  return calls_hook(l, in) || l.finish(load(l, member_of(l, in, false)));
+  return l.finish(load(l, member_of(l, in, false)));
 }
 
-constexpr std::array kPropertyRules = std::to_array<RuleEntry>({
-    {Opcode::FetchObjR, lower_property_read},
-    {Opcode::FetchObjFuncArg, lower_property_read},
-    {Opcode::FetchStaticPropR, lower_property_read},
-    {Opcode::FetchStaticPropFuncArg, lower_property_read},
-    {Opcode::FetchObjIs, lower_quiet_property_read},
-    {Opcode::FetchStaticPropIs, lower_quiet_property_read},
-    {Opcode::IssetIsemptyPropObj, lower_property_isset},
-    {Opcode::IssetIsemptyStaticProp, lower_property_isset},
-    {Opcode::AssignObj, lower_property_assign},
-    {Opcode::AssignStaticProp, lower_property_assign},
-    {Opcode::AssignObjOp, lower_compound_property_assign},
-    {Opcode::AssignStaticPropOp, lower_compound_property_assign},
-    {Opcode::PreIncObj, lower_property_step},
-    {Opcode::PreDecObj, lower_property_step},
-    {Opcode::PostIncObj, lower_property_step},
-    {Opcode::PostDecObj, lower_property_step},
-    {Opcode::PreIncStaticProp, lower_property_step},
-    {Opcode::PreDecStaticProp, lower_property_step},
-    {Opcode::PostIncStaticProp, lower_property_step},
-    {Opcode::PostDecStaticProp, lower_property_step},
-    {Opcode::FetchObjW, lower_fetch_for_writing},
-    {Opcode::FetchObjRw, lower_fetch_for_writing},
-    {Opcode::FetchObjUnset, lower_fetch_for_writing},
-    {Opcode::FetchStaticPropW, lower_fetch_for_writing},
-    {Opcode::FetchStaticPropRw, lower_fetch_for_writing},
+constexpr std::array kPropertyRules = std::to_array<Rule>({
+    {Opcode::FetchObjR, lower_property_read, Decline::UnusualProperty},
+    {Opcode::FetchObjFuncArg, lower_property_read, Decline::UnusualProperty},
+    {Opcode::FetchStaticPropR, lower_property_read, Decline::UnusualProperty},
+    {Opcode::FetchStaticPropFuncArg, lower_property_read, Decline::UnusualProperty},
+    {Opcode::FetchObjIs, lower_quiet_property_read, Decline::UnusualProperty},
+    {Opcode::FetchStaticPropIs, lower_quiet_property_read, Decline::UnusualProperty},
+    {Opcode::IssetIsemptyPropObj, lower_property_isset, Decline::UnusualProperty},
+    {Opcode::IssetIsemptyStaticProp, lower_property_isset, Decline::UnusualProperty},
+    {Opcode::AssignObj, lower_property_assign, Decline::UnusualProperty},
+    {Opcode::AssignStaticProp, lower_property_assign, Decline::UnusualProperty},
+    {Opcode::AssignObjOp, lower_compound_property_assign, Decline::UnusualProperty},
+    {Opcode::AssignStaticPropOp, lower_compound_property_assign, Decline::UnusualProperty},
+    {Opcode::PreIncObj, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PreDecObj, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PostIncObj, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PostDecObj, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PreIncStaticProp, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PreDecStaticProp, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PostIncStaticProp, lower_property_step, Decline::UnusualProperty},
+    {Opcode::PostDecStaticProp, lower_property_step, Decline::UnusualProperty},
+    {Opcode::FetchObjW, lower_fetch_for_writing, Decline::UnusualProperty},
+    {Opcode::FetchObjRw, lower_fetch_for_writing, Decline::UnusualProperty},
+    {Opcode::FetchObjUnset, lower_fetch_for_writing, Decline::UnusualProperty},
+    {Opcode::FetchStaticPropW, lower_fetch_for_writing, Decline::UnusualProperty},
+    {Opcode::FetchStaticPropRw, lower_fetch_for_writing, Decline::UnusualProperty},
 });
 
 }  // namespace
 
 Rules property_rules() { return kPropertyRules; }
 
-Value read_container(Lowering& l, const vm::Instr& in) {
-  if (!in.op1.is_used()) return l.this_value();
-  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Access::Modify).content;
-  return l.read_typed(in.op1);
+std::optional<vm::HookedProperty> find_hooks(Lowering& l, const Value& object) {
+  const vm::Class* type =
+      object.is(vm::kObject) && l.site().has(Site::kHookedProperty) ? expect_class(l, object) : nullptr;
+  if (type == nullptr) return std::nullopt;
+  return vm::find_hooked_property(type, literal_name(l, l.instr().op2), l.code(), !l.instr().op1.is_used());
 }
 
 }  // namespace tj::jit

@@ -1,5 +1,5 @@
 // Arithmetic, bit operations and casts.
-#include "jit/lower/rules.h"
+#include "jit/lower/scalars/scalars.h"
 #include "vm/helpers/objects.h"
 #include "vm/helpers/strings.h"
 
@@ -164,7 +164,7 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
   return number && l.finish(l.real(to_float(l, number)));
 }
 
-constexpr std::array kArithmeticRules = std::to_array<RuleEntry>({
+constexpr std::array kArithmeticRules = std::to_array<Rule>({
     {Opcode::Add, lower_binary},
     {Opcode::Sub, lower_binary},
     {Opcode::Mul, lower_binary},
@@ -185,12 +185,6 @@ constexpr std::array kArithmeticRules = std::to_array<RuleEntry>({
 Rules arithmetic_rules() { return kArithmeticRules; }
 
 void guard_divisor(Lowering& l, Ref divisor) { l.guard(l.is(l.b.binary(Op::Add, divisor, 1), Cond::Above, 1)); }
-
-Ref to_float(Lowering& l, const Value& number) {
-  return l.choose(
-      has_types(l.b, number, vm::kDouble), [&] { return narrowed(l.b, number, vm::kDouble).payload; },
-      [&] { return l.b.unary(Op::IntToFloat, number.payload); });
-}
 
 // What happens to a float that no int can hold depends on the version, so the interpreter does it.
 Ref truncate(Lowering& l, Ref real) {

@@ -1,7 +1,7 @@
 // Jumps, switches, and the operators that short-circuit.
 #include <algorithm>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/scalars/scalars.h"
 #include "vm/helpers/arrays.h"
 
 namespace tj::jit {
@@ -54,13 +54,13 @@ void pass_on_if(Lowering& l, const vm::Instr& in, const Value& value, Condition 
   split(
       l, holds, in.target,
       [&] {
-        l.frames.refine(value, passing);
+        l.slots().refine(value, passing);
         l.write(in.result, narrowed(l.b, l.take(in.op1, value), passing));
         l.go_to(in.target);
       },
       in.next,
       [&] {
-        l.frames.refine(value, failing);
+        l.slots().refine(value, failing);
         l.consume(in.op1);
         l.go_to(in.next);
       });
@@ -88,13 +88,13 @@ bool lower_nullsafe(Lowering& l, const vm::Instr& in) {
   split(
       l, has_types(l.b, value, ~vm::kNull), in.next,
       [&] {
-        l.frames.refine(value, ~vm::kNull);
+        l.slots().refine(value, ~vm::kNull);
         l.go_to(in.next);
       },
       in.target,
       [&] {
         const uint32_t chain = in.extended & vm::flag::kShortCircuitMask;
-        l.frames.refine(value, vm::kNull);
+        l.slots().refine(value, vm::kNull);
         l.consume(in.op1);
         l.write(in.result, chain == vm::flag::kShortCircuitExpression
                                ? l.null()
@@ -118,9 +118,9 @@ void jump_through_table(Lowering& l, const vm::Instr& in, Ref index, std::span<c
   add_case(in.target);
   const Ref size = l.b.integer(static_cast<int64_t>(target_of.size()));
   const ir::BlockId first = l.b.switch_on(l.b.select({Cond::Below, index, size}, index, size), cases, targets.size());
-  const Edge origin = l.frames.suspend();
+  const Lowering::Fork origin = l.fork_at(first);
   for (uint32_t number = 0; number < targets.size(); ++number) {
-    l.resume({{first + number, origin.environment}, false});
+    l.resume({{first + number, origin.edge.environment}, false});
     if (targets[number] == vm::kNoTarget) {
       l.exit_now(ExitKind::NewPath);
     } else {
@@ -219,17 +219,17 @@ bool lower_assertion(Lowering& l, const vm::Instr& in) {
 
 // The slot holds the exception that is on its way (none here), and beside it where to come back to.
 bool lower_enter_finally(Lowering& l, const vm::Instr& in) {
-  const SlotKey key = l.frames.here(in.result.number);
-  l.frames.forget(key);
-  l.frames.set_word(key, l.b.integer(0));
-  l.frames.set_word(key + vm::zval_at::kExtra, l.b.integer(in.index), Shadow::Kind::Half);
+  const SlotKey key = l.slots().here(in.result.number);
+  l.slots().forget(key);
+  l.slots().set_word(key, l.b.integer(0));
+  l.slots().set_word(key + vm::zval_at::kExtra, l.b.integer(in.index), Shadow::Kind::Half);
   l.go_to(in.target);
   return true;
 }
 
 bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
   if (l.is_in_loop()) l.poll_interrupt();
-  const Ref came_from = l.frames.word(l.frames.here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
+  const Ref came_from = l.slots().word(l.slots().here(in.op1.number) + vm::zval_at::kExtra, Shadow::Kind::Half);
   for (uint32_t index = 0; index < in.index; ++index) {
     const vm::Instr entry = l.code().decode(index);
     if (entry.opcode != Opcode::FastCall || entry.result.number != in.op1.number) continue;
@@ -244,7 +244,7 @@ bool lower_leave_finally(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
-constexpr std::array kBranchRules = std::to_array<RuleEntry>({
+constexpr std::array kBranchRules = std::to_array<Rule>({
     {Opcode::Nop, lower_nothing},
     {Opcode::AssertCheck, lower_assertion},
     {Opcode::ExtNop, lower_nothing},
@@ -270,7 +270,7 @@ Rules branch_rules() { return kBranchRules; }
 void branch_on_types(Lowering& l, const Value& value, unsigned types, uint32_t if_so, uint32_t otherwise) {
   const auto go_knowing = [&](unsigned known, uint32_t target) {
     return [&l, &value, known, target] {
-      l.frames.refine(value, known);
+      l.slots().refine(value, known);
       l.go_to(target);
     };
   };

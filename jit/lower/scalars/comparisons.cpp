@@ -1,5 +1,5 @@
 // Truth, identity, equality, order and type checks.
-#include "jit/lower/rules.h"
+#include "jit/lower/scalars/scalars.h"
 #include "vm/helpers/arrays.h"
 #include "vm/helpers/strings.h"
 
@@ -99,7 +99,7 @@ std::optional<Condition> are_equal(Lowering& l, const Value& left, const Value& 
   if (left.is(vm::kArray) && is_empty_array(l, right)) return are_identical(l, left, right);
   if (left.is(vm::kObject) && right.is(vm::kObject) && l.site().has(Site::kEnum) && !l.site().has(Site::kOtherObject)) {
     // The left one's class decides, and an enum's case equals only itself.
-    const Ref flags = l.b.load(Width::U32, l.class_of(left), vm::class_at::kFlags, ir::kNoMemory);
+    const Ref flags = l.b.load(Width::U32, class_of(l, left), vm::class_at::kFlags, ir::kNoMemory);
     l.guard(l.is(flags, Cond::AnyBits, vm::class_at::kEnum));
     return Condition{Cond::Eq, left.payload, right.payload};
   }
@@ -198,7 +198,7 @@ bool lower_in_array(Lowering& l, const vm::Instr& in) {
   return entry && l.finish(l.is(l.b.load(Width::U32, entry, vm::zval_at::kTag, ir::kNoMemory), Cond::Ne, 0));
 }
 
-constexpr std::array kComparisonRules = std::to_array<RuleEntry>({
+constexpr std::array kComparisonRules = std::to_array<Rule>({
     {Opcode::IsIdentical, lower_identity},
     {Opcode::IsNotIdentical, lower_identity},
     {Opcode::CaseStrict, lower_identity},

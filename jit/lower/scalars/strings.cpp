@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "jit/lower/rules.h"
+#include "jit/lower/scalars/scalars.h"
 
 namespace tj::jit {
 namespace {
@@ -50,11 +50,11 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Value right = is_printable(l, left) ? l.read_typed(in.op2) : Value{};
   if (!is_printable(l, right)) return false;
   // A temporary that has its own count can grow in place.
-  const SlotKey key = l.frames.here(in.op1.number);
+  const SlotKey key = l.slots().here(in.op1.number);
   const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned;
   if (grows) {
-    l.frames.settle_lent_by(key);
-    l.frames.settle_lent_by(kLentByHeap, vm::kString);
+    l.slots().settle_lent_by(key);
+    l.slots().settle_lent_by(kLentByHeap, vm::kString);
   }
   const Text first(l, left);
   const Text second(l, right);
@@ -64,7 +64,7 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   second.release();
   l.exit_if(l.is(joined, Cond::Eq, 0));
   if (grows) {
-    l.frames.forget(key);
+    l.slots().forget(key);
   } else {
     l.consume(in.op1);
   }
@@ -78,27 +78,27 @@ bool lower_rope(Lowering& l, const vm::Instr& in) {
   const Value part = l.read_typed(in.op2);
   if (!is_printable(l, part)) return false;
   const bool is_first = in.opcode == Opcode::RopeInit;
-  const SlotKey rope = l.frames.here(is_first ? in.result.number : in.op1.number);
+  const SlotKey rope = l.slots().here(is_first ? in.result.number : in.op1.number);
   const uint32_t position = is_first ? 0 : in.extended;
   const SlotKey key = rope + position * sizeof(void*);
   if (in.opcode != Opcode::RopeEnd) {
-    const Ref text = part.is(vm::kString) ? l.frames.own(l.take(in.op2, part)).payload : make_text(l, part);
+    const Ref text = part.is(vm::kString) ? l.slots().own(l.take(in.op2, part)).payload : make_text(l, part);
     if (!part.is(vm::kString)) l.consume(in.op2);
-    if (position % 2 == 0) l.frames.forget(key);
-    l.frames.set_word(key, text);
+    if (position % 2 == 0) l.slots().forget(key);
+    l.slots().set_word(key, text);
     return true;
   }
 
   for (SlotKey earlier = rope; earlier < key; earlier += sizeof(void*)) {
-    if (Shadow* shadow = l.frames.find(earlier)) l.frames.store(*shadow);
+    if (Shadow* shadow = l.slots().find(earlier)) l.slots().store(*shadow);
   }
   const Text last(l, part);
   const Ref joined =
-      l.call(TJ_HELPER(vm::join_rope), kAllocates, l.frames.address(rope), l.b.integer(position), last.pointer());
+      l.call(TJ_HELPER(vm::join_rope), kAllocates, l.slots().address(rope), l.b.integer(position), last.pointer());
   last.release();
   l.exit_if(l.is(joined, Cond::Eq, 0));
   l.consume(in.op2);
-  l.frames.environment().erase(rope, key);
+  l.slots().forget_between(rope, key);
   l.write(in.result, l.counted(joined, vm::kCountedStringTag));
   return true;
 }
@@ -124,7 +124,7 @@ Condition is_short_text(Lowering& l, Ref string, std::string_view text) {
   return l.is(l.b.binary(Op::Or, wrong_length, l.b.binary(Op::Xor, word, bytes)), Cond::Eq, 0);
 }
 
-constexpr std::array kStringRules = std::to_array<RuleEntry>({
+constexpr std::array kStringRules = std::to_array<Rule>({
     {Opcode::Concat, lower_concat},
     {Opcode::FastConcat, lower_concat},
     {Opcode::RopeInit, lower_rope},
@@ -141,10 +141,11 @@ Value append_to(Lowering& l, Place place, const Value& suffix) {
   if (!place.content.is(vm::kString) || !is_printable(l, suffix)) return {};
   l.settle_for_change(place);
   const Text text(l, suffix);
-  const Ref joined = l.call(TJ_HELPER(vm::append), kAllocates, place.content.payload, text.pointer());
-  text.release();
-  l.exit_if(l.is(joined, Cond::Eq, 0));
-  l.commit();
+  const Ref joined = l.commit_or_exit([&] {
+    const Ref longer = l.call(TJ_HELPER(vm::append), kAllocates, place.content.payload, text.pointer());
+    text.release();
+    return longer;
+  });
   Value value = l.counted(joined, vm::kCountedStringTag);
   l.replace(place, value);
   value.lender = place.slot != 0 ? place.slot : kLentByHeap;
@@ -168,9 +169,8 @@ bool assign_string_offset(Lowering& l, const vm::Instr& in, const Value& offset)
   l.guard({Cond::Below, offset.payload, l.length(place.content.payload)});
   l.settle_for_change(place);
   // Loads take a string's bytes to be constant, so the changed string has to be another SSA variable.
-  const Ref changed = l.call(TJ_HELPER(vm::replace_byte), kAllocates, place.content.payload, offset.payload, byte);
-  l.exit_if(l.is(changed, Cond::Eq, 0));
-  l.commit();
+  const Ref changed = l.commit_or_exit(
+      [&] { return l.call(TJ_HELPER(vm::replace_byte), kAllocates, place.content.payload, offset.payload, byte); });
   l.replace(place, l.counted(changed, vm::kCountedStringTag));
   for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) l.consume(*operand);
   l.write(in.result, l.one_byte_string(byte));

@@ -1,5 +1,5 @@
 // Assigning to variables and passing temporaries on, and the ways of assigning that other places share.
-#include "jit/lower/rules.h"
+#include "jit/lower/scalars/scalars.h"
 
 namespace tj::jit {
 namespace {
@@ -37,7 +37,7 @@ bool lower_move(Lowering& l, const vm::Instr& in) {
 bool lower_copy(Lowering& l, const vm::Instr& in) {
   Value value = l.read(in.op1);
   if (!value) return false;
-  if (value.lender == kOwned) value.lender = l.frames.here(in.op1.number);
+  if (value.lender == kOwned) value.lender = l.slots().here(in.op1.number);
   l.write(in.result, value);
   return true;
 }
@@ -50,13 +50,13 @@ bool lower_free(Lowering& l, const vm::Instr& in) {
 bool lower_check_variable(Lowering& l, const vm::Instr& in) { return static_cast<bool>(l.read(in.op1)); }
 
 bool lower_unset(Lowering& l, const vm::Instr& in) {
-  const SlotKey key = l.frames.here(in.op1.number);
-  l.drop(l.frames.vacate(key), true);
-  l.frames.put(key, l.undefined());
+  const SlotKey key = l.slots().here(in.op1.number);
+  l.drop(l.slots().vacate(key), true);
+  l.slots().put(key, l.undefined());
   return true;
 }
 
-constexpr std::array kVariableRules = std::to_array<RuleEntry>({
+constexpr std::array kVariableRules = std::to_array<Rule>({
     {Opcode::Assign, lower_assign},
     {Opcode::AssignOp, lower_compound_assign},
     {Opcode::PreInc, lower_step},
@@ -83,7 +83,7 @@ Rules variable_rules() { return kVariableRules; }
 
 bool assign_operand(Lowering& l, const Place& place, const vm::Operand& source, const Value& value,
                     const vm::TypeRule& rule) {
-  const Value checked = place ? l.check_type(value, rule) : Value{};
+  const Value checked = place ? check_type(l, value, rule) : Value{};
   if (!checked) return false;
   const Value taken = l.take(source, checked);
   const Value stored = l.assign(place, checked.may_be(vm::kCountedTypes) ? taken : checked);
@@ -100,7 +100,7 @@ bool update(Lowering& l, Place place, const vm::Operand& source, const vm::TypeR
   if (operation == Opcode::Concat) {
     value = append_to(l, place, operand);
   } else if (const Value computed = compute(l, operation, place.content, operand)) {
-    value = l.check_type(computed, rule);
+    value = check_type(l, computed, rule);
     if (value) l.assign(place, value);
   }
   if (!value) return false;
