@@ -136,7 +136,8 @@ void Frames::resume(Edge&& edge) {
 
 void Frames::require_in_memory() {
   for (const Shadow& shadow : env_.shadows) {
-    if (frame_of(shadow.key) != kGlobalsFrame && frame(frame_of(shadow.key)).has_ended) continue;
+    // The VM stack may be left higher than it is while a frame ends: the caller sets it next.
+    if (current().has_ended && shadow.key != key_of(kGlobalsFrame, vm::layout().current_frame)) continue;
     const bool lags = shadow.tag_lags() || shadow.payload_lags();
     ir::require(!lags || may_hide(shadow), "no slot lags at a call that runs PHP");
     ir::require(!is_borrowed(shadow.value), "no value is borrowed at a call that runs PHP");

@@ -24,6 +24,7 @@ class Frames : public Slots {
     return env_;
   }
   ExitPlans take_exit_plans() { return std::move(plans_); }
+  std::span<const ir::Hazard> hazards() const { return hazards_; }
   // Grows with every change, so a snapshot holds for as long as this stays the same.
   uint32_t version() const { return version_; }
 

@@ -82,6 +82,21 @@ void Slots::load(Shadow& shadow, bool with_payload) {
   const ir::Width width = shadow.kind == Kind::Half ? ir::Width::U32 : payload_width(value.types);
   value.payload = shadow.stored_payload = b_.load(width, base_of(shadow.key), offset, alias_of(shadow.key));
   name(shadow.key, value);
+  if (shadow.kind == Kind::Slot) note_payload(value);
+}
+
+void Slots::note_payload(const Value& value) {
+  if (value.payload && !value.is(vm::kCountedTypes | vm::kIndirect) && !b_.graph().is_floating(value.tag))
+    hazards_.push_back({ir::Hazard::Kind::Payload, value.payload, value.tag});
+}
+
+void Slots::note_element(ir::Ref address, ir::Ref index) {
+  if (!b_.graph().is_floating(index)) hazards_.push_back({ir::Hazard::Kind::Element, address, index});
+}
+
+void Slots::trust(ir::Ref payload) {
+  const auto hazard = std::ranges::find(hazards_.rbegin(), hazards_.rend(), payload, &ir::Hazard::address);
+  if (hazard != hazards_.rend()) hazard->address = {};
 }
 
 void Slots::name(SlotKey key, const Value& value) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir/core/builder.h"
+#include "ir/passes/protection.h"
 #include "jit/frames/environment.h"
 
 namespace tj::jit {
@@ -51,6 +52,12 @@ class Slots {
   void settle(Shadow& shadow);
   void settle_lent_by(Lender lender, unsigned types = vm::kCountedTypes);
 
+  // These name what has to be tested before an address is used; see ir/passes/protection.h.
+  void note_payload(const Value& value);
+  void note_element(ir::Ref address, ir::Ref index);
+  // For a payload whose type is promised, as by a property's declaration.
+  void trust(ir::Ref payload);
+
  protected:
   explicit Slots(ir::Builder& builder) : b_(builder) {}
 
@@ -74,6 +81,7 @@ class Slots {
   ir::Builder& b_;
   Environment env_;
   uint32_t version_ = 0;
+  ir::Vector<ir::Hazard> hazards_;
 
  private:
   Shadow& insert(const Shadow& shadow);

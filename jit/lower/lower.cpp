@@ -127,6 +127,7 @@ LoweredRegion lower_region(ir::Graph& graph, const RegionRequest& request) {
   Driver driver(graph, request);
   driver.run();
   if (request.is_lasting) ir::verify_lifetimes(graph, ir::Lifetime::Process);
+  if (request.verifies && !driver.result.must_repeat) ir::verify_protection(graph, driver.frames.hazards());
   return std::move(driver.result);
 }
 

@@ -49,7 +49,8 @@ struct RegionRequest {
   bool inlines = true;
   bool lowers_builtins = true;
   bool stresses_exits = false;
-  bool polls_everywhere = false;   // that the interpreter does, so that a sampler sees the same frames
+  bool polls_everywhere = false;  // that the interpreter does, so that a sampler sees the same frames
+  bool verifies = false;
   bool has_rounding = true;        // the processor can do floor() and ceil()
   const void* coverage = nullptr;  // if set, counters: of oplines, then of calls to each opcode's handler
 };

@@ -81,6 +81,7 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .lowers_builtins = is_on("builtins"),
           .stresses_exits = settings().stress_exits != 0,
           .polls_everywhere = vm::precautions().polls_everywhere,
+          .verifies = settings().verify,
           .has_rounding = cpu.rounds_floats,
           .coverage = settings().count_oplines ? &state().data.coverage : nullptr};
 }

@@ -132,7 +132,10 @@ Condition is_packed(Lowering& l, Ref array) {
 
 Ref packed_element(Lowering& l, Ref array, Ref index) {
   const Ref data = l.array_field(array, vm::array_at::kData, Width::I64);
-  return l.b.binary(Op::Add, data, l.b.binary(Op::Shl, index, std::countr_zero<uint32_t>(vm::zval_at::kSize)));
+  const Ref element =
+      l.b.binary(Op::Add, data, l.b.binary(Op::Shl, index, std::countr_zero<uint32_t>(vm::zval_at::kSize)));
+  l.slots().note_element(element, index);
+  return element;
 }
 
 const vm::String* constant_name(Lowering& l, const Value& key) {

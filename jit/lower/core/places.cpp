@@ -28,6 +28,7 @@ Value Lowering::load(const Place& place, const Seen& seen, bool may_be_missing, 
   value = narrowed(b, value, wanted);
   if (value.has_payload())
     value.payload = b.load(payload_width(value.types), place.base, place.offset, alias::payloads(place.memory));
+  frames.note_payload(value);
   return dereference(value, seen);
 }
 
@@ -88,6 +89,7 @@ Place Lowering::open(Place place, const Seen& seen, Access access) {
     if (place.content.has_payload()) {
       place.content.payload = b.load(payload_width(wanted), place.base, place.offset, alias::payloads(place.memory));
     }
+    frames.note_payload(place.content);
     place.content.lender = kLentByHeap;
   }
   if (!is_reference) return place;

@@ -136,7 +136,9 @@ Value load(Lowering& l, const Member& member) {
   if (!member.place || l.site().target.may_be_missing()) return {};
   Value value = l.load(member.place, l.site().target, false);
   value.declared_class = member.type.class_name;
-  return value.may_be(member.type.possible) ? narrowed(l.b, value, member.type.possible) : value;
+  if (value.is(member.type.possible) || !value.may_be(member.type.possible)) return value;
+  l.slots().trust(value.payload);
+  return narrowed(l.b, value, member.type.possible);
 }
 
 Value read_property_quietly(Lowering& l, const vm::Instr& in) {
