@@ -29,7 +29,7 @@ class CodeBuffer {
   const uint8_t* append(std::span<const uint8_t> code);
   // Drops the code between two offsets. None of it may be running or have a frame.
   void release(size_t begin, size_t end);
-  // Likewise, and puts the next code there.
+  // Drops it in the same way, and puts the next code there.
   void reuse(size_t begin, size_t end);
 
  private:

@@ -9,7 +9,7 @@ struct Location {
   enum class Kind : uint8_t {
     None,
     General,       // index: the register's number in instruction encodings
-    Float,         // index: likewise
+    Float,         // index: the number of a register for floats
     Stack,         // index: bytes above the stack pointer
     Constant,      // index: the Ref's id; in an ExitPoint, the place in MachineCode::exit_constants
     FrameAddress,  // index: bytes above the root frame

@@ -17,7 +17,7 @@ enum class ExitKind : uint8_t {
   Hot,         // the calls that were not inlined have cost what inlining them would
   Routine,     // an interrupt, the end of a VM stack page, the memory limit: nothing to learn
   Release,     // the opline is done but for a release that runs PHP code
-  Discard,     // likewise for a result that is returned to nobody; the RETURN is still to come
+  Discard,     // freeing a result that is returned to nobody runs PHP code; the RETURN is still to come
   Thrown,      // the engine has moved the frame on, usually to an exception
 };
 inline constexpr std::array kExitKindNames = {"guard", "new_path", "loop_header", "hoisted", "odd_frame", "unbound",

@@ -1,4 +1,7 @@
 // What the frames hold at one point of a region, beside what their memory holds.
+//
+// Rule: whatever has no shadow is in memory, and nothing is known of it. So a shadow can be dropped at any time once it
+// has been stored. That is what lets two paths meet, and a call be made, without a list of all the slots there are.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Rule: a snapshot holds each value once, and no constant. Only what it holds has to stay alive until the exit, so
+// anything more would cost the region a register.
 #include "jit/frames/exit_plan.h"
 
 #include <utility>

@@ -1,4 +1,7 @@
 // What an exit does: the work that compiled code has put off, and where the interpreter then goes on.
+//
+// Rule: after its plan has run, the frames are as the interpreter would have left them at that opline. The plan names
+// values by their place in the snapshot, so a pass may replace them, but may neither drop nor reorder one.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +24,7 @@ enum class Action : uint8_t {
   Store32,
   Store64,
   Retain,   // `base` is the value's tag
-  Release,  // likewise
+  Release,  // `base` is the value's tag
   Report,   // for the value at the address
 };
 

@@ -1,3 +1,6 @@
+// Rule: the header claims nothing of memory that some iteration could make false. It says that a tag is stored only if
+// every back edge stores it too, and that a value is borrowed only if its lender outlives the loop.
+// Otherwise the second iteration would skip a store, or a count, that only the first can do without.
 #include "jit/frames/loop_header.h"
 
 #include "jit/frames/type_tests.h"

@@ -1,4 +1,8 @@
-// The state at a loop's head, which is fixed before the body is lowered. Each back edge is then made to fit it.
+// The state at a loop's head.
+//
+// Rule: it is fixed before the body is lowered, and each back edge is then made to fit it. The body is specialised on
+// the header's types, so an edge that cannot fit is never patched up: in `for ($x = 0; ...) $x += 0.5;` the back edge
+// brings a float, the header is widened, and the whole region is lowered again.
 #pragma once
 
 #include <functional>

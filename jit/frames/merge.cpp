@@ -1,5 +1,9 @@
-// Joins paths. All edges into a join must agree on what is in memory and on what is borrowed, so each edge first
-// does what it takes to fit; a phi is made only for a tag or a payload that differs and that some edge has not stored.
+// Joins paths.
+//
+// Rule: all edges into a join agree on what is in memory, what is borrowed and what is unreported, because the code
+// after it is the same for all. So each edge first does what it takes to fit. In `$x = $c ? $a : f();` one arm borrows
+// from $a and the other owns its result, so the first adds a count. A phi is made only for a tag or a payload that
+// differs and that some edge has not stored.
 #include <algorithm>
 
 #include "jit/frames/frames.h"
@@ -177,20 +181,20 @@ void Merger::run(Environment& merged) {
   b_.enter(join_);
 }
 
-// The debts that cannot pass the join: another edge knows nothing of the slot, which may even hold garbage there, or
+// The unreported temporaries that cannot pass the join: another edge knows nothing of the slot, which may even hold garbage there, or
 // has a value in it that the collector is not to hear of.
 ir::Vector<SlotKey> lopsided_suspects(const ir::Graph& graph, std::span<Edge> edges) {
   ir::Vector<SlotKey> keys;
-  for (const Edge& debtor : edges) {
-    for (const Shadow& debt : debtor.environment.shadows) {
+  for (const Edge& reporter : edges) {
+    for (const Shadow& suspect : reporter.environment.shadows) {
       const auto differs = [&](Edge& edge) {
-        const Shadow* shadow = edge.environment.find(debt.key);
+        const Shadow* shadow = edge.environment.find(suspect.key);
         if (shadow == nullptr || shadow->kind != Shadow::Kind::Slot) return true;
         const Value& value = shadow->value;
         return !value.is_unreported && value.lender == kOwned && value.may_be(kCollectable) &&
                may_be_counted(graph, value);
       };
-      if (debt.is_unreported() && std::ranges::any_of(edges, differs)) keys.push_back(debt.key);
+      if (suspect.is_unreported() && std::ranges::any_of(edges, differs)) keys.push_back(suspect.key);
     }
   }
   return keys;

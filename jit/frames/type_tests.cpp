@@ -1,3 +1,5 @@
+// Rule: a test may count on the value being of one of its known types, and on nothing else. That is what makes it
+// cheap, and why Value::types must never leave out a type that the value can have.
 #include "jit/frames/type_tests.h"
 
 #include "vm/layout/layout.h"

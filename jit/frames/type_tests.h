@@ -1,4 +1,7 @@
 // Tags and payloads in IR: the cheapest test for a set of types, and conversions between representations.
+//
+// Rule: a payload is a Float just if its value can only be a float; any other is an Int with the same bits. So a value
+// that is narrowed or widened has to pass through here, or a float would be added up as an integer.
 #pragma once
 
 #include "ir/core/builder.h"

@@ -1,4 +1,7 @@
 // A PHP value while compiling: a pair of SSA variables, and what is known of them.
+//
+// Rule: each Value says who answers for its count. It is either owned, and has to be stored or dropped exactly once, or
+// borrowed, and must not be released. Copying the struct copies neither a count nor a loan.
 #pragma once
 
 #include <cstdint>
@@ -57,13 +60,13 @@ struct Value {
   ir::Ref payload{};  // none if no type in `types` has one; a Float just if `types` is kDouble
   vm::TypeSet types = 0;
   Memory memory = Memory::Unknown;  // of what an indirect value points at
-  // Of a temporary: the interpreter would have told the cycle collector of it by now. The engine frees temporaries
-  // without doing so, which could leave a cycle that nothing finds. So the debt is paid wherever the value, or this
-  // record of it, is handed over; it lapses when a variable or the heap takes the value, since their releases do tell.
+  // Of a temporary: the interpreter would have reported it to the cycle collector by now, as a suspect. The engine frees
+  // temporaries without doing so, which could leave a cycle that nothing finds. So it is reported wherever it passes to
+  // the engine. A variable or the heap that takes it clears this, since their releases do report.
   bool is_unreported = false;
   Lender lender = kOwned;
   const vm::Class* exact_class = nullptr;      // if it is an object
-  const vm::String* declared_class = nullptr;  // likewise: the name of a type that it has passed
+  const vm::String* declared_class = nullptr;  // if it is an object: the name of a type that it has passed
 
   // False for the value that a rule gives when it cannot specialise.
   explicit operator bool() const { return types != 0; }

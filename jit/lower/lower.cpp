@@ -48,6 +48,8 @@ class Driver final : public CallLowering {
   void apply_rules();
   template <typename Context>
   bool apply(const RuleFor<Context>* rule);
+
+  const RuleTable rules_ = make_rule_table();
 };
 
 void Driver::start() {
@@ -107,14 +109,13 @@ bool Driver::apply(const RuleFor<Context>* rule) {
 }
 
 void Driver::apply_rules() {
-  static const RuleTable rules = make_rule_table();
   const auto opcode = static_cast<size_t>(instr().opcode);
   // These keep the frames' structure, so they have to cope with a failure themselves.
   const bool is_structural = instr().is_call() || instr().opcode == Opcode::Return;
   reason_ = Decline::NoRule;
   if (site().has_failed && !is_structural) {
     reason_ = Decline::GuardsFailed;
-  } else if (apply(rules.with_frames[opcode]) || apply(rules.plain[opcode])) {
+  } else if (apply(rules_.with_frames[opcode]) || apply(rules_.plain[opcode])) {
     return;
   }
   result.origins[b.origin()].declined = reason_;

@@ -1,3 +1,4 @@
+// Rule: where it is in doubt, an address is the request's. That can only keep a region from being compiled.
 #include "jit/region/addresses.h"
 
 #include "vm/bytecode/classes.h"

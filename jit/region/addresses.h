@@ -1,5 +1,7 @@
-// Makes the addresses that a region holds. The lifetime of each comes from what it points at, not from the rule that
-// asks, so code that outlives its request cannot be given a pointer that does not: the verifier would refuse it.
+// Makes the addresses that a region holds.
+//
+// Rule: the lifetime of each comes from what it points at, not from the rule that asks. So lasting code that is given
+// a class of this request fails ir::verify_lifetimes(), rather than reading freed memory in the next.
 #pragma once
 
 #include "ir/core/builder.h"

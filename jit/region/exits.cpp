@@ -1,4 +1,8 @@
 // The ways out of a region, and the releases that end an opline.
+//
+// Rule: an exit is either to before an opline that has had no effect, or to after one that is complete but for the
+// releases that the exit itself then does. The interpreter cannot start in the middle of one. So in `$a = $b;` the old
+// value of $a is only *dropped*, and is released when the assignment is over, since its destructor may look at $a.
 #include <algorithm>
 
 #include "jit/frames/type_tests.h"

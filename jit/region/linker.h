@@ -1,4 +1,7 @@
 // What compiled code shares with the runtime: cells that it reads, and caches that it fills.
+//
+// Rule: code is never patched. Whatever may change after it is emitted, such as the code of a callee, is read from a
+// cell. So a region can be replaced, or dropped, while its callers go on running.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,7 @@
 // Lowers a loop: the paths that enter it in the middle, a peeled first iteration, then the header and the body.
+//
+// Rule: a loop has one header, and every edge from outside goes to it. An edge into the middle, as `for` makes to its
+// condition, gets its own copy of the loop's tail. The passes need a reducible graph, and `goto` would not give one.
 #include <algorithm>
 
 #include "jit/region/walk.h"

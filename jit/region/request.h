@@ -1,4 +1,7 @@
 // What to compile, and what the lowering hands back beside the graph.
+//
+// Rule: an attempt can be thrown away. It changes nothing but its hints, and cells and caches that may as well be
+// filled, so a region can be lowered again until its loops are settled.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// Rule: an opline is lowered once all the forward edges to it have arrived, which taking the lowest pending one first
+// ensures. Lowering it earlier would give it a copy for each edge, and twelve `if`s in a row 4,096 paths.
 #include "jit/region/walk.h"
 
 #include <algorithm>

@@ -1,5 +1,9 @@
 // Visits a root's recorded oplines in bytecode order, and makes one graph of them: paths meet where their oplines do,
 // an inlined call is a walk within the walk, and an edge to an opline that has not been recorded is an exit.
+//
+// Rule: an opline takes all its guards before it *commits*, that is, has an effect that would be wrong to repeat.
+// A guard's exit has the interpreter do the whole opline, so `$list[] = $x` would append twice if one came after the
+// append. exit_before() checks this.
 #pragma once
 
 #include <functional>
@@ -67,7 +71,7 @@ class Walk : private ir::EffectWatcher {
   void exit_now(ExitKind kind);
   // For an opline that has not begun.
   void leave_for(uint32_t index);
-  // The frames are in memory, and their temporaries owe no roots.
+  // The frames are in memory, and no temporary is unreported.
   void leave(ir::Ref opline);
   void end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands = {});
 
@@ -88,7 +92,7 @@ class Walk : private ir::EffectWatcher {
   // Makes the frames ready for the engine.
   void materialise();
   void materialise_for_call();
-  // Tells the cycle collector of the temporaries that owe it a root and that `is_handed_over` picks. If a collection is
+  // Tells the cycle collector of the unreported temporaries that `is_handed_over` picks. If a collection is
   // due, it exits to before the opline at `index`.
   void report_suspects(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over);
   void exit_if_thrown(uint32_t next);

@@ -1,7 +1,6 @@
 // The table of built-in functions that need no frame. A call takes part only with arguments of exactly the types that
 // its row lists, with which the function can neither convert, warn nor throw; any other call is made as usual.
 #include <algorithm>
-#include <map>
 
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
@@ -192,14 +191,10 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
 
 // A function that disable_functions has removed may have been declared again in PHP.
 const Builtin* find_builtin(const vm::Function* function) {
-  static const auto by_name = [] {
-    std::map<std::string_view, const Builtin*> table;
-    for (const Builtin& builtin : kBuiltins) table[builtin.name] = &builtin;
-    return table;
-  }();
   const vm::FunctionFacts facts = vm::describe(function);
-  const auto found = facts.handler != nullptr && facts.scope == nullptr ? by_name.find(facts.name) : by_name.end();
-  return found != by_name.end() && vm::own_handler(function) != nullptr ? found->second : nullptr;
+  if (facts.handler == nullptr || facts.scope != nullptr) return nullptr;
+  const auto* found = std::ranges::find(kBuiltins, facts.name, &Builtin::name);
+  return found != kBuiltins.end() && vm::own_handler(function) != nullptr ? found : nullptr;
 }
 
 // The arguments stay the caller's, so they need no counts.

@@ -125,8 +125,8 @@ class Lowering : protected Walk {
   Value content_of(const Place& place);
   void store(const Place& place, const Value& value);
   Place variable(const vm::Operand& operand);
-  // Finds the content, and moves behind a reference. Gives no place if it cannot. A typed reference exits unless
-  // `keeps_type`.
+  // Finds the content, and moves behind a reference. Gives no place if it cannot. A typed reference exits, unless the
+  // access only modifies what it holds.
   enum class Access : uint8_t { Replace, Update, Modify };
   Place open(Place place, const Seen& seen, Access access);
   // Commits, and gives what the place then holds.

@@ -95,8 +95,8 @@ Value Lowering::read(const vm::Operand& operand, Reading reading) {
   const Seen& recorded = seen(operand);
   const bool is_intermediate = operand.kind == vm::Operand::Kind::Intermediate;
   if (is_intermediate && &operand == &instr().op1 && site().has(Site::kIndirect)) return decline(Decline::Reference);
-  const vm::TypeSet assumed =
-      operand.is_variable() ? vm::kAnyVariable : vm::kAnyValue | (is_intermediate ? vm::kReference | vm::kIndirect : 0);
+  const vm::TypeSet of_temporary = is_intermediate ? vm::kAnyValue | vm::kReference | vm::kIndirect : vm::kAnyValue;
+  const vm::TypeSet assumed = operand.is_variable() ? vm::kAnyVariable : of_temporary;
   const vm::TypeSet known = frames.slot(key, assumed).value.types;
   const vm::TypeSet allowed =
       vm::kAnyValue | (reading == Reading::Quietly ? vm::kUndef : 0) | (operand.is_variable() ? vm::kReference : 0);
