@@ -162,6 +162,7 @@ void LoopHeader::make_phis(Carried& carried) {
   if (!carried.payloads.empty()) {
     shadow.value.payload = b_.open_phi(b_.graph()[carried.payloads[0]].type);
     if (shadow.stored_payload) shadow.stored_payload = shadow.value.payload;
+    frames_.note_payload(shadow.value);
     if (frames_.is_variable(shadow.key)) {
       const uint32_t number = vm::frame_at::slot_number(offset_of(shadow.key));
       b_.graph()[shadow.value.payload].name = frames_.current().profile->code.variable_name(number);

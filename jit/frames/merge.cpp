@@ -128,6 +128,7 @@ void Merger::merge_part(Shadow& merged, const Part& part) {
   });
   b_.enter(join_);
   merged.value.*part.value = b_.phi(inputs_);
+  if (part.is_payload && b_.graph()[merged.value.payload].block == join_) frames_.note_payload(merged.value);
   if (all_stored) merged.*part.stored = merged.value.*part.value;
 }
 

@@ -86,7 +86,8 @@ void Slots::load(Shadow& shadow, bool with_payload) {
 }
 
 void Slots::note_payload(const Value& value) {
-  if (value.payload && !value.is(vm::kCountedTypes | vm::kIndirect) && !b_.graph().is_floating(value.tag))
+  const bool is_open = value.payload && value.tag && !value.is(vm::kCountedTypes | vm::kIndirect);
+  if (is_open && !b_.graph().is_floating(value.tag) && !b_.graph().is_floating(value.payload))
     hazards_.push_back({ir::Hazard::Kind::Payload, value.payload, value.tag});
 }
 

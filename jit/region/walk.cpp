@@ -37,8 +37,9 @@ void Walk::before_effect(const ir::Instr& effect) {
   using enum ir::Op;
   constexpr ir::AliasSet kHeap = alias::kAllValues | alias::kArrayHeaders | alias::kIterators;
   if ((effect.alias & kHeap) != 0 && !is_repeatable_) commit();
-  if (effect.alias == ir::kAllMemory) frames.require_in_memory();
-  if (effect.op == Leave || effect.op == Return || effect.op == TailCall) frames.require_nothing_outstanding();
+  const bool hands_over = effect.op == Leave || effect.op == TailCall;
+  if (hands_over || effect.op == Return) frames.require_nothing_outstanding();
+  if (hands_over || effect.alias == ir::kAllMemory) frames.require_in_memory();
 }
 
 void Walk::begin_body() {

@@ -22,7 +22,7 @@ return [
     "a distribution's flags do not mark the module as fit for CET" => function (Context $t) use ($output): void {
         $t->write('Makefile', "include $t->root/packaging/phpize.mk");
         $includes = trim($t->exec([$t->phpConfig(), '--includes'])->stdout);
-        $object = 'build/phpize/vm/stubs.o';
+        $object = 'build/phpize/vm/abi/stubs.o';
         $output($t, 'make', $object, "top_srcdir=$t->root", "INCLUDES=$includes", 'CXXFLAGS=-O0 -fcf-protection');
         foreach ([$object, $t->module] as $file) {
             $notes = $output($t, 'readelf', '--notes', $file);

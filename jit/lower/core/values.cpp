@@ -186,6 +186,7 @@ Value Lowering::meet(ir::BlockId join, ir::BlockId first_end, const Value& first
   const Ref second_payload = payload_as(b, second, merged.types);
   merged.tag = meet(join, first_end, first.tag, second.tag);
   if (merged.has_payload()) merged.payload = b.phi(std::array{first_payload, second_payload});
+  if (first_payload != second_payload) frames.note_payload(merged);
   return merged;
 }
 
