@@ -88,6 +88,8 @@ Ref Lowering::call_handler() {
     const auto is_operand = [&](const vm::Operand& operand) {
       return operand.is_temporary() && key == frames.here(operand.number);
     };
+    // A return from a finally block frees the result that was on its way, which is no operand of this opline.
+    if (in.opcode == Opcode::DiscardException) return frame_of(key) == frames.current_number();
     return is_operand(in.op1) || is_operand(in.op2) || is_operand(in.data) ||
            (takes_arguments && frame_of(key) == frames.top_number());
   });
