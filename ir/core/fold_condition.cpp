@@ -56,6 +56,8 @@ bool Folder::look_through(Condition& test) {
   const Cond bit_test = test.cond == Cond::Eq ? Cond::NoBits : Cond::AnyBits;
   if (const auto sum = match(test.left, Op::Add)) {
     test = {test.cond, sum->left, displaced(test.right, -static_cast<uint64_t>(sum->constant))};
+  } else if (const auto difference = match(test.left, Op::Sub)) {
+    test = {test.cond, difference->left, displaced(graph_.operand(test.left, 1), *constant)};
   } else if (const auto flipped = match(test.left, Op::Xor)) {
     test = {test.cond, flipped->left, graph_.integer(*constant ^ flipped->constant)};
   } else if (graph_[test.left].op == Op::And && *constant == 0) {

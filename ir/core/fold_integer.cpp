@@ -45,7 +45,10 @@ std::optional<Ref> Folder::fold_integer(Draft& draft) {
   if (!right) return std::nullopt;
   switch (op) {
     case Op::Add: return fold_sum(draft, *right);
-    case Op::Sub: return become(draft, Op::Add, draft.refs[0], wrapping_sum(~*right, 1));
+    case Op::Sub:
+      // A negated address would no longer be known as one.
+      if (has(graph_[draft.refs[1]].op, kAddress)) return std::nullopt;
+      return become(draft, Op::Add, draft.refs[0], wrapping_sum(~*right, 1));
     case Op::Mul: return fold_product(draft, *right);
     case Op::And:
     case Op::Or:
