@@ -16,6 +16,8 @@ final class MemoryLimit extends Feature
     private const PERCENT_FOR_EACH_EMPHASIS = 8;
     /** Far beyond the limit. `USE_ZEND_ALLOC=0` has neither a limit nor a figure, so the loop is short there. */
     private const ROUNDS = 'memory_get_usage() > 0 ? 5_000_000 : 1000';
+    /** The engine discards output buffers at the limit, which makes room for the shutdown function to start. */
+    private const RESERVE = 'ob_start(null, 4 << 20);';
 
     private bool $isWanted;
 
@@ -57,6 +59,7 @@ final class MemoryLimit extends Feature
             ? 'function NAME($rounds) {<:for ($hoard = [], $t = 0; $t < $rounds; $t++) {<:`hoarding`:>}:>return $t;}'
             : 'function NAME($t) {<:$kept = `hoarded`;:><:return $t > 0 ? NAME($t - 1) + 1 : 0;:>}');
         $hoarder = str_replace('HOARD', "$hoard(" . self::ROUNDS . ')', $this->builder->expand('`hoarder`'));
+        $reserve = self::RESERVE;
         $this->builder->finalChecks[] = $this->builder->expand(<<<PHP
             register_shutdown_function(function () {
                 ini_set('memory_limit', '-1');
@@ -67,6 +70,7 @@ final class MemoryLimit extends Feature
             });
             <:gc_enable();:>
             error_reporting(0);
+            $reserve
             ini_set('memory_limit', (string) (memory_get_usage(true) + (`1..3` << 20)));
             $hoarder
             PHP);

@@ -131,7 +131,9 @@ final class Routine
         if (!$named && $random->chance($this->rest === null ? 6 : 85)) {
             $template .= $random->pick(['<[, `int`]>', '<[, `int`, `int`]>', '<[, ...[`int`, `int`]]>']);
         }
-        return $builder->expand('($t' . $template . implode('', $random->shuffled($byName)) . ')');
+        $arguments = $builder->expand('$t' . $template . implode('', $random->shuffled($byName)));
+        // Opcache miscompiles `f(g(...))` when it inlines an empty f, and does not inline a call that unpacks.
+        return "($arguments" . ($byName === [] && str_contains($arguments, '(...)') ? ', ...[])' : ')');
     }
 
     /** The arguments that pass this routine's own parameters on. */
