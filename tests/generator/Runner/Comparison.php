@@ -34,6 +34,9 @@ final class Comparison
         if ($crash = self::engineCrash($expected)) {
             return $crash;
         }
+        if ($expected->timedOut && $this->engineHangs($timeout)) {
+            return new Verdict(Failure::EngineCrash, 'it never finishes one operation');
+        }
         if ($expected->timedOut || $expected->status !== 0 || $this->hasFailedRequest($expected)) {
             $end = $expected->timedOut ? 'time-out' : "status $expected->status";
             return new Verdict(Failure::Invalid, "$end\n" . substr($expected->stdout . $expected->stderr, -400));
@@ -96,6 +99,15 @@ final class Comparison
         return $interpreter->signal === null || $interpreter->timedOut
             ? null
             : new Verdict(Failure::EngineCrash, "signal $interpreter->signal\n" . substr($interpreter->stderr, 0, 400));
+    }
+
+    /** PHP stops an endless loop of the program at its time limit, and has to terminate one in its own code. */
+    private function engineHangs(float $timeout): bool
+    {
+        $command = $this->mode->interpreter($this->file);
+        array_splice($command, 1, 0, ['-d', 'max_execution_time=1', '-d', 'hard_timeout=1']);
+        $run = $this->launch($command, $timeout, $this->interpreterEnvironment);
+        return str_contains($run->stderr, 'seconds exceeded (terminated)');
     }
 
     private function statsFile(): string
