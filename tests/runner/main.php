@@ -14,7 +14,7 @@ const USAGE = <<<'TEXT'
     Usage: php tests/runner/main.php [options] [SUITE...]
 
     Runs the PHP tests on a module that is already built; tests/run builds it first.
-    Suites: differential, requests, workloads, refcounts, features, generated (default: all).
+    Suites: lowering, differential, requests, workloads, refcounts, features, generated (default: all).
 
       --filter TEXT    only the tests whose name contains this
       --seed N         for exit stress and generated programs (default: 1)
@@ -23,12 +23,14 @@ const USAGE = <<<'TEXT'
       --php BINARY     the PHP under test (default: the one that runs this command)
       --module FILE    tracejit.so built for that PHP (default: build/tracejit.so)
       --sanitized      the module is the sanitizer build
+      --refresh        the lowering suite rewrites its expectations for this version of PHP
     TEXT;
 
 Failure::exitWith('tests', static function () use ($argv): int {
     $valued = ['--filter', '--seed', '--jobs', '--timeout', '--php', '--module'];
-    $options = Options::parse(array_slice($argv, 1), USAGE, $valued, ['--sanitized']);
+    $options = Options::parse(array_slice($argv, 1), USAGE, $valued, ['--sanitized', '--refresh']);
     $suites = [
+        'lowering' => new LoweringSuite($options->has('--refresh')),
         'differential' => new DifferentialSuite(),
         'requests' => new RequestsSuite(),
         'workloads' => new WorkloadsSuite(),

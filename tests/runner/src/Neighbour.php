@@ -10,16 +10,17 @@ use Tracejit\Cli\TempFolder;
 /** The extension in neighbour.c, which does to the engine what monitoring agents and coroutine runtimes do. */
 final class Neighbour
 {
-    private static ?TempFolder $folder = null;
+    /** @var array<string, TempFolder> by source */
+    private static array $folders = [];
 
-    /** Builds it once, for the PHP under test, and gives the library's path. */
-    public static function library(Target $target): string
+    /** Builds it, or another extension below tests/, once for the PHP under test, and gives the library's path. */
+    public static function library(Target $target, string $source = 'runner/neighbour.c'): string
     {
-        self::$folder ??= self::build($target);
-        return self::$folder->path . '/neighbour.so';
+        $folder = self::$folders[$source] ?? self::build($target, $source);
+        return (self::$folders[$source] ??= $folder)->path . '/neighbour.so';
     }
 
-    private static function build(Target $target): TempFolder
+    private static function build(Target $target, string $source): TempFolder
     {
         $binary = (string) realpath($target->php->binary());
         $besidePhp = (string) preg_replace('~/php(-cgi)?([^/]*)$~', '/php-config$2', $binary);
@@ -27,7 +28,7 @@ final class Neighbour
         $folder = new TempFolder();
         $build = Process::run([
             'cc', '-shared', '-fPIC', '-D_GNU_SOURCE', ...explode(' ', trim($includes)),
-            dirname(__DIR__) . '/neighbour.c', '-o', "$folder->path/neighbour.so",
+            dirname(__DIR__, 2) . "/$source", '-o', "$folder->path/neighbour.so",
         ]);
         return $build->status === 0 ? $folder : throw new Failed($build->complaint());
     }
