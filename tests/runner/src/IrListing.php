@@ -12,6 +12,13 @@ final class IrListing
     /** Only an engine that delays the error at the memory limit needs this after a direct call of a built-in. */
     private const MEMORY_CHECK = '/^  (%\d+) = load\.u32 \[engine\(\w+\)\+\d+\] alias 0x20\n'
         . '  branch\.eq \1, 0 -> (b\d+), (b\d+)\n\2:\n/m';
+    /** Addresses that are printed without a lifetime vary by run, and the tag of a reference varies by release. */
+    private const STAND_INS = [
+        '/(@[^\s(]*)\(0x\w+\)/' => '$1',
+        '/^( +guard\.stack.* flags) \d+/m' => '$1 limit',
+        '/ 0x[0-9a-f]{11,12}\b/' => ' address',
+        '/ (266|778)\b/' => ' reference_tag',
+    ];
 
     /** @var array<string, array<string, int>> by kind, then by what the number stands for */
     private array $numbers = [];
@@ -76,11 +83,7 @@ final class IrListing
 
     private function withStandIns(string $ir): string
     {
-        $ir = (string) preg_replace(
-            ['/(@[^\s(]*)\(0x\w+\)/', '/^( +guard\.stack.* flags) \d+/m'],
-            ['$1', '$1 limit'],
-            $ir,
-        );
+        $ir = (string) preg_replace(array_keys(self::STAND_INS), self::STAND_INS, $ir);
         // The layout of the engine's globals depends on how PHP was configured.
         $field = fn (array $m): string => "[$m[1].field{$this->number($m[1], $m[2])}]";
         $ir = self::replace('/\[(engine\(\w+\))\+(\d+)\]/', $field, $ir);
