@@ -5,6 +5,8 @@
 /**
  * Whether the JIT is on, and what it has done in this process since that began.
  *
+ * An opline is one instruction of PHP's bytecode. `declined` counts those that were compiled as calls to the engine's
+ * handler, by the reasons that docs/ini.md lists.
  * `compiled_oplines` and `engine_calls` need `tracejit.count_oplines`, and appear once some code has got hot.
  * `profile` needs `tracejit.stats_file`.
  *
@@ -23,6 +25,7 @@
  *     compiled_oplines?: int,
  *     compile_seconds: float,
  *     not_compiled: array<string, int>,
+ *     declined: array<string, int>,
  *     exits: array<string, int>,
  *     engine_calls?: array<string, int>,
  *     passes: list<string>,

@@ -6,6 +6,7 @@ namespace Tracejit\Cli\Explain\Causes;
 
 use Tracejit\Cli\Explain\Cause;
 use Tracejit\Cli\Explain\Finding;
+use Tracejit\Cli\Explain\Line;
 use Tracejit\Cli\Explain\Profile;
 
 /** Operations for which compiled code calls the engine's general handler. */
@@ -49,6 +50,34 @@ final class EngineHandlers implements Cause
         ],
         '/^/' => ['This operation', 'Move it out of the hot loop, if its result does not change.'],
     ];
+    /** By the compiler's reason for calling the handler: the same in PHP's terms, and any advice that fits it better. */
+    private const REASONS = [
+        'no_rule' => ['tracejit has no native form for it'],
+        'guards_failed' => ['what it assumed of the values kept failing'],
+        'operand_types' => ['it has no native form for the types that it gets'],
+        'reference' => ['a reference is involved'],
+        'unusual_element' => ['the element is missing, or the key or the container is of an unusual type'],
+        'unusual_property' => ['the property is magic, missing, not visible or read-only'],
+        'unusual_class' => ['the class is not known, or is a built-in one with behaviour of its own'],
+        'unbound_name' => ['only the engine can find the constant or the class'],
+        'declared_type' => [
+            'the value has to be converted to its declared type',
+            'Give it a value that already has the declared type.',
+        ],
+        'unusual_callee' => ['the callee is not known, or is deprecated, magic or a generator'],
+        'unusual_argument' => ['the argument is named or unpacked, or its callee is not known'],
+        'other_builtin' => [
+            'the built-in function has no native form for these arguments',
+            'Move the call out of the hot loop, if its result does not change.',
+        ],
+        'wrapped_builtin' => [
+            'an extension has wrapped the built-in function',
+            'Have that extension leave this function alone.',
+        ],
+        'observed' => ['an extension observes the call', 'Have that extension leave this function alone.'],
+        'exposed_variables' => ['other code can reach the variables by name'],
+        'ends_frame' => ['it ends a script or a generator'],
+    ];
 
     public function find(Profile $profile): iterable
     {
@@ -63,10 +92,23 @@ final class EngineHandlers implements Cause
                 continue;
             }
             [$operation, $advice] = self::describe($opcode = (string) reset($opcodes));
-            $reason = $line->facts('failed_guards') === [] ? '' : ', since what it assumed of the values kept failing';
-            $cause = "$operation is not compiled$reason: it calls the engine's handler for `$opcode` each time.";
+            $reason = self::REASONS[self::reason($line, $opcode)] ?? [];
+            $since = $reason === [] ? '' : ", since $reason[0]";
+            $advice = $reason[1] ?? $advice;
+            $cause = "$operation is not compiled$since: it calls the engine's handler for `$opcode` each time.";
             yield new Finding('engine_handler', $line, $seconds, $cause, $advice, self::LEAST_SHARE);
         }
+    }
+
+    /** Empty if the profile has none. One from an earlier release tells only of guards that failed. */
+    private static function reason(Line $line, string $opcode): string
+    {
+        foreach ($line->facts('declined') as $fact) {
+            if ($fact->subject === $opcode) {
+                return $fact->values[0] ?? '';
+            }
+        }
+        return $line->facts('failed_guards') === [] ? '' : 'guards_failed';
     }
 
     /** @return array{string, string} */
