@@ -16,6 +16,7 @@ $run = [
     'tests/run' => $oneTest,
     'tests/run --filter limits features' => $oneTest,
     'tests/generator/run --module build/tracejit.so --count 20000' => ' --count 3',
+    'tests/generator/run --module build/tracejit.so --requests --count 500' => ' --count 1',
     'tests/generator/run --module build/tracejit.so --shrink 417' => '',
     'tests/real-suites --list' => '',
     'bench/compare --scale 3 kernels' => ' --scale 0.01 --runs 1',
@@ -38,6 +39,10 @@ $excused = [
     'sudo cmake --install build' => 'needs root; tests/packaging runs it with DESTDIR',
     'cpack --config build/CPackConfig.cmake' => "needs CMake's folder; tests/packaging runs it",
     'sudo apt-get install ./php*-tracejit_*_amd64.deb' => 'needs root; .ci/run does it in a Debian root',
+    'scripts/build build tracejit -DCMAKE_UNITY_BUILD=OFF' => 'a whole build',
+    'php -n tests/runner/main.php --module build/tracejit.so lowering' => 'it is the lowering suite',
+    'tests/run --refresh lowering' => 'rewrites the expectations',
+    'scripts/lint' => '.ci/run runs it',
     'tests/run --sanitize' => 'needs the sanitizer build; .ci/run runs it',
     'tests/generator/run --module build-sanitize/tracejit.so --sanitized --count 2000' => 'needs the sanitizer build',
     'PHP_CONFIG=/path/to/php-config BUILD_DIR=build-85 tests/run' => 'needs a second PHP; .ci/run runs it',
@@ -56,7 +61,7 @@ $excused = [
 // For commands that match, another that must succeed on this machine.
 $needs = [
     '/^perf /' => 'perf record -q -o probe.data true',
-    '/\bphp-cgi\b/' => 'test -x bin/php-cgi',
+    '/\bphp-cgi\b| --requests /' => 'test -x bin/php-cgi',
     '~^bench/(?!.*kernels)~' => 'dpkg-query --status $(cat bench/packages.txt)',
 ];
 
@@ -68,7 +73,7 @@ $scaled = static fn (string $command): ?string => match (true) {
 
 $root = dirname(__DIR__, 2);
 $tests = $everyCommand = [];
-foreach (["$root/README.md", ...glob("$root/docs/*.md")] as $page) {
+foreach (["$root/README.md", "$root/CONTRIBUTING.md", ...glob("$root/docs/*.md")] as $page) {
     $commands = Manual::commands(file_get_contents($page));
     array_push($everyCommand, ...$commands);
     $runnable = array_filter(array_map($scaled, $commands));
