@@ -144,8 +144,10 @@ void Frames::require_in_memory() {
   }
 }
 
-void Frames::require_nothing_outstanding() const {
+void Frames::require_nothing_outstanding() {
   for (const Shadow& shadow : env_.shadows) {
+    // Opcache leaves a temporary unfreed where it knows that it is not counted.
+    if (current().has_ended && !is_variable(shadow.key)) continue;
     ir::require(!is_borrowed(shadow.value), "no loan is dropped on a way out of the region");
     ir::require(!shadow.is_unreported(), "no suspect goes unreported on a way out of the region");
   }

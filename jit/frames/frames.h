@@ -53,7 +53,7 @@ class Frames : public Slots {
 
   // Each throws ir::InternalError. The second is for a way out that has no snapshot.
   void require_in_memory();
-  void require_nothing_outstanding() const;
+  void require_nothing_outstanding();
 
   Edge suspend();
   Edge copy(ir::BlockId block) const { return {block, env_}; }

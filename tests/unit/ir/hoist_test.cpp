@@ -56,6 +56,14 @@ TEST_CASE("a load passes only the tests that cannot be protecting it", "[ir][hoi
   stays_in_loop("", "guard.ne %n, 0 exit 1\n%a = mod %p, %n");
 }
 
+TEST_CASE("a test against an address protects what follows, and one against a large number does not", "[ir][hoist]") {
+  const std::string load = "\n%a = load.i64 [%p+80] alias 4";
+  const std::string element = "%e = add %p, %i\n%t = load.i64 [%e] alias 4\nguard.eq %t, ";
+  stays_in_loop("", element + "request(0x7000000) exit 1" + load);
+  CHECK(after(loop_after("", element + "0x7000000 exit 1" + load), hoist) ==
+        ir(loop_after(load, element + "0x7000000 exit 1")));
+}
+
 TEST_CASE("a guard that only the first iteration can fail moves", "[ir][hoist]") {
   CHECK(after(loop_after(kCheckpoint, "guard.eq %tag, 4 exit 1"), hoist) ==
         ir(loop_after("guard.eq %n, 4 exit 0" + kCheckpoint, "")));
