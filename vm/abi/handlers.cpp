@@ -2,6 +2,7 @@
 
 #include "vm/abi/stubs.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 
@@ -38,14 +39,6 @@ tj_call_handler:
 
 namespace {
 
-struct CachedFunction {
-  uintptr_t handler;  // a label or a stub: either stands for one function for good
-  const void* function;
-};
-
-constexpr int kCacheBits = 9;
-CachedFunction cache[1 << kCacheBits];
-
 // The engine looks the label up in a table that has no stubs, so it is asked about a copy.
 const void* look_up_function(const Opline* opline) {
   if (opline == zend_get_halt_op()) return nullptr;
@@ -59,7 +52,7 @@ const void* look_up_function(const Opline* opline) {
 const void* handler_function(const Opline* opline) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const auto handler = reinterpret_cast<uintptr_t>(__atomic_load_n(&opline->handler, __ATOMIC_RELAXED));
-  CachedFunction& cached = cache[handler * kGoldenRatio >> (64 - kCacheBits)];
+  HandlerCache::Entry& cached = thread().handler_cache.entries[handler * kGoldenRatio >> (64 - HandlerCache::kBits)];
   if (cached.handler != handler) cached = {handler, look_up_function(opline)};
   return cached.function;
 }

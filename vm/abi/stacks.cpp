@@ -11,10 +11,19 @@
 #include <unordered_map>
 
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 extern "C" void* __libc_stack_end;
 
 namespace tj::vm {
+
+struct NativeStacks::Others {
+  std::unordered_map<const zend_fiber_context*, EngineStack> of_fibers;
+  // The key is the base. Nothing says when one goes away, so an entry only means that compiled code has run there.
+  std::map<const char*, StackBounds> foreign;
+};
+
 namespace {
 
 using Visit = std::function<bool(const void*)>;
@@ -39,15 +48,18 @@ struct FiberStack {
   ptrdiff_t size;
 };
 
-struct EngineStack {
-  StackBounds bounds;
-  const char* top = nullptr;  // where it ends, if it is known to be suspended
-};
+auto& fiber_stacks() { return thread().stacks.others->of_fibers; }
+auto& foreign_stacks() { return thread().stacks.others->foreign; }
 
-EngineStack main_stack;
-auto& fiber_stacks = *new std::unordered_map<const zend_fiber_context*, EngineStack>;
-// By base. Nothing says when one goes away, so an entry only means that compiled code has run there.
-auto& foreign_stacks = *new std::map<const char*, StackBounds>;
+ptrdiff_t main_stack_bytes() {
+  std::optional<ptrdiff_t>& bytes = process().main_stack_bytes;
+  if (!bytes) {
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    bytes = static_cast<ptrdiff_t>(std::min<rlim_t>(limit.rlim_cur, kLargestStack));
+  }
+  return *bytes;
+}
 
 // The engine may use the stack from `start` down to `end`.
 const char* limit_between(const char* start, const char* end, ptrdiff_t share = kOtherShare) {
@@ -66,13 +78,13 @@ StackBounds checked_by_engine() {
 }
 
 EngineStack* stack_of(const zend_fiber_context* context) {
-  if (context == EG(main_fiber_context)) return &main_stack;
-  const auto found = fiber_stacks.find(context);
-  return found != fiber_stacks.end() ? &found->second : nullptr;
+  if (context == EG(main_fiber_context)) return &thread().stacks.main;
+  const auto found = fiber_stacks().find(context);
+  return found != fiber_stacks().end() ? &found->second : nullptr;
 }
 
 EngineStack* engine_stack_at(const char* address) {
-  if (main_stack.bounds.holds(address)) return &main_stack;
+  if (thread().stacks.main.bounds.holds(address)) return &thread().stacks.main;
   EngineStack* current = stack_of(EG(current_fiber_context));
   return current != nullptr && current->bounds.holds(address) ? current : nullptr;
 }
@@ -80,12 +92,12 @@ EngineStack* engine_stack_at(const char* address) {
 const StackBounds& foreign_stack_at(const char* address) {
   StackBounds bounds = checked_by_engine();
   if (!bounds.holds(address)) {
-    const auto above = foreign_stacks.lower_bound(address);
-    if (above != foreign_stacks.end() && above->second.holds(address)) return above->second;
+    const auto above = foreign_stacks().lower_bound(address);
+    if (above != foreign_stacks().end() && above->second.holds(address)) return above->second;
     const char* base = address + (kPageBytes - reinterpret_cast<uintptr_t>(address) % kPageBytes);
     bounds = {limit_between(base, base - kAssumedBytes), base, base - kAssumedBytes};
   }
-  StackBounds& known = foreign_stacks.try_emplace(bounds.base, bounds).first->second;
+  StackBounds& known = foreign_stacks().try_emplace(bounds.base, bounds).first->second;
   // Frames that started under an earlier limit must still be found.
   known = {std::min(known.limit, bounds.limit), bounds.base, bounds.lowest};
   return known;
@@ -110,7 +122,7 @@ void on_fiber_made(zend_fiber_context* fiber) {
 #else
   const char* end = lowest;
 #endif
-  fiber_stacks[fiber] = {{limit_between(lowest + size, end), lowest + size, lowest}, lowest + size};
+  fiber_stacks()[fiber] = {{limit_between(lowest + size, end), lowest + size, lowest}, lowest + size};
 }
 
 void on_fiber_switch(zend_fiber_context* from, zend_fiber_context* to) {
@@ -122,8 +134,8 @@ void on_fiber_switch(zend_fiber_context* from, zend_fiber_context* to) {
 }
 
 void on_fiber_destroyed(zend_fiber_context* fiber) {
-  const auto gone = fiber_stacks.extract(fiber);
-  if (gone && gone.mapped().bounds.base == tj_native_stack.base) select(main_stack);
+  const auto gone = fiber_stacks().extract(fiber);
+  if (gone && gone.mapped().bounds.base == tj_native_stack.base) select(thread().stacks.main);
 }
 
 [[gnu::no_sanitize_address]] void scan_from(const char* top, const char* base, const Visit& visit) {
@@ -168,20 +180,16 @@ void watch_fiber_stacks() {
 }
 
 void start_main_stack() {
-  static const ptrdiff_t size = [] {
-    rlimit limit{};
-    getrlimit(RLIMIT_STACK, &limit);
-    return static_cast<ptrdiff_t>(std::min<rlim_t>(limit.rlim_cur, kLargestStack));
-  }();
+  const ptrdiff_t size = main_stack_bytes();
   const auto* here = static_cast<const char*>(__builtin_frame_address(0));
   const auto* base = static_cast<const char*>(__libc_stack_end);
   const StackBounds checked = checked_by_engine();
   const char* end = checked.holds(here) ? std::max(checked.lowest, base - size) : base - size;
   // A host that runs PHP on another thread makes that thread's stack a foreign one.
-  main_stack.bounds = {limit_between(std::clamp(here, end, base), end, kMainShare), base, base - size};
-  select(main_stack);
-  if (!fiber_stacks.empty()) fiber_stacks.clear();
-  foreign_stacks.clear();
+  thread().stacks.main.bounds = {limit_between(std::clamp(here, end, base), end, kMainShare), base, base - size};
+  select(thread().stacks.main);
+  if (!fiber_stacks().empty()) fiber_stacks().clear();
+  foreign_stacks().clear();
 }
 
 bool scan_native_stacks(const Visit& visit) {
@@ -195,9 +203,9 @@ bool scan_native_stacks(const Visit& visit) {
     if (top != nullptr) return scan_from(top, stack.bounds.base, visit);
     is_whole &= scan_blindly(stack.bounds, visit) != Scan::Refused;
   };
-  scan(main_stack);
-  for (const auto& [context, stack] : fiber_stacks) scan(stack);
-  std::erase_if(foreign_stacks, [&](const auto& entry) {
+  scan(thread().stacks.main);
+  for (const auto& [context, stack] : fiber_stacks()) scan(stack);
+  std::erase_if(foreign_stacks(), [&](const auto& entry) {
     const Scan outcome = scan_blindly(entry.second, visit);
     is_whole &= outcome != Scan::Refused;
     return outcome == Scan::Unmapped;

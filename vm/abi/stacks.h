@@ -7,6 +7,8 @@
 
 #include <functional>
 
+#include "vm/state/lazy.h"
+
 namespace tj::vm {
 
 // Code that has started may call this far past the limit. Otherwise some would be entered only to exit, every time.
@@ -22,11 +24,24 @@ struct StackBounds {
   bool holds(const char* address) const { return address > lowest && address <= base; }
 };
 
+struct EngineStack {
+  StackBounds bounds;
+  const char* top = nullptr;  // This is where it ends, if it is known to be suspended.
+};
+
+// All the stacks on which a thread's compiled code may have frames.
+struct NativeStacks {
+  struct Others;
+
+  EngineStack main;
+  Lazy<Others> others;
+};
+
 // The stack that was last seen in use. Compiled code only compares with its limit, which a foreign switch leaves wrong.
 // That lasts at most until the page of the VM stack is full, when it exits.
 extern "C" StackBounds tj_native_stack;
 
-// Finds out which stack this is, if need be.
+// Looks the stack up if it is not the one that was last seen.
 [[gnu::cold]] bool has_room_at(const char* stack_pointer);
 
 inline bool has_native_stack_room() {

@@ -24,7 +24,7 @@ constexpr size_t kPageSize = 4096;
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char tj_stubs[];
-[[gnu::visibility("hidden")]] extern const char tj_run_site_callback[];
+[[gnu::visibility("hidden")]] extern const char tj_run_probe_callback[];
 // By stub. An element is set once, before any opline points to its stub.
 alignas(kPageSize) std::atomic<const void*> tj_original_handlers[kStubCount];
 Frame** tj_current_frame = &EG(current_execute_data);
@@ -43,12 +43,12 @@ static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 1
 
 asm(R"(
   .pushsection .text.tj_stubs, "ax", @progbits
-  .globl tj_stubs, tj_run_site_callback
-  .hidden tj_stubs, tj_run_site_callback
+  .globl tj_stubs, tj_run_probe_callback
+  .hidden tj_stubs, tj_run_probe_callback
 
   .balign 64
-  .type tj_run_site_callback, @function
-tj_run_site_callback:                       # (%rcx,%rax,2) is the probe
+  .type tj_run_probe_callback, @function
+tj_run_probe_callback:                      # (%rcx,%rax,2) is the probe
   cmpb $0, tj_callbacks_enabled(%rip)
   je .Ltj_skip_probe
   mov 48(%rcx,%rax,2), %rsi
@@ -104,7 +104,7 @@ tj_run_site_callback:                       # (%rcx,%rax,2) is the probe
   mov %r15, %rsi
   call tj_on_count_overflow
   jmp .Ltj_resume
-  .size tj_run_site_callback, . - tj_run_site_callback
+  .size tj_run_probe_callback, . - tj_run_probe_callback
 
   .balign 64
   .type tj_stubs, @function
@@ -122,7 +122,7 @@ tj_stubs:
   jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
 1:
   cmpq $0, 16(%rcx,%rax,2)
-  jne tj_run_site_callback
+  jne tj_run_probe_callback
   jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
   .set .Ltj_stub, .Ltj_stub + 1
   .org tj_stubs + 64 * .Ltj_stub, 0xcc
@@ -162,7 +162,7 @@ const void* stub_for(const void* engine_handler, ProbeKind kind) {
   return nullptr;
 }
 
-std::span<const char> stub_code() { return {tj_run_site_callback, tj_stubs + kStubCount * kStubSize}; }
+std::span<const char> stub_code() { return {tj_run_probe_callback, tj_stubs + kStubCount * kStubSize}; }
 
 std::optional<ProbeKind> probe_kind(const Opline* opline) {
   const size_t index = stub_index(load_handler(opline));

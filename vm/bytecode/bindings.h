@@ -29,7 +29,7 @@ struct Binding {
 
   // Null while the name is unbound, or while using it would make the engine do more than read it.
   const void* resolve() const;
-  // Likewise, but only if it is the same in every request. It may be asked between requests.
+  // Gives what resolve() does, but only if it is the same in every request. It may be asked between requests.
   const void* resolve_for_good() const;
 };
 
@@ -48,7 +48,7 @@ const Function* assume_builtin(const Function** slot, const Function* builtin, u
 // Resolves an unqualified call in a namespace as the engine does, through the opline's slot in `cache`.
 const Function* resolve_namespaced_call(const Opline* init, void** cache);
 uint64_t resolve_frameless_choice(const Opline* jump, void** cache);
-// Likewise for a constant. Gives null if the engine has to.
+// Resolves an unqualified constant through its slot in `cache`. Gives null if the engine has to resolve it.
 const Zval* resolve_unqualified_constant(const Opline* fetch, void** cache);
 
 }  // namespace tj::vm

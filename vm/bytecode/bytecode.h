@@ -101,7 +101,7 @@ struct JumpCase {
 struct TryRange {
   uint32_t begin;
   uint32_t catch_start;    // 0 if there is none
-  uint32_t finally_start;  // likewise
+  uint32_t finally_start;  // 0 if there is none
   uint32_t finally_end;
 };
 

@@ -3,10 +3,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "vm/bytecode/bytecode.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -39,8 +38,9 @@ class SafeReader {
 // Allocates nothing.
 class Text {
  public:
+  explicit Text(SampleTexts::Buffer& bytes) : bytes_(bytes) {}
+
   std::string_view view() const { return {bytes_.data(), size_}; }
-  void clear() { size_ = 0; }
   bool append(std::string_view text) {
     size_ += text.copy(bytes_.data() + size_, bytes_.size() - size_);
     return true;
@@ -57,8 +57,8 @@ class Text {
   }
 
  private:
-  std::array<char, MAXPATHLEN> bytes_;
-  size_t size_;
+  SampleTexts::Buffer& bytes_;
+  size_t size_ = 0;
 };
 
 bool read_name(const SafeReader& reader, const Function& function, Text& name) {
@@ -106,8 +106,10 @@ bool is_script_forking() {
 }
 
 std::optional<SampledFrame> sample_frame(uintptr_t opline) {
-  static Text name, file, builtin;
-  for (Text* text : {&name, &file, &builtin}) text->clear();
+  SampleTexts& texts = thread().sample_texts;
+  Text name(texts.function);
+  Text file(texts.file);
+  Text builtin(texts.builtin);
   const SafeReader reader;
   Frame frame;
   frame.prev_execute_data = EG(current_execute_data);

@@ -1,6 +1,8 @@
 // The running PHP functions, as profilers name them.
 #pragma once
 
+#include <array>
+#include <climits>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,6 +33,14 @@ struct SampledFrame {
   uint32_t line = 0;
   Opcode opcode = Opcode::Nop;
   std::string_view builtin;  // that it is calling, if any
+};
+// The room for those texts. A signal handler can neither allocate it nor count on this much stack.
+struct SampleTexts {
+  using Buffer = std::array<char, PATH_MAX>;
+
+  Buffer function{};
+  Buffer file{};
+  Buffer builtin{};
 };
 // For a signal handler. `opline` is the interpreter's register, or anything else if that is not known.
 std::optional<SampledFrame> sample_frame(uintptr_t opline);

@@ -1,11 +1,11 @@
 #include "vm/bytecode/classes.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "vm/bytecode/declared_types.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/members.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
@@ -16,8 +16,6 @@ constexpr uint32_t kNoisyFunction = ZEND_ACC_DEPRECATED | ZEND_ACC_NODISCARD;
 constexpr uint32_t kNoisyFunction = ZEND_ACC_DEPRECATED;
 #endif
 
-auto& handlers_of_builtins = *new std::unordered_map<const Class*, const zend_object_handlers*>;
-
 const Class* builtin_ancestor(const Class* type) {
   while (type != nullptr && type->type != ZEND_INTERNAL_CLASS) type = type->parent;
   return type;
@@ -26,8 +24,8 @@ const Class* builtin_ancestor(const Class* type) {
 // An enum's differ only in how it is cloned and compared.
 const zend_object_handlers* handlers_of(const Class* type) {
   if (has_standard_handlers(type) || is_enum(type)) return &std_object_handlers;
-  const auto found = handlers_of_builtins.find(builtin_ancestor(type));
-  return found != handlers_of_builtins.end() ? found->second : nullptr;
+  const auto found = process().handlers_of_builtins->find(builtin_ancestor(type));
+  return found != process().handlers_of_builtins->end() ? found->second : nullptr;
 }
 
 bool has_standard_properties(const Class* type) {
@@ -147,7 +145,8 @@ bool has_standard_handlers(const Class* type) {
 void learn_handlers(const Object* object) {
   const Class* builtin = has_standard_handlers(object->ce) ? nullptr : builtin_ancestor(object->ce);
   if (builtin == nullptr) return;
-  const zend_object_handlers*& known = handlers_of_builtins.try_emplace(builtin, object->handlers).first->second;
+  const zend_object_handlers*& known =
+      process().handlers_of_builtins->try_emplace(builtin, object->handlers).first->second;
   if (known != object->handlers) known = nullptr;
 }
 

@@ -13,6 +13,7 @@
 #include "vm/hooks/entry.h"
 #include "vm/layout/closure.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 extern "C" {
 #include <ext/standard/basic_functions.h>
@@ -66,6 +67,8 @@ bool has_memory_error() {
   if (zend_interrupt_function != nullptr) zend_interrupt_function(EG(current_execute_data));
 }
 
+}  // namespace
+
 // A closure that can be called without the engine. One count of it serves each call's frame in turn.
 class Callback {
  public:
@@ -118,6 +121,8 @@ class Callback {
   uint32_t frame_bytes_ = 0;
   uint32_t argument_count_;
 };
+
+namespace {
 
 // Versions differ in what they make of an empty array and of a list with holes.
 Array* filled_array(const zval* value) {
@@ -231,9 +236,6 @@ bool returns_only_numbers(const zend_op_array& code) {
   });
 }
 
-// The sort's comparison function has no parameter for it. A callback may sort too, or switch fibers.
-const Callback* comparator = nullptr;
-
 template <bool kByKey>
 int compare(Bucket* left, Bucket* right) {
   const auto key_of = [](const Bucket* bucket, zval* key) {
@@ -244,13 +246,14 @@ int compare(Bucket* left, Bucket* right) {
     }
     return key;
   };
-  const Callback* callback = comparator;
+  const Callback* callback = thread().comparator;
   std::array<zval, 2> keys;
   zval order;
   callback->call(&order, kByKey ? key_of(left, keys.data()) : &left->val,
                  kByKey ? key_of(right, &keys[1]) : &right->val);
   const zend_long sign = zval_get_long(&order);
-  comparator = callback;
+  // The callback may have sorted too, or switched fibers.
+  thread().comparator = callback;
   if (sign != 0) return sign > 0 ? 1 : -1;
   // Equal elements keep their order, which the sort has noted beside each.
   return ZEND_NORMALIZE_BOOL(static_cast<int64_t>(Z_EXTRA(left->val)) - Z_EXTRA(right->val));
@@ -266,7 +269,7 @@ bool sort(Frame* call, zval* result) {
   const Callback callback(ZEND_CALL_ARG(call, 2), 2);
   if (!callback || !returns_only_numbers(callback.code())) return false;
   Array* sorted = zend_array_dup(Z_ARR_P(variable));
-  comparator = &callback;
+  thread().comparator = &callback;
   zend_hash_sort(sorted, compare<kByKey>, kRenumbers);
   zval unsorted;
   ZVAL_COPY_VALUE(&unsorted, variable);

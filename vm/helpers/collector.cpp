@@ -5,17 +5,15 @@
 
 #include "vm/hooks/assumptions.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
 
 // Asking the collector how full it is costs more than adding a suspect.
-constexpr uint32_t kSuspectsBetweenChecks = 128;
+constexpr int32_t kSuspectsBetweenChecks = 128;
 // While a collection is running its destructors, another cannot start.
-constexpr uint32_t kSuspectsAfterRefusal = 10'000;
-
-uint32_t suspects_until_check = kSuspectsBetweenChecks;
-bool is_due = false;
+constexpr int32_t kSuspectsAfterRefusal = 10'000;
 
 zend_gc_status collector_status() {
   zend_gc_status status;
@@ -56,27 +54,29 @@ void add_suspect(Counted* suspect) {
   const bool was_enabled = gc_enable(false);
   gc_possible_root(suspect);
   gc_enable(was_enabled);
-  if (--suspects_until_check != 0) return;
-  suspects_until_check = kSuspectsBetweenChecks;
+  Collector& collector = thread().collector;
+  if (++collector.unchecked_suspects != kSuspectsBetweenChecks) return;
+  collector.unchecked_suspects = 0;
   // Some paths have no exit at which a destructor may run.
-  if (is_due) raise_interrupt();
-  is_due = is_past_threshold(collector_status());
+  if (collector.is_due) raise_interrupt();
+  collector.is_due = is_past_threshold(collector_status());
 }
 
 uint64_t report_if_suspect(const Zval* value) {
   if (Counted* suspect = Z_REFCOUNTED_P(value) ? suspect_in(Z_COUNTED_P(value)) : nullptr) add_suspect(suspect);
-  return is_due ? 1 : 0;
+  return thread().collector.is_due ? 1 : 0;
 }
 
-bool collection_is_due() { return is_due; }
+bool collection_is_due() { return thread().collector.is_due; }
 
 void collect_if_due() {
-  if (!is_due) return;
-  is_due = false;
+  if (!thread().collector.is_due) return;
+  thread().collector.is_due = false;
   const zend_gc_status status = collector_status();
   if (!is_past_threshold(status) || provoke_collection(status.runs)) return;
   gc_collect_cycles();
-  if (collector_status().runs == status.runs) suspects_until_check = kSuspectsAfterRefusal;
+  if (collector_status().runs == status.runs)
+    thread().collector.unchecked_suspects = kSuspectsBetweenChecks - kSuspectsAfterRefusal;
 }
 
 }  // namespace tj::vm

@@ -11,6 +11,12 @@
 
 namespace tj::vm {
 
+struct Collector {
+  // This counts the suspects since the buffer was last checked. It is made negative to put the next check off.
+  int32_t unchecked_suspects = 0;
+  bool is_due = false;
+};
+
 // The array or object that the collector has yet to learn of if this value loses a count and survives, or null.
 Counted* suspect_in(Counted* counted);
 // Never collects.

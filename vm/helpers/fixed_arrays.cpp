@@ -1,6 +1,7 @@
 #include "vm/helpers/fixed_arrays.h"
 
 #include "vm/helpers/memory.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
@@ -11,8 +12,6 @@ struct FixedArray {
 };
 static_assert(offsetof(FixedArray, size) == fixed_array_at::kSize &&
               offsetof(FixedArray, elements) == fixed_array_at::kElements);
-
-int32_t offset = 0;
 
 }  // namespace
 
@@ -30,11 +29,11 @@ const Zval* fixed_array_element(const Object* object, int64_t index) {
   zval key = to_zval(IS_LONG, index);
   zval unused;
   if (object->handlers->read_dimension(array, &key, BP_VAR_R, &unused) != fields->elements + index) return nullptr;
-  offset = -object->handlers->offset;
+  process().fixed_array_offset = -object->handlers->offset;
   return fields->elements + index;
 }
 
-int32_t fixed_array_offset() { return offset; }
+int32_t fixed_array_offset() { return process().fixed_array_offset; }
 
 void store_fixed_array_element(Object* object, int64_t index, uint64_t tag, uint64_t payload) {
   zval key = to_zval(IS_LONG, index);

@@ -39,12 +39,12 @@ void run_until_returned(Frame* frame, const Opline* opline);
 const Opline* finish_returned(Frame* frame);
 // Runs one opline, and any frame that it enters. Gives the next opline of `frame`.
 const Opline* run_opline(Frame* frame, const Opline* opline);
-// Likewise after the opline's handler has given `next`.
+// Does the rest of run_opline(), after the opline's handler has given `next`.
 const Opline* run_entered_frames(Frame* frame, const Opline* next);
 // Makes a call's frame ready to run, once its caller and its result's place are set. Gives its first opline.
 const Opline* start_frame(Frame* call);
 
-// Makes it, if need be.
+// Gives the function's run-time cache, and makes one if it has none yet.
 void** run_time_cache(Function* function);
 // For a function that outlives the request: where Layout::request_pointers has its run-time cache, and its size.
 struct CacheSlot {

@@ -1,13 +1,12 @@
 #include "vm/helpers/iterators.h"
 
-#include <array>
-
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/entry.h"
 #include "vm/hooks/probes.h"
 #include "vm/layout/layout.h"
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
@@ -30,8 +29,6 @@ static_assert(generator_at::kInFiber == ZEND_GENERATOR_IN_FIBER);
 
 // From the opline that a suspended generator has saved to the one at which it goes on.
 constexpr int kResumeDistance = PHP_VERSION_ID >= 80400 ? 1 : 0;
-
-std::array<IteratorIdentity, 2> identities;
 
 zend_object_iterator* as_iterator(Object* wrapper) { return reinterpret_cast<zend_object_iterator*>(wrapper); }
 zend_generator* as_generator(Object* object) { return reinterpret_cast<zend_generator*>(object); }
@@ -105,11 +102,13 @@ IteratorKind learn_iterator(const Zval* temporary) {
       reinterpret_cast<const void*>(functions.valid) == reinterpret_cast<const void*>(zend_user_it_valid);
   if (type != zend_ce_generator && !calls_methods) return IteratorKind::Other;
   const IteratorKind kind = type == zend_ce_generator ? IteratorKind::Generator : IteratorKind::Methods;
-  identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
+  process().iterator_identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
   return kind;
 }
 
-const IteratorIdentity& iterator_identity(IteratorKind kind) { return identities[static_cast<size_t>(kind)]; }
+const IteratorIdentity& iterator_identity(IteratorKind kind) {
+  return process().iterator_identities[static_cast<size_t>(kind)];
+}
 
 const Zval* iterated_object(const Zval* temporary) { return &as_iterator(Z_OBJ_P(temporary))->data; }
 

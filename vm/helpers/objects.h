@@ -20,12 +20,12 @@ Object* clone_object(Object* object);
 const Zval* public_property(const Object* object, const String* name, uint64_t changes);
 // For a typed property that has a value and is no reference yet.
 void make_typed_reference(Object* object, uint64_t offset);
-// For a plain dynamic property. Adds it as null if need be. May decline.
+// Finds a plain dynamic property, and adds it as null if it is missing. It may decline.
 Zval* reserve_property(Object* object, String* name);
 
 // Gives a closure over the function that `declare` names in `parent`. `bound_this` may be null.
 Object* create_closure(const Function* parent, const Opline* declare, const Class* called_scope, Object* bound_this);
-// A function's own table of static variables, which it makes if need be.
+// Gives a function's own table of static variables, and makes one if it has none yet.
 const Array* static_variables(Function* function);
 
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name);

@@ -1,24 +1,22 @@
 #include "vm/helpers/release.h"
 
-#include <vector>
-
 #include "vm/abi/stacks.h"
 #include "vm/helpers/collector.h"
 #include "vm/layout/closure.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
 
-std::vector<Counted*> queue;
-bool awaits_destructor = false;
+std::vector<Counted*>& queue() { return thread().releases.waiting; }
 
 void destroy(Counted* counted);
 
 void put_off(Counted* counted, bool for_destructor) {
-  if (queue.empty()) awaits_destructor = for_destructor;
+  if (queue().empty()) thread().releases.awaits_destructor = for_destructor;
   GC_ADDREF(counted);
-  queue.push_back(counted);
+  queue().push_back(counted);
 }
 
 void survive(Counted* counted) {
@@ -29,8 +27,8 @@ void survive(Counted* counted) {
 }
 
 inline void release(Counted* counted) {
-  if (!queue.empty()) [[unlikely]] {
-    queue.push_back(counted);
+  if (!queue().empty()) [[unlikely]] {
+    queue().push_back(counted);
   } else if (GC_DELREF(counted) == 0) {
     destroy(counted);
   } else if (GC_MAY_LEAK(counted) || GC_TYPE_INFO(counted) == GC_REFERENCE) {
@@ -165,7 +163,7 @@ bool release_quietly(void* value) {
   } else {
     survive(counted);
   }
-  return !queue.empty();
+  return !queue().empty();
 }
 
 void release_now(void* value) {
@@ -175,14 +173,14 @@ void release_now(void* value) {
   finish_releases();
 }
 
-void queue_release(Counted* counted) { queue.push_back(counted); }
+void queue_release(Counted* counted) { queue().push_back(counted); }
 
 void finish_releases() {
-  if (queue.empty()) return;
+  if (queue().empty()) return;
   // A destructor may use the queue again, switch fibers or bail out, so the batch moves to the request's heap.
-  const size_t count = queue.size();
+  const size_t count = queue().size();
   auto** batch = static_cast<Counted**>(safe_emalloc(count, sizeof(void*), 0));
-  std::copy(queue.begin(), queue.end(), batch);
+  std::copy(queue().begin(), queue().end(), batch);
   forget_releases();
   collect_if_due();
   for (size_t index = 0; index < count; ++index) {
@@ -195,11 +193,11 @@ void finish_releases() {
   efree(batch);
 }
 
-bool queue_awaits_destructor() { return awaits_destructor; }
+bool queue_awaits_destructor() { return thread().releases.awaits_destructor; }
 
 void forget_releases() {
-  queue.clear();
-  awaits_destructor = false;
+  queue().clear();
+  thread().releases.awaits_destructor = false;
 }
 
 }  // namespace tj::vm

@@ -5,9 +5,16 @@
 // are left, in the engine's order. The region then exits, and finish_releases() does them with the frames in place.
 #pragma once
 
+#include <vector>
+
 #include "vm/layout/handles.h"
 
 namespace tj::vm {
+
+struct ReleaseQueue {
+  std::vector<Counted*> waiting;  // Each entry holds one count.
+  bool awaits_destructor = false;
+};
 
 // Both take a value whose count was just decremented, and either is 0 or may leave a cycle.
 bool release_quietly(void* counted);  // true if anything was queued

@@ -11,7 +11,7 @@ namespace tj::vm {
 String* concatenate(const String* left, const String* right);
 // Uses up the caller's count on `left`, if it has one.
 String* append(String* left, const String* right);
-// Likewise. The offset is within the string.
+// Uses up the caller's count on `string`, if it has one. The offset is within the string.
 String* replace_byte(String* string, uint64_t offset, uint64_t byte);
 // Uses up the parts, but not `last`.
 String* join_rope(String* const* parts, uint64_t count, const String* last);
@@ -20,13 +20,13 @@ String* join_rope(String* const* parts, uint64_t count, const String* last);
 String* long_to_string(int64_t number);
 String* value_to_string(uint64_t tag, uint64_t payload);            // for a string, or a number other than NaN
 String* substring(String* string, int64_t offset, int64_t length);  // may decline
-// Likewise. The four words have a bit for each byte that is to go.
+// It may decline. The four words have a bit for each byte that is to go.
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3);
 inline constexpr uint8_t kTrimStart = 1, kTrimEnd = 2;
 
 uint64_t strings_are_identical(const String* left, const String* right);
 uint64_t strings_are_equal(const String* left, const String* right);  // as numbers, if both are
-int64_t compare_strings(const String* left, const String* right);     // likewise
+int64_t compare_strings(const String* left, const String* right);     // as numbers, if both are
 // Each is a string, an int, a bool or null.
 int64_t compare_values(uint64_t left_tag, uint64_t left, uint64_t right_tag, uint64_t right);
 int64_t string_to_long(const String* string);

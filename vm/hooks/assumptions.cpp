@@ -1,11 +1,12 @@
 #include "vm/hooks/assumptions.h"
 
-#include <unordered_map>
 #include <utility>
 
 #include "vm/bytecode/bytecode.h"
 #include "vm/helpers/collector.h"
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -13,28 +14,18 @@ namespace {
 // One interrupt may be a stray signal. More are likely to go on.
 constexpr int kInterruptsOfASampler = 2;
 
-Precautions taken;
-void (*report_precaution)() = nullptr;
-
-void (*next_interrupt_function)(Frame*) = nullptr;
-bool is_own_interrupt = false;
-int foreign_interrupts = 0;
-
-zif_handler default_autoloader = nullptr;
-zif_handler register_autoloader = nullptr;
-
-auto& own_handlers = *new std::unordered_map<const Function*, const void*>;
+Assumptions& assumptions() { return process().assumptions; }
 
 void take(bool Precautions::*precaution) {
-  if (!std::exchange(taken.*precaution, true)) report_precaution();
+  if (!std::exchange(assumptions().taken.*precaution, true)) assumptions().on_precaution();
 }
 
 void on_interrupt(Frame* frame) {
-  if (!std::exchange(is_own_interrupt, false) && !taken.polls_everywhere &&
-      ++foreign_interrupts == kInterruptsOfASampler) {
+  if (!std::exchange(thread().is_own_interrupt, false) && !assumptions().taken.polls_everywhere &&
+      ++assumptions().foreign_interrupts == kInterruptsOfASampler) {
     take(&Precautions::polls_everywhere);
   }
-  if (next_interrupt_function != nullptr) next_interrupt_function(frame);
+  if (assumptions().next_interrupt_function != nullptr) assumptions().next_interrupt_function(frame);
   if (!collection_is_due() || frame == nullptr || frame->func == nullptr || EG(exception) != nullptr) return;
   // A built-in's arguments are about to be freed without word to the collector, so their suspects have to stay.
   ZEND_USER_CODE(frame->func->type) ? collect_if_due() : raise_interrupt();
@@ -52,14 +43,14 @@ bool is_default_autoloader(zval* callable) {
 
 void ZEND_FASTCALL on_default_autoload(Frame* call, zval* result) {
   take(&Precautions::exposes_variables);
-  default_autoloader(call, result);
+  assumptions().default_autoloader(call, result);
 }
 
 // By the time that the autoloader runs, its caller may have left a variable out of its frame.
 void ZEND_FASTCALL on_autoloader_registered(Frame* call, zval* result) {
   if (ZEND_CALL_NUM_ARGS(call) == 0 || is_default_autoloader(ZEND_CALL_ARG(call, 1)))
     take(&Precautions::exposes_variables);
-  register_autoloader(call, result);
+  assumptions().register_autoloader(call, result);
 }
 
 // disable_functions may have removed it.
@@ -80,24 +71,24 @@ const void* registered_handler(const zend_internal_function& function) {
 
 }  // namespace
 
-const Precautions& precautions() { return taken; }
+const Precautions& precautions() { return assumptions().taken; }
 
 void watch_assumptions(void (*on_precaution)()) {
-  report_precaution = on_precaution;
-  own_handlers.clear();
-  next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
-  default_autoloader = wrap("spl_autoload", on_default_autoload);
-  register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
+  assumptions().on_precaution = on_precaution;
+  assumptions().own_handlers->clear();
+  assumptions().next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
+  assumptions().default_autoloader = wrap("spl_autoload", on_default_autoload);
+  assumptions().register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
 }
 
 void raise_interrupt() {
-  is_own_interrupt = true;
+  thread().is_own_interrupt = true;
   zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
 }
 
 const void* own_handler(const Function* function) {
   if (function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
-  const auto [known, is_new] = own_handlers.try_emplace(function);
+  const auto [known, is_new] = assumptions().own_handlers->try_emplace(function);
   if (is_new) known->second = registered_handler(function->internal_function);
   return known->second;
 }

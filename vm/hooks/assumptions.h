@@ -1,31 +1,41 @@
 // What compiled code takes for fixed, what can break it, and who notices.
 //
-// | Taken for fixed                      | Broken by                             | Noticed by |
-// |--------------------------------------|---------------------------------------|--------------------------------------|
-// | The oplines at an address            | Freeing an eval or an include         | HookEvents::on_code_freed | | | A
-// restart of opcache                  | HookEvents::on_shared_code_flushed   | | What a class, function or constant   |
-// The next request                      | Binding cells, filled in each one    | | name means, once it is bound | An
-// extension, for a constant that it  | Binding::resolve(), which leaves     | |                                      |
-// defines in each request, such as SID  | those to the engine                  | | What an unqualified name means |
-// Another run-time cache for the same   | A guard on the cache's address, or   | | | oplines: an include, a closure, a
-// | on its slot; see steady_cache_of()   | |                                      | trait's alias | | | A built-in is
-// the engine's own       | An extension that wraps its handler,  | own_handler(), and a guard after     | | | at the
-// start or later                 | anything that can run C code         | | A class's objects have the standard  |
-// create_object, the class's default    | has_standard_handlers(), and         | | handlers | handlers, being an enum
-// | learn_handlers() for the others      | | A declared property is a plain slot  | unset(), a reference, a lazy
-// object,  | The guard on the slot's tag; a guard | |                                      | a subclass's hook | on the
-// class's hooks                 | | Only its own oplines touch a         | compact(), extract(), $$name, include |
-// Code::has_exposed_variables          | | function's variables                 | The default autoloader, whose file |
-// Precautions::exposes_variables       | |                                      | runs in its caller's variables | | |
-// An interrupt can wait for the next   | A profiler that samples at interrupts | Precautions::polls_everywhere        |
-// | loop edge or native call             | A delayed error at the memory limit   | A guard after each direct built-in |
-// | Nobody watches calls                 | An observer                           | is_unobserved() | | The executor and
-// the opcode handlers | A debugger or a profiler              | find_conflict(), for each request    | | are the
-// engine's                     |                                       |                                      | | The C
-// stack is the one last seen     | A fiber, or an extension's coroutine  | has_native_stack_room()              |
+// clang-format off
+// | Taken for fixed                    | Broken by                             | Noticed by                           |
+// |------------------------------------|---------------------------------------|--------------------------------------|
+// | The oplines at an address          | Freeing an eval or an include         | HookEvents::on_code_freed            |
+// |                                    | A restart of opcache                  | HookEvents::on_shared_code_flushed   |
+// | What a class, function or constant | The next request                      | Binding cells, filled in each one    |
+// | name means, once it is bound       |                                       |                                      |
+// |                                    | An extension, for a constant that it  | Binding::resolve(), which leaves     |
+// |                                    | defines in each request, such as SID  | those to the engine                  |
+// | What an unqualified name means     | Another run-time cache for the same   | A guard on the cache's address, or   |
+// |                                    | oplines: an include, a closure, a     | on its slot; see steady_cache_of()   |
+// |                                    | trait's alias                         |                                      |
+// | A built-in is the engine's own     | An extension that wraps its handler,  | own_handler(), and a guard after     |
+// |                                    | at the start or later                 | anything that can run C code         |
+// | A class's objects have the         | create_object, the class's default    | has_standard_handlers(), and         |
+// | standard handlers                  | handlers, being an enum               | learn_handlers() for the others      |
+// | A declared property is a plain     | unset(), a reference, a lazy object,  | The guard on the slot's tag; a guard |
+// | slot                               | a subclass's hook                     | on the class's hooks                 |
+// | Only its own oplines touch a       | compact(), extract(), $$name, include | Code::has_exposed_variables          |
+// | function's variables               |                                       |                                      |
+// |                                    | The default autoloader, whose file    | Precautions::exposes_variables       |
+// |                                    | runs in its caller's variables        |                                      |
+// | An interrupt can wait for the next | A profiler that samples at interrupts | Precautions::polls_everywhere        |
+// | loop edge or native call           |                                       |                                      |
+// |                                    | A delayed error at the memory limit   | A guard after each direct built-in   |
+// | Nobody watches calls               | An observer                           | is_unobserved()                      |
+// | The executor and the opcode        | A debugger or a profiler              | find_conflict(), for each request    |
+// | handlers are the engine's          |                                       |                                      |
+// | The C stack is the one last seen   | A fiber, or an extension's coroutine  | has_native_stack_room()              |
+// clang-format on
 #pragma once
 
+#include <unordered_map>
+
 #include "vm/layout/handles.h"
+#include "vm/state/lazy.h"
 
 namespace tj::vm {
 
@@ -33,6 +43,18 @@ namespace tj::vm {
 struct Precautions {
   bool exposes_variables = false;  // of every function
   bool polls_everywhere = false;   // that the interpreter looks for an interrupt
+};
+
+struct Assumptions {
+  Precautions taken;
+  void (*on_precaution)() = nullptr;
+  int foreign_interrupts = 0;
+  // The watchers have taken the places of these three, and pass each call on to them.
+  void (*next_interrupt_function)(Frame*) = nullptr;
+  BuiltinHandler default_autoloader = nullptr;
+  BuiltinHandler register_autoloader = nullptr;
+  // These are the answers of own_handler(), which has to search a module's functions.
+  Lazy<std::unordered_map<const Function*, const void*>> own_handlers;
 };
 
 const Precautions& precautions();

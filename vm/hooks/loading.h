@@ -1,6 +1,8 @@
 // Puts the hooks into the engine, so that code gets its stubs as it is loaded. For the module's life cycle.
 #pragma once
 
+#include "vm/state/lazy.h"
+
 struct _zend_extension;
 
 namespace tj::vm {
@@ -13,6 +15,25 @@ struct LoadingEvents {
   void (*on_script_starting)();
   // Found at a later compilation, while the hooks are on.
   void (*on_executor_replaced)();
+};
+
+struct LoadingHooks {
+  struct Wrapped;
+
+  LoadingEvents events{};
+  Lazy<Wrapped> next;
+  bool preloaded_code_lacks_stubs = false;
+};
+
+// What the hooks know of the current request. All of it is reset when the request ends.
+struct RequestLoading {
+  bool awaits_script = false;
+  bool had_hooks = false;
+  bool code_lacks_stubs = false;
+  // Early code is what a module's RINIT has loaded, as session.auto_start can.
+  bool early_code_lacks_stubs = false;
+  // A fatal error leaves this too high until the request ends, which only makes other workers wait with their stubs.
+  unsigned compilations_running = 0;
 };
 
 // For MINIT. Registers a Zend extension with the names in `identity`. Sets errno on failure.

@@ -1,11 +1,11 @@
 #include "vm/hooks/probes.h"
 
 #include <algorithm>
-#include <set>
 
 #include "vm/abi/stubs.h"
 #include "vm/hooks/entry.h"
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 
@@ -19,16 +19,13 @@ namespace {
 constexpr uint64_t kHotCount = uint64_t{1} << 63;
 constexpr uint64_t kBrinkCount = kHotCount - 1;
 
-HookEvents installed_hook_events;
-uint64_t steps_when_enabled[2];
-// Ordered, so that freeing code costs by its listed probes and not by its length.
-std::set<const Opline*> listed_probes;
+std::set<const Opline*>& listed_probes() { return *process().probes.listed; }
 
 uint64_t& count_of(Probe& bucket) { return bucket.next ? bucket.count_while_chained : bucket.count; }
 
 Probe& find_or_add_probe(const Opline* opline) {
   if (Probe* probe = find_probe(opline)) return *probe;
-  listed_probes.insert(opline);
+  listed_probes().insert(opline);
   Probe& bucket = bucket_of(opline);
   Probe* probe = &bucket;
   if (bucket.opline) {
@@ -79,23 +76,24 @@ Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
     if (bucket.count_while_chained < kHotCount) return interpret;
   }
   count_of(bucket) = 0;
-  return installed_hook_events.on_hot ? installed_hook_events.on_hot(frame, opline, kind) : interpret;
+  const auto on_hot = hook_events().on_hot;
+  return on_hot ? on_hot(frame, opline, kind) : interpret;
 }
 
-const HookEvents& hook_events() { return installed_hook_events; }
+const HookEvents& hook_events() { return process().probes.events; }
 
-void set_hook_events(const HookEvents& new_events) { installed_hook_events = new_events; }
+void set_hook_events(const HookEvents& new_events) { process().probes.events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
-  steps_when_enabled[static_cast<size_t>(ProbeKind::Loop)] = step_for(hot_loop);
-  steps_when_enabled[static_cast<size_t>(ProbeKind::Entry)] = step_for(hot_entry);
+  process().probes.steps_when_enabled[static_cast<size_t>(ProbeKind::Loop)] = step_for(hot_loop);
+  process().probes.steps_when_enabled[static_cast<size_t>(ProbeKind::Entry)] = step_for(hot_entry);
   set_callbacks_enabled(tj_callbacks_enabled);
 }
 
 void set_callbacks_enabled(bool enabled) {
   tj_callbacks_enabled = enabled;
   for (size_t kind = 0; kind < std::size(tj_count_steps); ++kind) {
-    tj_count_steps[kind] = enabled ? steps_when_enabled[kind] : 0;
+    tj_count_steps[kind] = enabled ? process().probes.steps_when_enabled[kind] : 0;
   }
 }
 
@@ -115,19 +113,19 @@ void link_probe(const Opline* probe, const Class* scope, const void* code) {
 void ignore_probe(const Opline* probe) { find_or_add_probe(probe).callback = nullptr; }
 
 void count_probe(const Opline* probe) {
-  if (listed_probes.erase(probe)) unlink_probe(probe);
+  if (listed_probes().erase(probe)) unlink_probe(probe);
 }
 
 void count_all_probes() {
-  for (const Opline* probe : listed_probes) unlink_probe(probe);
-  listed_probes.clear();
+  for (const Opline* probe : listed_probes()) unlink_probe(probe);
+  listed_probes().clear();
 }
 
 void forget_probes(const Opline* first, size_t count) {
-  auto probe = listed_probes.lower_bound(first);
-  while (probe != listed_probes.end() && *probe < first + count) {
+  auto probe = listed_probes().lower_bound(first);
+  while (probe != listed_probes().end() && *probe < first + count) {
     unlink_probe(*probe);
-    probe = listed_probes.erase(probe);
+    probe = listed_probes().erase(probe);
   }
   // The next eval gets the same address, and a run of them must not look like one hot script.
   count_of(bucket_of(first)) = 0;

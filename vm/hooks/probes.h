@@ -1,11 +1,14 @@
 // The process's table of what each probe does, as the stubs read it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 
 #include "vm/bytecode/bytecode.h"
 #include "vm/hooks/hooks.h"
+#include "vm/state/lazy.h"
 
 namespace tj::vm {
 
@@ -23,6 +26,14 @@ struct alignas(64) Probe {
   // If set, a frame of this scope goes straight here rather than to the callback.
   const void* code;
   const Class* scope;
+};
+
+// The part of the table that the stubs do not read.
+struct ProbeTable {
+  HookEvents events{};
+  std::array<uint64_t, 2> steps_when_enabled{};  // The index is a ProbeKind.
+  // These are ordered, so that freeing code costs by its listed probes and not by its length.
+  Lazy<std::set<const Opline*>> listed;
 };
 
 constexpr size_t kBucketCount = size_t{1} << 15;

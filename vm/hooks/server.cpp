@@ -6,6 +6,7 @@
 
 #include "vm/layout/handles.h"
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
@@ -29,7 +30,8 @@ bool may_change_root() { return serves_many_requests() || geteuid() == 0; }
 
 // FPM's own last step would also free the request's variables, which other extensions may still read.
 void send_reply() {
-  static const zif_handler finish_request = find_fastcgi_finish_request();
+  if (!process().finish_request) process().finish_request = find_fastcgi_finish_request();
+  const zif_handler finish_request = *process().finish_request;
   if (finish_request == nullptr || !SG(headers_sent)) return;
   Frame call_without_arguments{};
   zval result;

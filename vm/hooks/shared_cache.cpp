@@ -13,9 +13,10 @@
 #include <utility>
 
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm::shared_cache {
-namespace {
 
 struct SharedState {
   // The sum of these two changes between a restart and the first stub after it.
@@ -28,12 +29,10 @@ struct SharedState {
   std::atomic<pid_t> file_writers[256];
 };
 
-SharedState* shared;
-bool preloading;
-uint64_t known_restarts;
-bool request_checked_restarts;
-bool request_found_restart;
-std::atomic<pid_t>* own_writer_slot;
+namespace {
+
+SharedState& shared() { return *process().cache.shared; }
+RequestView& request() { return thread().cache; }
 
 zend_string* find_setting(std::string_view name) {
   const auto* entry =
@@ -68,7 +67,7 @@ std::optional<uint64_t> ask_for_restart_count() {
 bool is_preloaded(const zend_op_array& code) {
   if (code.fn_flags & ZEND_ACC_PRELOADED) return true;
   const auto address = reinterpret_cast<uintptr_t>(code.opcodes);
-  return address >= shared->preloaded_first && address <= shared->preloaded_last;
+  return address >= shared().preloaded_first && address <= shared().preloaded_last;
 }
 
 bool is_writing(std::atomic<pid_t>& slot) {
@@ -81,7 +80,7 @@ bool is_writing(std::atomic<pid_t>& slot) {
 
 std::atomic<pid_t>* claim_writer_slot() {
   for (;; sched_yield()) {
-    for (std::atomic<pid_t>& slot : shared->file_writers) {
+    for (std::atomic<pid_t>& slot : shared().file_writers) {
       pid_t none = 0;
       if (!is_writing(slot) && slot.compare_exchange_strong(none, getpid())) return &slot;
     }
@@ -93,24 +92,24 @@ std::atomic<pid_t>* claim_writer_slot() {
 bool start() {
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return false;
-  shared = new (memory) SharedState{};
-  preloading = true;
+  process().cache.shared = new (memory) SharedState{};
+  process().cache.is_preloading = true;
   return true;
 }
 
 void stop() {
-  if (shared != nullptr) munmap(std::exchange(shared, nullptr), sizeof(SharedState));
+  if (process().cache.shared != nullptr) munmap(std::exchange(process().cache.shared, nullptr), sizeof(SharedState));
 }
 
-void finish_preloading() { preloading = false; }
+void finish_preloading() { process().cache.is_preloading = false; }
 
-bool has_preloaded_code() { return shared->preloaded_last != 0; }
+bool has_preloaded_code() { return shared().preloaded_last != 0; }
 
-void start_request() { request_checked_restarts = request_found_restart = false; }
+void start_request() { request().has_checked_restarts = request().has_found_restart = false; }
 
-bool is_checked() { return request_checked_restarts; }
+bool is_checked() { return request().has_checked_restarts; }
 
-bool request_saw_restart() { return request_found_restart; }
+bool request_saw_restart() { return request().has_found_restart; }
 
 // The file cache may load a script into the request's arena instead. is_zend_ptr() could tell, but in early releases of
 // PHP 8.2 and 8.3 it crashes once the request has a huge block.
@@ -122,37 +121,37 @@ bool holds(const zend_op_array& code) {
 // The cache never restarts under a request that uses it, so one check serves a request. Code that has stubs got them
 // after the last restart, from a worker that had made this check; only code without them needs the slow question.
 bool has_restarted(const zend_op_array& code, bool code_has_stubs) {
-  if (request_checked_restarts || is_preloaded(code)) return false;
-  request_checked_restarts = true;
+  if (request().has_checked_restarts || is_preloaded(code)) return false;
+  request().has_checked_restarts = true;
   if (!code_has_stubs) {
     if (const std::optional<uint64_t> count = ask_for_restart_count()) {
-      shared->restarts = *count;
+      shared().restarts = *count;
     } else {
-      ++shared->suspected_restarts;
+      ++shared().suspected_restarts;
     }
   }
-  const uint64_t restarts = shared->restarts + shared->suspected_restarts;
-  request_found_restart = std::exchange(known_restarts, restarts) != restarts;
-  return request_found_restart;
+  const uint64_t restarts = shared().restarts + shared().suspected_restarts;
+  request().has_found_restart = std::exchange(process().cache.known_restarts, restarts) != restarts;
+  return request().has_found_restart;
 }
 
 void note_code_being_stored(const void* address, bool in_compilation) {
-  if (preloading) {
-    shared->preloaded_first = std::min(shared->preloaded_first, reinterpret_cast<uintptr_t>(address));
-    shared->preloaded_last = std::max(shared->preloaded_last, reinterpret_cast<uintptr_t>(address));
-  } else if (in_compilation && !own_writer_slot && !setting("opcache.file_cache").empty()) {
-    own_writer_slot = claim_writer_slot();
+  if (process().cache.is_preloading) {
+    shared().preloaded_first = std::min(shared().preloaded_first, reinterpret_cast<uintptr_t>(address));
+    shared().preloaded_last = std::max(shared().preloaded_last, reinterpret_cast<uintptr_t>(address));
+  } else if (in_compilation && !request().writer_slot && !setting("opcache.file_cache").empty()) {
+    request().writer_slot = claim_writer_slot();
   }
 }
 
 void note_compilation_finished() {
-  if (!own_writer_slot) return;
-  own_writer_slot->store(0);
-  own_writer_slot = nullptr;
+  if (!request().writer_slot) return;
+  request().writer_slot->store(0);
+  request().writer_slot = nullptr;
 }
 
 bool is_any_worker_writing_files() {
-  return std::any_of(std::begin(shared->file_writers), std::end(shared->file_writers), is_writing);
+  return std::any_of(std::begin(shared().file_writers), std::end(shared().file_writers), is_writing);
 }
 
 bool is_write_protected() { return is_setting_on("opcache.protect_memory"); }

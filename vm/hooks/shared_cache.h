@@ -2,11 +2,31 @@
 // written to.
 #pragma once
 
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
 #include <string_view>
 
 #include "vm/layout/handles.h"
 
 namespace tj::vm::shared_cache {
+
+struct SharedState;
+
+// What this process knows of the cache.
+struct ProcessView {
+  SharedState* shared = nullptr;  // All workers map the same one.
+  bool is_preloading = false;
+  uint64_t known_restarts = 0;
+};
+
+// What the current request has found out about the cache, and what it holds there.
+struct RequestView {
+  bool has_checked_restarts = false;
+  bool has_found_restart = false;
+  std::atomic<pid_t>* writer_slot = nullptr;  // It is held while a script may be on its way to the file cache.
+};
 
 // Must precede every fork, that of preloading too. Sets errno on failure.
 bool start();

@@ -23,5 +23,6 @@ using Array = _zend_array;
 using String = _zend_string;
 using Counted = _zend_refcounted;
 using Zval = _zval_struct;
+using BuiltinHandler = void (*)(Frame* call, Zval* result);
 
 }  // namespace tj::vm

@@ -3,6 +3,7 @@
 #include "vm/layout/closure.h"
 #include "vm/layout/types.h"
 #include "vm/layout/zend.h"
+#include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
@@ -90,7 +91,7 @@ static_assert(class_at::kEnum == ZEND_ACC_ENUM);
 
 const zval kUndefinedValue{};
 
-Layout measure() {
+[[gnu::cold]] Layout measure() {
   return {
     .globals = &executor_globals, .current_frame = offsetof(zend_executor_globals, current_execute_data),
     .stack_top = offsetof(zend_executor_globals, vm_stack_top),
@@ -128,8 +129,9 @@ Layout measure() {
 }  // namespace
 
 const Layout& layout() {
-  static const Layout measured = measure();
-  return measured;
+  std::optional<Layout>& measured = process().layout;
+  if (!measured) measured = measure();
+  return *measured;
 }
 
 }  // namespace tj::vm

@@ -86,7 +86,7 @@ struct Layout {
   int32_t function_opcodes;
   int32_t function_handler;           // of a built-in
   int32_t function_cache;             // a plain pointer in a closure's function
-  int32_t function_static_variables;  // likewise
+  int32_t function_static_variables;  // a plain pointer in a closure's function
   int32_t closure_this;
   int32_t closure_called_scope;
   int32_t handlers_cast;
