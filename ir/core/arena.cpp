@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <mimalloc.h>
 
+#include <mutex>
 #include <new>
 #include <string>
 
@@ -19,8 +20,18 @@ struct Mimalloc {
   decltype(&mi_collect) collect = nullptr;
 };
 
-Mimalloc mimalloc;
-void* current_heap = nullptr;
+// The functions are set once, under the lock. A thread reads them only after it has held that lock itself.
+struct Allocator {
+  std::mutex loading;
+  Mimalloc functions;
+};
+
+constinit Allocator the_allocator;
+const Mimalloc& mimalloc() { return the_allocator.functions; }
+
+// This is the heap of the thread's innermost arena. Any other model would add a call into the loader to every
+// allocation. mimalloc uses this one too.
+[[gnu::tls_model("initial-exec")]] constinit thread_local void* current_heap = nullptr;
 
 template <typename Function>
 void resolve(void* library, const char* name, Function& function) {
@@ -44,7 +55,8 @@ void* open_mimalloc() {
 }  // namespace
 
 void Arena::load_allocator() {
-  if (mimalloc.heap_new != nullptr) return;
+  const std::lock_guard lock(the_allocator.loading);
+  if (mimalloc().heap_new != nullptr) return;
   void* library = open_mimalloc();
   Mimalloc found;
   resolve(library, "mi_heap_new", found.heap_new);
@@ -52,23 +64,24 @@ void Arena::load_allocator() {
   resolve(library, "mi_heap_malloc", found.heap_malloc);
   resolve(library, "mi_free", found.free);
   resolve(library, "mi_collect", found.collect);
-  mimalloc = found;
+  the_allocator.functions = found;
 }
 
 Arena::Arena() : outer_heap_(current_heap) {
   load_allocator();
-  heap_ = mimalloc.heap_new();
+  heap_ = mimalloc().heap_new();
   if (heap_ == nullptr) throw std::bad_alloc();
   current_heap = heap_;
 }
 
 Arena::~Arena() {
-  mimalloc.heap_destroy(static_cast<mi_heap_t*>(heap_));
+  mimalloc().heap_destroy(static_cast<mi_heap_t*>(heap_));
   current_heap = outer_heap_;
 }
 
 void Arena::trim() {
-  if (mimalloc.collect != nullptr) mimalloc.collect(true);
+  const std::lock_guard lock(the_allocator.loading);
+  if (mimalloc().collect != nullptr) mimalloc().collect(true);
 }
 
 #ifdef __SANITIZE_ADDRESS__
@@ -77,12 +90,12 @@ void* Arena::allocate(size_t bytes) { return ::operator new(bytes); }
 void Arena::deallocate(void* memory) noexcept { ::operator delete(memory); }
 #else
 void* Arena::allocate(size_t bytes) {
-  void* memory = mimalloc.heap_malloc(static_cast<mi_heap_t*>(current_heap), bytes);
+  void* memory = mimalloc().heap_malloc(static_cast<mi_heap_t*>(current_heap), bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
 
-void Arena::deallocate(void* memory) noexcept { mimalloc.free(memory); }
+void Arena::deallocate(void* memory) noexcept { mimalloc().free(memory); }
 #endif
 
 }  // namespace tj::ir

@@ -19,7 +19,7 @@ inline void require(bool holds, const char* invariant) {
   }
 }
 
-// While an Arena lives, every Vector allocates from it, and none may outlive it. Arenas nest.
+// While an Arena lives, every Vector of its thread allocates from it, and none may outlive it. Arenas nest.
 // The constructor throws std::runtime_error if mimalloc cannot be loaded.
 class Arena {
  public:

@@ -76,28 +76,15 @@ struct Assembler::Workspace {
   std::vector<Target> targets;     // a rip-relative operand's offset is an index into this
   std::vector<Patch> patches;
   std::vector<uint8_t> code;
-  bool in_use = false;
 };
 
-Assembler::Workspace& Assembler::shared_workspace() {
-  static Workspace workspace;
-  return workspace;
-}
-
 Assembler::Assembler(const CodeBuffer& buffer, std::string* listing)
-    : buffer_(buffer), listing_(listing), work_(shared_workspace()) {
-  ir::require(!work_.in_use, "assemblers do not nest");
-  check(work_.encoder.setOffset(0));
-  work_.encoder.setLogger(listing != nullptr ? &work_.logger : nullptr);
-  work_.logger.clear();
-  work_.labels.assign(1, {kUnbound, 0});
-  work_.gaps.clear();
-  work_.targets.clear();
-  work_.patches.clear();
-  work_.in_use = true;
+    : buffer_(buffer), listing_(listing), work_(std::make_unique<Workspace>()) {
+  if (listing != nullptr) work_->encoder.setLogger(&work_->logger);
+  work_->labels.push_back({kUnbound, 0});
 }
 
-Assembler::~Assembler() { work_.in_use = false; }
+Assembler::~Assembler() = default;
 
 void Assembler::emit(asmjit::InstId inst, const asmjit::Operand& first, const asmjit::Operand& second,
                      const asmjit::Operand& third, const asmjit::Operand& fourth) {
@@ -111,20 +98,20 @@ void Assembler::emit(asmjit::InstId inst, const asmjit::Operand& first, const as
 void Assembler::encode(asmjit::InstId inst, const asmjit::Operand& first, const asmjit::Operand& second,
                        const asmjit::Operand& third, const asmjit::Operand& fourth) {
   const std::array<asmjit::Operand, 3> rest = {fourth};
-  check(work_.encoder._emit(inst, first, second, third, rest.data()));
+  check(work_->encoder._emit(inst, first, second, third, rest.data()));
 }
 
 void Assembler::emit_relative(asmjit::InstId inst, std::array<asmjit::Operand, 4> operands) {
   auto& memory = std::ranges::find_if(operands, is_relative)->as<x86::Mem>();
-  const Target target = work_.targets[memory.offsetLo32()];
+  const Target target = work_->targets[memory.offsetLo32()];
   memory.setOffsetLo32(std::bit_cast<int32_t>(kPlaceholder));
   const Mark start = here();
   encode(inst, operands[0], operands[1], operands[2], operands[3]);
-  const uint8_t* const raw = work_.encoder.bufferData();
-  const uint8_t* const end = work_.encoder.bufferPtr();
+  const uint8_t* const raw = work_->encoder.bufferData();
+  const uint8_t* const end = work_->encoder.bufferPtr();
   const uint8_t* const field = std::search(raw + start.raw_offset, end, kPlaceholder.begin(), kPlaceholder.end());
   ir::require(field != end, "a rip-relative operand has a displacement");
-  work_.patches.push_back(
+  work_->patches.push_back(
       {{static_cast<uint32_t>(field - raw), start.gaps_before}, static_cast<uint8_t>(end - field), target});
   if (listing_ != nullptr) list_encoded(&target);
 }
@@ -145,21 +132,21 @@ x86::Mem Assembler::memory_at(int64_t address, uint32_t bytes) { return memory_a
 x86::Mem Assembler::memory_at(Label label, uint32_t bytes) { return memory_at(Target{label, 0}, bytes); }
 
 x86::Mem Assembler::memory_at(Target target, uint32_t bytes) {
-  work_.targets.push_back(target);
-  return x86::ptr(x86::rip, static_cast<int32_t>(work_.targets.size() - 1), bytes);
+  work_->targets.push_back(target);
+  return x86::ptr(x86::rip, static_cast<int32_t>(work_->targets.size() - 1), bytes);
 }
 
 Assembler::Mark Assembler::here() const {
-  return {static_cast<uint32_t>(work_.encoder.offset()), static_cast<uint32_t>(work_.gaps.size())};
+  return {static_cast<uint32_t>(work_->encoder.offset()), static_cast<uint32_t>(work_->gaps.size())};
 }
 
 Label Assembler::new_label() {
-  work_.labels.push_back({kUnbound, 0});
-  return {static_cast<uint32_t>(work_.labels.size() - 1)};
+  work_->labels.push_back({kUnbound, 0});
+  return {static_cast<uint32_t>(work_->labels.size() - 1)};
 }
 
 void Assembler::bind(Label label) {
-  work_.labels[label.id] = here();
+  work_->labels[label.id] = here();
   if (listing_ != nullptr) listing_->append(name_of({label, 0})).append(":\n");
 }
 
@@ -179,7 +166,7 @@ void Assembler::align(uint8_t bytes) {
 }
 
 void Assembler::add_gap(Gap::Kind kind, Label target, uint8_t bytes, uint8_t detail) {
-  work_.gaps.push_back({here().raw_offset, target, kind, bytes, detail});
+  work_->gaps.push_back({here().raw_offset, target, kind, bytes, detail});
 }
 
 void Assembler::call(int64_t address) { transfer(kCallOpcode, Inst::kIdCall, address); }
@@ -192,20 +179,20 @@ void Assembler::transfer(uint8_t opcode, Inst inst, int64_t address) {
   }
   const Mark start = here();
   const std::array<uint8_t, kJumpBytes> bytes = {opcode};
-  check(work_.encoder.embed(bytes.data(), bytes.size()));
-  work_.patches.push_back({{start.raw_offset + 1, start.gaps_before}, sizeof(int32_t), {{}, address}});
+  check(work_->encoder.embed(bytes.data(), bytes.size()));
+  work_->patches.push_back({{start.raw_offset + 1, start.gaps_before}, sizeof(int32_t), {{}, address}});
   if (listing_ != nullptr) list(inst == Inst::kIdCall ? "call" : "jmp", {{}, address});
 }
 
 void Assembler::embed(uint64_t bits) {
-  check(work_.encoder.embed(&bits, sizeof bits));
+  check(work_->encoder.embed(&bits, sizeof bits));
   if (listing_ != nullptr) list("dq", {{}, static_cast<int64_t>(bits)});
 }
 
 void Assembler::embed_address(Label label) {
-  work_.patches.push_back({here(), 0, {label, 0}});
+  work_->patches.push_back({here(), 0, {label, 0}});
   const uint64_t blank = 0;
-  check(work_.encoder.embed(&blank, sizeof blank));
+  check(work_->encoder.embed(&blank, sizeof blank));
   if (listing_ != nullptr) list("dq", {label, 0});
 }
 
@@ -214,9 +201,9 @@ std::span<const uint8_t> Assembler::finish() {
     if (!shorten_jumps()) break;
   }
   sum_gaps(true);
-  work_.code.resize(offset_of(here()));
-  uint8_t* const code = work_.code.data();
-  const uint8_t* const raw = work_.encoder.bufferData();
+  work_->code.resize(offset_of(here()));
+  uint8_t* const code = work_->code.data();
+  const uint8_t* const raw = work_->encoder.bufferData();
   uint32_t copied = 0;
   uint32_t offset = 0;
   const auto copy_up_to = [&](uint32_t raw_offset) {
@@ -224,24 +211,24 @@ std::span<const uint8_t> Assembler::finish() {
     offset += raw_offset - copied;
     copied = raw_offset;
   };
-  for (const Gap& gap : work_.gaps) {
+  for (const Gap& gap : work_->gaps) {
     copy_up_to(gap.raw_offset);
     fill_gap(gap, offset, code);
     offset += gap.bytes;
   }
   copy_up_to(here().raw_offset);
-  for (const Patch& patch : work_.patches) apply(patch, code);
-  return work_.code;
+  for (const Patch& patch : work_->patches) apply(patch, code);
+  return work_->code;
 }
 
 // Padding counts at its longest here, so distances only ever shrink and a short jump stays in range.
 bool Assembler::shorten_jumps() {
   sum_gaps(false);
   bool shortened = false;
-  for (size_t index = 0; index < work_.gaps.size(); ++index) {
-    Gap& gap = work_.gaps[index];
+  for (size_t index = 0; index < work_->gaps.size(); ++index) {
+    Gap& gap = work_->gaps[index];
     if (gap.kind == Gap::Kind::Padding || gap.bytes == kShortJumpBytes) continue;
-    const int64_t distance = int64_t{offset_of(gap.target)} - (gap.raw_offset + work_.gap_sums[index + 1]);
+    const int64_t distance = int64_t{offset_of(gap.target)} - (gap.raw_offset + work_->gap_sums[index + 1]);
     if (distance != static_cast<int8_t>(distance)) continue;
     gap.bytes = kShortJumpBytes;
     shortened = true;
@@ -250,10 +237,10 @@ bool Assembler::shorten_jumps() {
 }
 
 void Assembler::sum_gaps(bool exact_padding) {
-  work_.gap_sums.resize(work_.gaps.size() + 1);
+  work_->gap_sums.resize(work_->gaps.size() + 1);
   uint32_t sum = 0;
-  uint32_t* next = work_.gap_sums.data() + 1;
-  for (Gap& gap : work_.gaps) {
+  uint32_t* next = work_->gap_sums.data() + 1;
+  for (Gap& gap : work_->gaps) {
     if (exact_padding && gap.kind == Gap::Kind::Padding) gap.bytes = -(gap.raw_offset + sum) % gap.detail;
     sum += gap.bytes;
     *next++ = sum;
@@ -293,11 +280,11 @@ void Assembler::apply(const Patch& patch, uint8_t* code) const {
   }
 }
 
-uint32_t Assembler::offset_of(Mark mark) const { return mark.raw_offset + work_.gap_sums[mark.gaps_before]; }
+uint32_t Assembler::offset_of(Mark mark) const { return mark.raw_offset + work_->gap_sums[mark.gaps_before]; }
 
 uint32_t Assembler::offset_of(Label label) const {
-  ir::require(work_.labels[label.id].raw_offset != kUnbound, "a label that is used is bound");
-  return offset_of(work_.labels[label.id]);
+  ir::require(work_->labels[label.id].raw_offset != kUnbound, "a label that is used is bound");
+  return offset_of(work_->labels[label.id]);
 }
 
 void Assembler::comment(std::string_view text) {
@@ -305,13 +292,13 @@ void Assembler::comment(std::string_view text) {
 }
 
 void Assembler::list(std::string_view mnemonic, Target target) {
-  work_.logger.clear();
+  work_->logger.clear();
   listing_->append("  ").append(mnemonic).append(" ").append(name_of(target)) += '\n';
 }
 
 void Assembler::list_encoded(const Target* relative) {
-  std::string line(work_.logger.data(), work_.logger.dataSize());
-  work_.logger.clear();
+  std::string line(work_->logger.data(), work_->logger.dataSize());
+  work_->logger.clear();
   if (const size_t at = line.find(kPlaceholderText); relative != nullptr && at != std::string::npos) {
     line.replace(at, kPlaceholderText.size(), "rel " + name_of(*relative));
   }

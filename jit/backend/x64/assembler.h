@@ -6,6 +6,7 @@
 
 #include <asmjit/x86/x86operand.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,7 @@ struct Label {
   explicit operator bool() const { return id != 0; }
 };
 
-// Only one may exist at a time: they share their working memory. Faults throw ir::InternalError.
+// Faults throw ir::InternalError.
 class Assembler {
  public:
   enum class Flags : uint8_t { MayChange, Keep };
@@ -64,7 +65,7 @@ class Assembler {
   void embed_address(Label label);
   void comment(std::string_view text);
 
-  // The code holds until the next Assembler is made.
+  // The code holds as long as the Assembler does.
   std::span<const uint8_t> finish();
   // After finish().
   uint32_t offset_of(Label label) const;
@@ -95,7 +96,6 @@ class Assembler {
     Target target;
   };
 
-  static Workspace& shared_workspace();
   Mark here() const;
   uint32_t offset_of(Mark mark) const;
   void encode(asmjit::InstId inst, const asmjit::Operand& first, const asmjit::Operand& second,
@@ -114,7 +114,7 @@ class Assembler {
 
   const CodeBuffer& buffer_;
   std::string* listing_;
-  Workspace& work_;
+  const std::unique_ptr<Workspace> work_;
 };
 
 }  // namespace tj::jit
