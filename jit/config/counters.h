@@ -7,6 +7,7 @@
 #include <string>
 
 #include "jit/config/reasons.h"
+#include "vm/state/lazy.h"
 
 namespace tj::jit {
 
@@ -19,8 +20,8 @@ struct Counters {
   uint64_t evictions = 0;
   double compile_seconds = 0;
   std::array<uint64_t, kExitKinds> exits{};
-  std::array<uint64_t, kDeclineNames.size()> declined{};  // oplines, in each region that was installed
-  std::map<std::string, uint64_t> not_compiled;           // roots, by reason
+  std::array<uint64_t, kDeclineNames.size()> declined{};   // oplines, in each region that was installed
+  vm::Lazy<std::map<std::string, uint64_t>> not_compiled;  // roots, by reason
 };
 
 Counters& counters();

@@ -49,7 +49,7 @@ class CodeCache {
   size_t newly_retired_bytes() const { return newly_retired_bytes_; }
   // Gives back the memory of those that are not marked as running, but not yet their addresses.
   void drop_retired();
-  // Likewise, and then goes on in the largest gap.
+  // Does what drop_retired() does, and then goes on in the largest gap.
   void sweep();
   // Drops the data too. No region may be running.
   void clear();

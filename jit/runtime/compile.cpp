@@ -56,7 +56,7 @@ uint32_t disabled_passes() {
 bool is_on(std::string_view pass) { return (disabled_passes() & bit_of(pass)) == 0; }
 
 void abandon(Root& root, const std::string& reason) {
-  ++counters().not_compiled[reason];
+  ++(*counters().not_compiled)[reason];
   listener().on_not_compiled(root, reason);
   root.is_abandoned = true;
   state().probes.add(root);
@@ -121,7 +121,7 @@ std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
 
 void note_full_buffer(Root& root, CodeCache& cache) {
   if (cache.is_empty()) return abandon(root, "larger_than_buffer");
-  ++counters().not_compiled["buffer_full"];
+  ++(*counters().not_compiled)["buffer_full"];
   cache.is_full = true;
   listener().on_not_compiled(root, "buffer_full");
 }
@@ -171,11 +171,11 @@ void build(Root& root) {
 }  // namespace
 
 std::span<const std::string_view> pass_names() {
-  static const std::vector<std::string_view> names = [] {
-    std::vector<std::string_view> all(ir::pass_names().begin(), ir::pass_names().end());
-    all.insert(all.end(), kLoweringPasses.begin(), kLoweringPasses.end());
-    return all;
-  }();
+  std::vector<std::string_view>& names = process().pass_names;
+  if (names.empty()) {
+    names.assign(ir::pass_names().begin(), ir::pass_names().end());
+    names.insert(names.end(), kLoweringPasses.begin(), kLoweringPasses.end());
+  }
   return names;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "jit/runtime/thread.h"
 #include "vm/helpers/release.h"
 #include "vm/layout/layout.h"
 
@@ -120,8 +121,7 @@ std::vector<const vm::Zval*> ExitTable::replay(const MachineCode& code, const Ex
                                                const MachineState& state) const {
   const auto root_frame = reinterpret_cast<uint64_t>(root_frame_of(state));
   const Exit& exit = exits_[point.snapshot];
-  // Not on the stack, since an allocation that reaches the memory limit does not return.
-  static std::vector<uint64_t> rebuilt;
+  std::vector<uint64_t>& rebuilt = thread().rebuilt_values;
   if (exit.recipe != 0) {
     rebuilt.resize(recipes_[exit.recipe - 1].value_count);
     for (uint32_t index = 0; index < rebuilt.size(); ++index) rebuilt[index] = code.read(state, point, index);

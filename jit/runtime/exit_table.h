@@ -16,8 +16,8 @@ class ExitTable {
   struct Exit {
     Resumption resumption;
     uint32_t taken = 0;
-    uint16_t last_request;  // in which it was taken
-    uint16_t requests;      // likewise, how many
+    uint16_t last_request;  // It was last taken in this request.
+    uint16_t requests;      // It has been taken in this many requests.
     uint32_t first_step;
     uint16_t step_count;
     uint16_t shared_count;  // more steps, which other exits have too
@@ -29,7 +29,7 @@ class ExitTable {
   ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
 
   Exit& operator[](const ExitPoint& point) { return exits_[point.snapshot]; }
-  // Brings the frames up to date. The releases are only queued. Gives the temporaries that owed a root.
+  // Brings the frames up to date. The releases are only queued. Gives the temporaries that may be suspects.
   std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitPoint& point, const MachineState& state) const;
 
  private:

@@ -52,7 +52,7 @@ const vm::Opline* collect_before(const Profile& profile, const vm::Opline* next)
   return next;
 }
 
-// The roots come last, since a collection forgets those that it finds alive.
+// The suspects come last, since a collection forgets those that it finds alive.
 const vm::Opline* report_suspects(std::span<const vm::Zval* const> unreported, const Resumption& resumption,
                                   const vm::Opline* next) {
   if (!unreported.empty() && vm::collection_is_due()) next = collect_before(*resumption.profile, next);
@@ -130,8 +130,12 @@ void learn_late_binding(Region& region, ExitTable::Exit& exit) {
 
 }  // namespace
 
+struct StressRandom {
+  std::minstd_rand generator{settings().stress_exits};
+};
+
 void restart_stress_countdown() {
-  static std::minstd_rand random(settings().stress_exits);
+  std::minstd_rand& random = thread().stress_random->generator;
   // Short gaps reach the first exits of a region, and long ones those deep in its loops.
   state().data.stress_countdown = static_cast<int32_t>(1 + random() % (uint32_t{8} << random() % 7));
 }

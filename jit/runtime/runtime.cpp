@@ -15,18 +15,9 @@
 namespace tj::jit {
 namespace {
 
-// Names that keep changing their meaning, as when one pool serves two applications, must not keep emptying the cache.
-constexpr uint64_t kLeastRequestsBetweenFlushes = 50;
-constexpr uint64_t kMostRequestsBetweenFlushes = 20'000;
-
-bool enabled = false;
-Listener* events = nullptr;
-Clock::time_point start_time;
-void (*report_giving_up)(const std::string& reason) = nullptr;
-
 vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKind /*kind*/) {
   try {
-    if (process_state == nullptr) process_state = new State(settings().buffer_size, vm::serves_many_requests());
+    if (!has_state()) process().state = new State(settings().buffer_size, vm::serves_many_requests());
   } catch (const std::system_error& error) {
     give_up(error.what());
     return {opline, true};
@@ -41,7 +32,7 @@ const void* const* find_callee(const vm::Function* function, uint32_t argument_c
 
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t /*count*/) {
-  if (process_state == nullptr) return;
+  if (!has_state()) return;
   for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) {
     if (state().request_roots.remove(std::move(profile))) state().class_cache.forget_freed_code();
   }
@@ -49,7 +40,7 @@ void on_code_freed(const vm::Opline* first, size_t /*count*/) {
 
 // The addresses in lasting code now mean something else. It may have frames, so it is only made unreachable.
 void on_shared_code_flushed() {
-  if (process_state == nullptr || !state().lasting_roots) return;
+  if (!has_state() || !state().lasting_roots) return;
   state().is_stale = true;
   counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
   state().class_cache.clear(true);
@@ -57,7 +48,7 @@ void on_shared_code_flushed() {
 
 // Regions that are running notice the new generation after their next call to the engine.
 void on_precaution() {
-  if (process_state == nullptr) return;
+  if (!has_state()) return;
   if (vm::precautions().exposes_variables) state().profiles.expose_variables();
   ++state().data.generation;
   counters().invalidations += state().request_roots.detach_all();
@@ -77,12 +68,11 @@ void drop_lasting_code() {
 
 // After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
 bool is_time_to_start_afresh() {
-  static uint64_t last_request = 0;
-  static uint64_t interval = kLeastRequestsBetweenFlushes;
+  auto& [last_request, interval] = state().flush_pace;
   const uint64_t requests_since = state().requests - last_request;
   if (state().binding_cells.surprises() == state().surprises_at_start || requests_since < interval) return false;
-  interval = requests_since < 2 * interval ? std::min(4 * interval, kMostRequestsBetweenFlushes)
-                                           : kLeastRequestsBetweenFlushes;
+  interval =
+      requests_since < 2 * interval ? std::min(4 * interval, FlushPace::kMostRequests) : FlushPace::kLeastRequests;
   last_request = state().requests;
   return true;
 }
@@ -114,19 +104,13 @@ const CallTarget* State::call_target(Profile& profile, const Callee& callee, uin
   return roots_of(like).call_target(profile, callee, argument_count);
 }
 
-State* process_state = nullptr;
-
-bool is_enabled() { return enabled; }
-Clock::time_point request_start() { return start_time; }
-void give_up(const std::string& reason) { report_giving_up(reason); }
+void give_up(const std::string& reason) { process().give_up(reason); }
 
 const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
 
-Listener& listener() { return *events; }
-
 void start_process(Listener& listener, void (*give_up)(const std::string& reason)) {
-  events = &listener;
-  report_giving_up = give_up;
+  process().listener = &listener;
+  process().give_up = give_up;
   vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();
   vm::watch_assumptions(on_precaution);
@@ -142,14 +126,14 @@ std::optional<std::string> load_libraries() {
 }
 
 void start_request() {
-  start_time = Clock::now();
+  thread().request_start = Clock::now();
   vm::start_main_stack();
   listener().on_request_start();
 }
 
 void end_request() {
   // A process that ends with its request has nothing to put in order.
-  if (process_state == nullptr || !state().lasting_roots) return;
+  if (!has_state() || !state().lasting_roots) return;
   vm::forget_releases();
   state().request_roots.clear();
   state().lasting_roots->drop_retired();
@@ -160,14 +144,14 @@ void end_request() {
 }
 
 void use_idle_time() {
-  if (process_state == nullptr || !state().lasting_roots) return;
+  if (!has_state() || !state().lasting_roots) return;
   compile_waiting_roots();
   ++state().requests;
 }
 
 void set_enabled(bool on) {
-  enabled = on;
-  if (on || process_state == nullptr) return;
+  thread().is_enabled = on;
+  if (on || !has_state()) return;
   state().request_roots.for_each(Roots::unlink);
   if (state().lasting_roots) state().lasting_roots->for_each(Roots::unlink);
   vm::raise_interrupt();

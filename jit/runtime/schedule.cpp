@@ -17,19 +17,12 @@ constexpr int kRunToCompileTime = 20;
 
 std::chrono::duration<double> compile_time() { return std::chrono::duration<double>(counters().compile_seconds); }
 
-class Allowance {
- public:
-  bool is_left() {
-    if (std::exchange(request_, state().requests) != state().requests) compile_time_at_start_ = compile_time();
-    return compile_time() - compile_time_at_start_ < kLeastAllowance + (Clock::now() - request_start()) / kRequestShare;
-  }
-
- private:
-  uint64_t request_ = UINT64_MAX;
-  std::chrono::duration<double> compile_time_at_start_{};
-};
-
-Allowance allowance;
+bool is_allowance_left() {
+  Allowance& allowance = thread().allowance;
+  if (allowance.request != state().requests) allowance = {state().requests, compile_time()};
+  const auto allowed = kLeastAllowance + (Clock::now() - thread().request_start) / kRequestShare;
+  return compile_time() - allowance.compile_time_at_start < allowed;
+}
 
 struct Marking {
   size_t words = 0;
@@ -55,7 +48,7 @@ void schedule(Root& root) {
     root.is_waiting = true;
     root.waits_since = state().requests;
     state().waiting.push_back(&root);
-  } else if ((!root.is_lasting() || root.waits_since == state().requests) && allowance.is_left()) {
+  } else if ((!root.is_lasting() || root.waits_since == state().requests) && is_allowance_left()) {
     compile(root);
   }
 }
@@ -66,7 +59,7 @@ void compile_waiting_roots() {
   vm::send_reply();
   // Those that have been hottest meanwhile come first.
   std::ranges::sort(waiting, {}, &Root::arrivals);
-  while (!waiting.empty() && allowance.is_left()) {
+  while (!waiting.empty() && is_allowance_left()) {
     Root& root = *waiting.back();
     waiting.pop_back();
     if (root.is_waiting) compile(root);
@@ -75,10 +68,9 @@ void compile_waiting_roots() {
 }
 
 void drop_replaced_code(Roots& roots) {
-  static size_t last_stack_words = 0;
-  if (roots.cache.newly_retired_bytes() <= last_stack_words) return;
+  if (roots.cache.newly_retired_bytes() <= thread().last_stack_words) return;
   const Marking marking = mark_running_regions(roots.cache);
-  last_stack_words = marking.words;
+  thread().last_stack_words = marking.words;
   if (marking.is_whole) roots.drop_retired();
 }
 

@@ -1,7 +1,6 @@
 // The JIT's state in this process, for the files of the runtime.
 #pragma once
 
-#include <chrono>
 #include <optional>
 
 #include "jit/config/counters.h"
@@ -10,12 +9,12 @@
 #include "jit/runtime/class_cache.h"
 #include "jit/runtime/events.h"
 #include "jit/runtime/probed_roots.h"
+#include "jit/runtime/process.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"
+#include "jit/runtime/thread.h"
 
 namespace tj::jit {
-
-using Clock = std::chrono::steady_clock;
 
 // What all compiled code addresses.
 struct SharedData {
@@ -26,6 +25,15 @@ struct SharedData {
   int32_t stress_countdown;
   uint32_t generation;
   ClassCache::Entries displaced_answers;
+};
+
+// Names that keep changing their meaning, as when one pool serves two applications, must not keep emptying the cache.
+struct FlushPace {
+  static constexpr uint64_t kLeastRequests = 50;
+  static constexpr uint64_t kMostRequests = 20'000;
+
+  uint64_t last_request = 0;           // The lasting code was last dropped for that reason after this request.
+  uint64_t interval = kLeastRequests;  // So many requests must pass before it is dropped again.
 };
 
 // Made when the first opline gets hot.
@@ -53,6 +61,7 @@ struct State {
   ClassCache class_cache;
   BindingCells binding_cells;
 
+  FlushPace flush_pace;
   std::vector<Root*> waiting;  // lasting roots, to be compiled once the reply has gone out
   uint64_t compiled_oplines = 0;
   uint64_t requests = 0;
@@ -60,12 +69,10 @@ struct State {
   bool is_stale = false;            // opcache has restarted, so the lasting code goes when the request ends
 };
 
-extern State* process_state;  // never destroyed: exit() may come while compiled code is running
-inline State& state() { return *process_state; }
-inline bool has_state() { return process_state != nullptr; }
-bool is_enabled();
-Listener& listener();
-Clock::time_point request_start();
+inline State& state() { return *process().state; }
+inline bool has_state() { return process().state != nullptr; }
+inline bool is_enabled() { return thread().is_enabled; }
+inline Listener& listener() { return *process().listener; }
 // Turns the JIT off for good.
 void give_up(const std::string& reason);
 
@@ -88,7 +95,7 @@ void finish_call(void* frame, const void* opline);
 const void* call_uncompiled(void* frame);
 // Gives what record() does.
 const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
-// Likewise for a frame that is no root's.
+// Records a frame that is no root's, and gives what record() does.
 const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
 
 // exits.cpp

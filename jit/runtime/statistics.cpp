@@ -5,7 +5,7 @@
 namespace tj::jit {
 
 Statistics statistics() {
-  const Counters& all = counters();
+  Counters& all = counters();
   const size_t lasting = has_state() && state().lasting_roots ? state().lasting_roots->cache.regions().size() : 0;
   Statistics result{.counters = {{"traces_compiled", all.traces_compiled},
                                  {"regions_entered", all.regions_entered},
@@ -16,7 +16,7 @@ Statistics statistics() {
                                  {"evictions", all.evictions},
                                  {"lasting_regions", lasting}},
                     .compile_seconds = all.compile_seconds,
-                    .groups = {{"not_compiled", {all.not_compiled.begin(), all.not_compiled.end()}}, {"exits", {}}}};
+                    .groups = {{"not_compiled", {all.not_compiled->begin(), all.not_compiled->end()}}, {"exits", {}}}};
   for (size_t kind = 0; kind < kExitKinds; ++kind)
     result.groups.back().second.emplace_back(kExitKindNames[kind], all.exits[kind]);
   auto& declined = result.groups.emplace_back("declined", 0).second;

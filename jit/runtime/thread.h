@@ -1,0 +1,38 @@
+// The state of the runtime that belongs to the thread which runs PHP.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "vm/state/lazy.h"
+
+namespace tj::jit {
+
+using Clock = std::chrono::steady_clock;
+
+// A request may spend only so much time on compiling. This is where its account begins.
+struct Allowance {
+  std::optional<uint64_t> request;  // This is the number of the last request that asked.
+  std::chrono::duration<double> compile_time_at_start{};
+};
+
+struct StressRandom;
+
+struct Thread {
+  bool is_enabled = false;
+  Clock::time_point request_start;
+  Allowance allowance;
+  // This many words were on the stacks at the last search for running regions, which tells what the next will cost.
+  size_t last_stack_words = 0;
+  // An exit keeps its values here while it builds objects. They would leak from the stack, since an allocation that
+  // reaches the memory limit does not return.
+  std::vector<uint64_t> rebuilt_values;
+  vm::Lazy<StressRandom> stress_random;
+};
+
+[[gnu::visibility("hidden")]] extern constinit Thread the_thread;
+inline Thread& thread() { return the_thread; }
+
+}  // namespace tj::jit
