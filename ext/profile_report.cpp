@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/inspect/owners.h"
 #include "jit/inspect/sampler/time_profile.h"
 #include "vm/layout/zend.h"
 
@@ -103,7 +104,7 @@ void describe(const jit::LineProfile& line, Node node) {
 }
 
 void describe_functions(Node functions) {
-  for (const auto& [function, lines] : time_profile->functions()) {
+  for (const auto& [function, lines] : time_profile()->functions()) {
     if (std::ranges::all_of(lines, [](const auto& entry) { return entry.second.time.empty(); })) continue;
     Node node = functions.next_child().set("name", function.name).set_file(function.file);
     Node list = node.set("line", function.first_line).child("lines");
@@ -131,8 +132,8 @@ const char* name_of(jit::RootKind kind) {
 }
 
 void describe_hottest_regions(Node list) {
-  std::vector<const decltype(time_profile->regions)::value_type*> regions;
-  for (const auto& entry : time_profile->regions) regions.push_back(&entry);
+  std::vector<const decltype(time_profile()->regions)::value_type*> regions;
+  for (const auto& entry : time_profile()->regions) regions.push_back(&entry);
   std::ranges::sort(regions, std::greater(), [](const auto* entry) { return entry->second.time.nanoseconds; });
   regions.resize(std::min(regions.size(), kMostRegions));
   for (const auto* entry : regions) {
@@ -147,14 +148,14 @@ void describe_hottest_regions(Node list) {
 }  // namespace
 
 void add_profile_totals(zval* status) {
-  if (time_profile == nullptr) return;
+  if (time_profile() == nullptr) return;
   Node totals = Node(status).child(kProfileKey).child("totals");
   for (size_t activity = 0; activity < jit::kActivityNames.size(); ++activity)
-    totals.child(jit::kActivityNames[activity]).set_time(time_profile->totals()[activity]);
+    totals.child(jit::kActivityNames[activity]).set_time(time_profile()->totals()[activity]);
 }
 
 void finish_profile(zval* status) {
-  if (time_profile == nullptr) return;
+  if (time_profile() == nullptr) return;
   // The script's limit is still in force, and running into it now would lose the whole file.
   zend_set_memory_limit(SIZE_MAX);
   add_profile_totals(status);

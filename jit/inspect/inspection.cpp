@@ -4,6 +4,7 @@
 
 #include "jit/inspect/dump/dump.h"
 #include "jit/inspect/gdb/gdb.h"
+#include "jit/inspect/owners.h"
 #include "jit/inspect/perf/caller_chain.h"
 #include "jit/inspect/perf/perf_file.h"
 #include "jit/inspect/sampler/region_survey.h"
@@ -21,7 +22,7 @@ bool has_native_tools() { return settings().perf != PerfMode::Off || settings().
 void follow_fork() {
   if (!vm::is_script_forking()) return;
   if (settings().perf != PerfMode::Off) perf_file().follow_fork();
-  if (time_profile != nullptr) restart_sampling();
+  if (time_profile() != nullptr) restart_sampling();
 }
 
 class InspectedCompilation final : public CompilationListener {
@@ -31,11 +32,11 @@ class InspectedCompilation final : public CompilationListener {
 
   void on_lowered(ir::Graph& graph, BackendOptions& options) override {
     dump_.attach(options);
-    if (!has_native_tools() && time_profile == nullptr) return;
+    if (!has_native_tools() && time_profile() == nullptr) return;
     provenance_ = trace_provenance(root_, graph, lowered_);
     options.keeps_origins = true;
     options.frame_pointer = has_native_tools();
-    if (time_profile == nullptr || settings().profile != ProfileMode::Full) return;
+    if (time_profile() == nullptr || settings().profile != ProfileMode::Full) return;
     if (options.assembly_dump == nullptr) options.assembly_dump = &own_assembly_;
     assembly_ = options.assembly_dump;
   }
@@ -44,7 +45,7 @@ class InspectedCompilation final : public CompilationListener {
     dump_.graph(graph, lowered_);
     if (code == nullptr) return;
     dump_.code();
-    if (time_profile != nullptr) survey_region(root_, graph, provenance_, *code, listing_of(graph));
+    if (time_profile() != nullptr) survey_region(root_, graph, provenance_, *code, listing_of(graph));
     if (!has_native_tools()) return;
     CodeMap map = CodeMap::of(root_, *code, provenance_);
     if (settings().gdb) register_with_gdb(map);
@@ -67,6 +68,8 @@ class InspectedCompilation final : public CompilationListener {
   const std::string* assembly_ = nullptr;  // if a listing is wanted
 };
 
+}  // namespace
+
 class Inspector final : public Listener {
  public:
   // Not at start-up: a server's workers are forked after that, and a pool has settings of its own.
@@ -78,7 +81,7 @@ class Inspector final : public Listener {
   }
 
   void on_routines(Routines& routines) override {
-    if (time_profile != nullptr) sample_through(routines);
+    if (time_profile() != nullptr) sample_through(routines);
     for (const RoutineFrame& routine : frames_of(routines)) {
       if (settings().gdb) register_with_gdb(routine);
       if (settings().perf == PerfMode::Jitdump) perf_file().add(CodeMap::of(routine));
@@ -97,7 +100,7 @@ class Inspector final : public Listener {
   }
 
   void on_not_compiled(const Root& root, std::string_view reason) override {
-    if (time_profile != nullptr) survey_refusal(root, reason);
+    if (time_profile() != nullptr) survey_refusal(root, reason);
   }
 
   void on_internal_error(const Root& root, const char* invariant) override {
@@ -105,18 +108,13 @@ class Inspector final : public Listener {
   }
 
   void on_exit(const uint8_t* return_address, ExitKind kind) override {
-    if (time_profile != nullptr) time_profile->count_exit(return_address, kind);
+    if (time_profile() != nullptr) time_profile()->count_exit(return_address, kind);
   }
 
  private:
   bool is_started_ = false;
 };
 
-}  // namespace
-
-Listener& inspector() {
-  static auto& only = *new Inspector;
-  return only;
-}
+Listener& inspector() { return *inspected_process().inspector; }
 
 }  // namespace tj::jit

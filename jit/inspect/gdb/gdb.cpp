@@ -7,6 +7,7 @@
 #include "jit/inspect/common/code_table.h"
 #include "jit/inspect/gdb/dwarf.h"
 #include "jit/inspect/gdb/symbol_file.h"
+#include "jit/inspect/owners.h"
 #include "vm/abi/stubs.h"
 #include "vm/bytecode/call_stack.h"
 
@@ -43,48 +44,58 @@ Item* first_definition(const char* name, Item* own) {
   return found != nullptr ? reinterpret_cast<Item*>(found) : own;
 }
 
-GdbDescriptor& descriptor() {
-  static GdbDescriptor* const found = first_definition("__jit_debug_descriptor", &__jit_debug_descriptor);
-  return *found;
-}
+GdbDescriptor& descriptor();
+void stop_at_breakpoint();
 
-class Registration {
+}  // namespace
+
+class GdbRegistration {
  public:
-  explicit Registration(Bytes file)
+  explicit GdbRegistration(Bytes file)
       : file_(std::move(file)), entry_{descriptor().first, nullptr, file_.view().data(), file_.size()} {
     if (entry_.next != nullptr) entry_.next->previous = &entry_;
     descriptor().first = &entry_;
     notify(GdbDescriptor::Action::Register);
   }
-  ~Registration() {
+  ~GdbRegistration() {
     (entry_.previous != nullptr ? entry_.previous->next : descriptor().first) = entry_.next;
     if (entry_.next != nullptr) entry_.next->previous = entry_.previous;
     notify(GdbDescriptor::Action::Unregister);
   }
-  Registration(const Registration&) = delete;
-  Registration& operator=(const Registration&) = delete;
+  GdbRegistration(const GdbRegistration&) = delete;
+  GdbRegistration& operator=(const GdbRegistration&) = delete;
 
  private:
   void notify(GdbDescriptor::Action action) {
-    static const auto breakpoint = first_definition("__jit_debug_register_code", &__jit_debug_register_code);
     descriptor().action = action;
     descriptor().changed = &entry_;
-    breakpoint();
+    stop_at_breakpoint();
   }
 
   Bytes file_;
   GdbEntry entry_;
 };
 
+struct RegisteredCode {
+  const uint8_t* start;
+  uint32_t size;
+  std::unique_ptr<GdbRegistration> registration{};
+};
+
+struct GdbInterface {
+  GdbDescriptor* descriptor = first_definition("__jit_debug_descriptor", &__jit_debug_descriptor);
+  void (*breakpoint)() = first_definition("__jit_debug_register_code", &__jit_debug_register_code);
+  CodeTable<RegisteredCode> registered;
+};
+
+namespace {
+
+GdbDescriptor& descriptor() { return *inspected_process().gdb->descriptor; }
+void stop_at_breakpoint() { inspected_process().gdb->breakpoint(); }
+
 void add(const CodeMap& code, const Bytes& frame) {
-  struct RegisteredCode {
-    const uint8_t* start;
-    uint32_t size;
-    std::unique_ptr<Registration> registration{};
-  };
-  static auto& registered = *new CodeTable<RegisteredCode>;
-  RegisteredCode& entry = registered.add({code.start, code.size});
-  entry.registration = std::make_unique<Registration>(symbol_file(code, frame));
+  RegisteredCode& entry = inspected_process().gdb->registered.add({code.start, code.size});
+  entry.registration = std::make_unique<GdbRegistration>(symbol_file(code, frame));
 }
 
 }  // namespace
@@ -93,7 +104,7 @@ void register_with_gdb(const CodeMap& region) { add(region, dwarf::region_frame(
 void register_with_gdb(const RoutineFrame& routine) { add(CodeMap::of(routine), dwarf::routine_frame(routine)); }
 
 void register_stubs_with_gdb() {
-  new Registration(unwinding_file(dwarf::borrowed_frame(vm::stub_code(), vm::landmarks().inside_interpreter)));
+  new GdbRegistration(unwinding_file(dwarf::borrowed_frame(vm::stub_code(), vm::landmarks().inside_interpreter)));
 }
 
 }  // namespace tj::jit

@@ -1,7 +1,6 @@
 #include "jit/inspect/perf/caller_chain.h"
 
-#include <unordered_map>
-
+#include "jit/inspect/owners.h"
 #include "jit/inspect/perf/perf_file.h"
 #include "vm/abi/frame_chain.h"
 #include "vm/bytecode/call_stack.h"
@@ -14,17 +13,13 @@ namespace {
 
 // Each entry pays for the walk, and perf keeps 127 frames in all.
 constexpr size_t kMostCallers = 64;
-constexpr size_t kMostNames = 1 << 18;
-
-decltype(Routines::enter) plain_enter;
 
 const uint8_t* address_for(const vm::Function* function) {
-  static std::array<uint8_t, kMostNames> named_bytes;
-  static auto& addresses = *new std::unordered_map<uint64_t, const uint8_t*>;
+  auto& addresses = *inspected_process().caller_chain.addresses;
   const uint64_t hash = vm::name_hash(function);
   if (const auto known = addresses.find(hash); known != addresses.end()) return known->second;
-  if (addresses.size() == kMostNames) return nullptr;
-  const uint8_t* address = &named_bytes[addresses.size()];
+  if (addresses.size() == CallerChain::kMostNames) return nullptr;
+  const uint8_t* address = &inspected_process().caller_chain.named_bytes[addresses.size()];
   const auto [name, file, line] = vm::name_of(function);
   perf_file().add({address, 1, file.empty() ? vm::printable(name) : symbol_name(name, file, line)});
   return addresses[hash] = address;
@@ -41,11 +36,14 @@ const void* enter_with_callers(void* frame, const void* code) {
     }
   }
   if (count != 0) links[count - 1].next = nullptr;
-  return plain_enter(frame, vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
+  return inspected_process().caller_chain.plain_enter(frame,
+                                                      vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
 }
 
 }  // namespace
 
-void chain_callers_on_entry(Routines& routines) { plain_enter = std::exchange(routines.enter, enter_with_callers); }
+void chain_callers_on_entry(Routines& routines) {
+  inspected_process().caller_chain.plain_enter = std::exchange(routines.enter, enter_with_callers);
+}
 
 }  // namespace tj::jit

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "jit/config/settings.h"
+#include "jit/inspect/owners.h"
 #include "jit/inspect/perf/jitdump.h"
 
 namespace tj::jit {
@@ -18,10 +19,7 @@ bool is_jitdump() { return settings().perf == PerfMode::Jitdump; }
 
 }  // namespace
 
-PerfFile& perf_file() {
-  static auto* const file = new PerfFile;
-  return *file;
-}
+PerfFile& perf_file() { return *inspected_process().perf_file; }
 
 void PerfFile::add(CodeMap code) {
   if (owner_ != getpid()) create();

@@ -4,6 +4,7 @@
 
 #include "ir/analysis/cfg.h"
 #include "ir/text/printer.h"
+#include "jit/inspect/owners.h"
 
 namespace tj::jit {
 namespace {
@@ -15,7 +16,7 @@ using vm::Opcode;
 constexpr uint32_t kMostSearches = 32;
 
 FunctionKey key_of(const vm::Code& code) {
-  return {time_profile->intern(code.file()), time_profile->intern(code.name()), code.decode(0).line};
+  return {time_profile()->intern(code.file()), time_profile()->intern(code.name()), code.decode(0).line};
 }
 
 // Recordings only grow, so the later of two facts says all that the earlier did.
@@ -49,7 +50,7 @@ class Survey {
     SampledCode::Span span{code.offset, code.block, visit.line, inside, below, detail, may_call_builtin};
     if (const std::string_view builtin = builtin_called(origin, visit.instr); !builtin.empty()) {
       span.below = Activity::Builtin;
-      span.detail = time_profile->intern(builtin);
+      span.detail = time_profile()->intern(builtin);
     }
     return span;
   }
@@ -95,7 +96,7 @@ class Survey {
     // Such an opline slows its whole function, even if it never runs.
     for (uint32_t index = 0; code.has_exposed_variables && !code.is_script && index < code.size; ++index) {
       if (const std::string_view construct = vm::access_by_name(code.opline(index)); !construct.empty())
-        add_fact(time_profile->line(key, code.decode(index).line),
+        add_fact(time_profile()->line(key, code.decode(index).line),
                  {SiteFact::Kind::AccessByName, std::string(construct)});
     }
     return key;
@@ -104,7 +105,7 @@ class Survey {
   // A site that has seen many types or classes costs nothing where the compiler could tell which one it has.
   void examine(const Origin& origin, Visit& visit) {
     const Profile& profile = *origin.profile;
-    visit.line = &time_profile->line(function_of(profile), visit.instr.line);
+    visit.line = &time_profile()->line(function_of(profile), visit.instr.line);
     if (origin.declined && visit.calls_handler) {
       const char* reason = kDeclineNames[static_cast<size_t>(*origin.declined)];
       add_fact(*visit.line, {SiteFact::Kind::Declined, vm::opcode_name(visit.instr.opcode), {reason}});
@@ -121,7 +122,7 @@ class Survey {
     }
     if (!visit.mixes_types || ++searches_ > kMostSearches) return;
     for (auto& [line, change] : unseen_changes(profile, visit.instr))
-      add_fact(time_profile->line(function_of(profile), line), std::move(change));
+      add_fact(time_profile()->line(function_of(profile), line), std::move(change));
   }
 
   // Samples land a little after their cause, so they are told apart no more finely than by line.
@@ -149,7 +150,7 @@ class Survey {
 }  // namespace
 
 Listing list_graph(const ir::Graph& graph, std::span<const Provenance> provenance) {
-  const TimeProfile::Lock lock(*time_profile);
+  const TimeProfile::Lock lock(*time_profile());
   Listing listing;
   listing.time.resize(graph.block_count());
   const ir::Cfg cfg(graph);
@@ -162,7 +163,7 @@ Listing list_graph(const ir::Graph& graph, std::span<const Provenance> provenanc
       const Origin& origin = provenance[graph[ref].origin];
       const vm::Code& code = origin.profile->code;
       instructions.push_back(
-          {ir::print(graph, ref), time_profile->intern(code.file()), code.decode(origin.index).line});
+          {ir::print(graph, ref), time_profile()->intern(code.file()), code.decode(origin.index).line});
     }
   }
   return listing;
@@ -170,9 +171,9 @@ Listing list_graph(const ir::Graph& graph, std::span<const Provenance> provenanc
 
 void survey_region(const Root& root, const ir::Graph& graph, std::span<const Provenance> provenance,
                    const MachineCode& code, std::optional<Listing> listing) {
-  const TimeProfile::Lock lock(*time_profile);
+  const TimeProfile::Lock lock(*time_profile());
   const vm::Code& function = root.profile->code;
-  RegionProfile& region = time_profile->regions[{key_of(function), function.decode(root.start).line, root.kind}];
+  RegionProfile& region = time_profile()->regions[{key_of(function), function.decode(root.start).line, root.kind}];
   ++region.compilations;
   region.code_bytes = code.size;
   if (listing) region.listing = std::make_shared<Listing>(std::move(*listing));
@@ -181,13 +182,13 @@ void survey_region(const Root& root, const ir::Graph& graph, std::span<const Pro
   const Survey survey(graph, provenance);
   sampled.spans.reserve(code.origins.size());
   for (const CodeOrigin& origin : code.origins) sampled.spans.push_back(survey.span_for(origin));
-  time_profile->code.add(std::move(sampled));
+  time_profile()->code.add(std::move(sampled));
 }
 
 void survey_refusal(const Root& root, std::string_view reason) {
-  const TimeProfile::Lock lock(*time_profile);
+  const TimeProfile::Lock lock(*time_profile());
   const vm::Code& code = root.profile->code;
-  add_fact(time_profile->line(key_of(code), code.decode(root.start).line),
+  add_fact(time_profile()->line(key_of(code), code.decode(root.start).line),
            {SiteFact::Kind::NotCompiled, std::string(reason)});
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "jit/backend/unwinding.h"
+#include "jit/inspect/owners.h"
 #include "jit/inspect/sampler/sample_clock.h"
 #include "jit/inspect/sampler/time_profile.h"
 #include "jit/runtime/state.h"
@@ -23,12 +24,8 @@ namespace {
 constexpr int kSignal = SIGURG;
 constexpr int kMostFrames = 200;
 
-SampleClock sample_clock;
-bool is_sampling = false;
-struct sigaction previous_action;
-uint64_t last_sample_at = 0;
-Routines routines;
-decltype(frames_of(routines)) routine_frames;
+Sampler& sampler() { return inspected_process().sampler; }
+SampleTiming& timing() { return inspected_thread().timing; }
 
 uint64_t processor_nanoseconds() {
   timespec now{};
@@ -47,7 +44,7 @@ struct NativeStack {
 
   bool find_region(const uint8_t* at) {
     address = at;
-    return (code = time_profile->code.find(at)) != nullptr;
+    return (code = time_profile()->code.find(at)) != nullptr;
   }
 };
 
@@ -60,8 +57,9 @@ uintptr_t value_of(_Unwind_Context* frame, uint8_t reg) {
 }
 
 void leave_routine(NativeStack& stack, const RoutineFrame& routine, _Unwind_Context* frame, bool is_interrupted) {
-  if (routine.start == routines.leave || routine.start == routines.uncompiled) return;  // they run the interpreter
-  if (!stack.activity) stack.activity = routine.start == routines.exit ? Activity::Exit : Activity::Helper;
+  if (routine.start == sampler().routines.leave || routine.start == sampler().routines.uncompiled)
+    return;  // they run the interpreter
+  if (!stack.activity) stack.activity = routine.start == sampler().routines.exit ? Activity::Exit : Activity::Helper;
   if (!is_interrupted) stack.find_region(call_before(value_of(frame, routine.base) + routine.offset - sizeof(void*)));
 }
 
@@ -80,7 +78,7 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* any_stack) {
       stack.find_region(address);
     return _URC_END_OF_STACK;
   }
-  for (const RoutineFrame& routine : routine_frames) {
+  for (const RoutineFrame& routine : sampler().routine_frames) {
     if (address < routine.start || address >= routine.end) continue;
     leave_routine(stack, routine, frame, is_interrupted != 0);
     return _URC_END_OF_STACK;
@@ -101,12 +99,12 @@ void add_region_sample(const NativeStack& stack, uint64_t nanoseconds) {
   stack.code->region->time.add(nanoseconds);
   if (Listing* listing = stack.code->listing.get(); listing != nullptr && span.block < listing->time.size())
     listing->time[span.block].add(nanoseconds);
-  if (stack.is_inside) return time_profile->add_sample(span.line, span.inside, {}, nanoseconds);
-  if (stack.activity) return time_profile->add_sample(span.line, *stack.activity, span.detail, nanoseconds);
+  if (stack.is_inside) return time_profile()->add_sample(span.line, span.inside, {}, nanoseconds);
+  if (stack.activity) return time_profile()->add_sample(span.line, *stack.activity, span.detail, nanoseconds);
   const auto frame = span.may_call_builtin ? vm::sample_frame(0) : std::nullopt;
   if (frame && !frame->builtin.empty())
-    return time_profile->add_sample(span.line, Activity::Builtin, frame->builtin, nanoseconds);
-  time_profile->add_sample(span.line, span.below, span.detail, nanoseconds);
+    return time_profile()->add_sample(span.line, Activity::Builtin, frame->builtin, nanoseconds);
+  time_profile()->add_sample(span.line, span.below, span.detail, nanoseconds);
 }
 
 // Whether it is work that compiled code would have too. Most handlers are functions that the interpreter calls, but
@@ -118,40 +116,40 @@ bool is_helper(const NativeStack& stack, vm::Opcode opcode) {
 }
 
 void add_sample(uint64_t nanoseconds) {
-  if (time_profile->is_locked()) return time_profile->add_sample(nullptr, Activity::Compiler, {}, nanoseconds);
+  if (time_profile()->is_locked()) return time_profile()->add_sample(nullptr, Activity::Compiler, {}, nanoseconds);
   NativeStack stack;
   _Unwind_Backtrace(visit, &stack);
   if (stack.code != nullptr) return add_region_sample(stack, nanoseconds);
   const bool has_frames =
       !stack.activity || stack.activity == Activity::ArrayCopy || stack.activity == Activity::Collector;
   const auto frame = has_frames ? vm::sample_frame(stack.opline) : std::nullopt;
-  if (!frame) return time_profile->add_sample(nullptr, stack.activity.value_or(Activity::Other), {}, nanoseconds);
-  LineProfile* line = &time_profile->line({frame->file, frame->function, frame->first_line}, frame->line);
+  if (!frame) return time_profile()->add_sample(nullptr, stack.activity.value_or(Activity::Other), {}, nanoseconds);
+  LineProfile* line = &time_profile()->line({frame->file, frame->function, frame->first_line}, frame->line);
   if (!frame->builtin.empty())
-    return time_profile->add_sample(line, stack.activity.value_or(Activity::Builtin), frame->builtin, nanoseconds);
+    return time_profile()->add_sample(line, stack.activity.value_or(Activity::Builtin), frame->builtin, nanoseconds);
   const auto [activity, detail] =
       work_of(frame->opcode, is_helper(stack, frame->opcode) ? Activity::Helper : Activity::Interpreter);
-  time_profile->add_sample(line, stack.activity.value_or(activity), detail, nanoseconds);
+  time_profile()->add_sample(line, stack.activity.value_or(activity), detail, nanoseconds);
 }
 
 // A sample stands for all the processor time since the last, which includes the kernel's but not this handler's.
 void on_signal(int /*signal*/) {
   const int error = errno;
-  add_sample(processor_nanoseconds() - last_sample_at);
-  sample_clock.ask_for_next();
-  last_sample_at = processor_nanoseconds();
+  add_sample(processor_nanoseconds() - timing().last_sample_at);
+  timing().clock.ask_for_next();
+  timing().last_sample_at = processor_nanoseconds();
   errno = error;
 }
 
 void start_clock() {
-  sample_clock.start(kSignal, settings().profile == ProfileMode::Full);
-  last_sample_at = processor_nanoseconds();
+  timing().clock.start(kSignal, settings().profile == ProfileMode::Full);
+  timing().last_sample_at = processor_nanoseconds();
 }
 
 }  // namespace
 
 void start_sampling() {
-  time_profile = new TimeProfile;
+  inspected_process().time_profile = new TimeProfile;
   // The unwinder sets itself up at its first use, which must not be in a signal handler.
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_NO_REASON; }, nullptr);
   struct sigaction action {};
@@ -159,30 +157,30 @@ void start_sampling() {
   action.sa_flags = SA_RESTART;
   // PHP's handler for the time limit may never return.
   sigfillset(&action.sa_mask);
-  last_sample_at = processor_nanoseconds();
-  sigaction(kSignal, &action, &previous_action);
-  is_sampling = true;
+  timing().last_sample_at = processor_nanoseconds();
+  sigaction(kSignal, &action, &sampler().previous_action);
+  sampler().is_sampling = true;
   vm::watch_signal_claims(kSignal, stop_sampling);
   start_clock();
 }
 
 void restart_sampling() {
-  sample_clock.abandon();
-  time_profile->forget_counts();
-  if (is_sampling) start_clock();
+  timing().clock.abandon();
+  time_profile()->forget_counts();
+  if (sampler().is_sampling) start_clock();
 }
 
 void stop_sampling() {
-  if (!std::exchange(is_sampling, false)) return;
-  sample_clock.stop();
+  if (!std::exchange(sampler().is_sampling, false)) return;
+  timing().clock.stop();
   vm::stop_watching_signal_claims();
-  sigaction(kSignal, &previous_action, nullptr);
+  sigaction(kSignal, &sampler().previous_action, nullptr);
 }
 
 void sample_through(const Routines& shared) {
-  const TimeProfile::Lock lock(*time_profile);
-  routines = shared;
-  routine_frames = frames_of(shared);
+  const TimeProfile::Lock lock(*time_profile());
+  sampler().routines = shared;
+  sampler().routine_frames = frames_of(shared);
 }
 
 }  // namespace tj::jit

@@ -22,8 +22,6 @@ class Pages final : public std::pmr::memory_resource {
 
 }  // namespace
 
-TimeProfile* time_profile = nullptr;
-
 std::pair<Activity, std::string_view> work_of(vm::Opcode opcode, Activity otherwise) {
   using enum vm::Opcode;
   if (opcode == Echo) return {Activity::Builtin, "echo"};

@@ -156,7 +156,4 @@ class TimeProfile {
   std::atomic<bool> is_locked_ = false;
 };
 
-// Null unless the process is being profiled.
-extern TimeProfile* time_profile;
-
 }  // namespace tj::jit

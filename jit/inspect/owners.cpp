@@ -1,0 +1,8 @@
+#include "jit/inspect/owners.h"
+
+namespace tj::jit {
+
+constinit InspectedProcess the_inspected_process;
+constinit InspectedThread the_inspected_thread;
+
+}  // namespace tj::jit
