@@ -1,10 +1,32 @@
 // Whether the JIT runs: it does during a request's script, if tracejit.enable is on and nothing rules it out.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <optional>
 #include <string>
 
 namespace tj::ext {
+
+struct ProcessActivation {
+  bool has_engine_started = false;
+  bool has_served_request = false;
+  bool has_all_conflicts = false;       // They have been looked for after every extension's start-up.
+  std::optional<std::string> obstacle;  // This is the reason that rules the JIT out.
+  // The obstacle is logged once. The flag is in shared memory if all workers inherit the obstacle.
+  std::atomic_flag own_log_flag;
+  std::atomic_flag* obstacle_logged = &own_log_flag;
+  bool other_executor_logged = false;
+};
+
+struct ThreadActivation {
+  enum class Phase : uint8_t { OutsideRequest, ModulesStarting, ScriptRunning };
+
+  Phase phase = Phase::OutsideRequest;
+  bool is_wanted = false;
+  bool has_other_executor = false;
+  std::optional<bool> jit_enabled;  // This is what the JIT was last told.
+};
 
 // The value of tracejit.enable.
 void set_wanted(bool wanted);

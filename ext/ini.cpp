@@ -5,6 +5,7 @@
 
 #include "ext/activation.h"
 #include "ext/ini_values.h"
+#include "ext/owners.h"
 #include "ext/stats_file.h"
 #include "jit/runtime/runtime.h"
 #include "vm/hooks/hooks.h"
@@ -104,14 +105,6 @@ std::string format_size(size_t bytes) {
   return bytes % kMebibyte == 0 ? std::to_string(bytes / kMebibyte) + "M" : std::to_string(bytes);
 }
 
-struct Option {
-  const char* name;
-  uint8_t level;
-  std::string default_value;
-  bool (*set)(std::string_view text);  // changes nothing if the text is bad
-  std::string accepts;
-};
-
 std::vector<Option> describe_options() {
   using std::to_string;
   const Settings defaults;
@@ -143,10 +136,6 @@ std::vector<Option> describe_options() {
   };
 }
 
-// The engine keeps pointers into both.
-std::vector<Option> options;
-std::vector<zend_ini_entry_def> definitions;
-
 int on_modify(zend_ini_entry*, zend_string* value, void* argument, void*, void*, int) {
   const Option& option = *static_cast<const Option*>(argument);
   if (!value) value = ZSTR_EMPTY_ALLOC();
@@ -159,6 +148,7 @@ int on_modify(zend_ini_entry*, zend_string* value, void* argument, void*, void*,
 }  // namespace
 
 void register_ini_options(int module_number, int module_type) {
+  auto& [options, definitions] = process().ini;
   options = describe_options();
   definitions.assign(options.size() + 1, {});  // the last one ends the list
   for (size_t index = 0; index < options.size(); ++index) {

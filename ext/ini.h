@@ -1,7 +1,27 @@
 // The tracejit.* ini options.
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "vm/layout/zend.h"
+
 namespace tj::ext {
+
+struct Option {
+  const char* name;
+  uint8_t level;
+  std::string default_value;
+  bool (*set)(std::string_view text);  // It changes nothing if the text is bad.
+  std::string accepts;
+};
+
+// The engine keeps pointers into both.
+struct IniOptions {
+  std::vector<Option> options;
+  std::vector<zend_ini_entry_def> definitions;
+};
 
 // For MINIT. Applies the configured values.
 void register_ini_options(int module_number, int module_type);

@@ -6,6 +6,7 @@
 
 #include "ext/activation.h"
 #include "ext/ini.h"
+#include "ext/owners.h"
 #include "ext/stats_file.h"
 #include "ext/status.h"
 #include "jit/inspect/inspection.h"
@@ -18,8 +19,6 @@ namespace {
 
 constexpr char kName[] = "tracejit";
 
-bool loaded_as_zend_extension;
-
 zend_extension describe_zend_extension();
 
 // The reason, if they cannot be installed.
@@ -27,7 +26,8 @@ std::optional<std::string> try_installing_hooks(int module_type) {
   if (module_type == MODULE_TEMPORARY) {
     return "it was loaded by dl(), which is too late; write extension=tracejit in php.ini instead";
   }
-  if (loaded_as_zend_extension) return "it was loaded with zend_extension=; write extension= in that line instead";
+  if (process().is_loaded_as_zend_extension)
+    return "it was loaded with zend_extension=; write extension= in that line instead";
   // Stubs in opcache's memory would crash the workers that share it and have not loaded the module at this address.
   if (php_get_module_initialized()) {
     return "it was loaded for one pool, which is too late; write extension=tracejit in php.ini instead, and "
@@ -57,7 +57,7 @@ zend_result stop_module(int type, int module_number) {
   if (has_served_request()) write_stats_file();
   vm::uninstall_hooks();
   forget_startup();
-  loaded_as_zend_extension = false;
+  process().is_loaded_as_zend_extension = false;
   zend_unregister_ini_entries_ex(module_number, type);
   return SUCCESS;
 }
@@ -108,7 +108,7 @@ zend_module_entry module_entry = {
 // Loaded this way, the hooks could end up inside opcache's. The module starts only to say what to write instead.
 int start_as_zend_extension(zend_extension*) {
   if (zend_hash_str_exists(&module_registry, ZEND_STRL(kName))) return SUCCESS;
-  loaded_as_zend_extension = true;
+  process().is_loaded_as_zend_extension = true;
   return zend_startup_module(&module_entry);
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "ext/owners.h"
 #include "ext/profile_report.h"
 #include "ext/status.h"
 #include "jit/inspect/sampler/sampler.h"
@@ -21,10 +22,6 @@ extern "C" {
 
 namespace tj::ext {
 namespace {
-
-std::string path_pattern;
-// What a relative path starts from. Scripts and servers change directory before the file is written.
-std::string base_directory;
 
 std::optional<std::string> expand(std::string_view pattern) {
   std::string path;
@@ -87,10 +84,9 @@ int write_file(const std::string& path, std::string_view text) {
 
 bool set_stats_path(std::string_view pattern) {
   if (!expand(pattern)) return false;
-  path_pattern = pattern;
-  base_directory.clear();
+  process().stats_path = {std::string(pattern), ""};
   if (char directory[PATH_MAX]; !pattern.empty() && pattern.front() != '/' && getcwd(directory, sizeof(directory))) {
-    base_directory = std::string(directory) + "/";
+    process().stats_path.base_directory = std::string(directory) + "/";
   }
   return true;
 }
@@ -98,8 +94,9 @@ bool set_stats_path(std::string_view pattern) {
 void write_stats_file() {
   // Even if the option has since been reset, for the signal's handler is about to be unloaded.
   jit::stop_sampling();
-  if (path_pattern.empty()) return;
-  const std::string path = base_directory + expand(path_pattern).value_or(path_pattern);
+  const auto& [pattern, base_directory] = process().stats_path;
+  if (pattern.empty()) return;
+  const std::string path = base_directory + expand(pattern).value_or(pattern);
   const int error = write_file(path, status_as_json());
   if (error == 0) return;
   const char* cause = error == ELOOP ? "it is a symbolic link" : std::strerror(error);
