@@ -40,12 +40,13 @@ std::optional<std::string> try_installing_hooks(int module_type) {
   if (!vm::install_hooks({finish_startup, start_script, yield_to_other_executor}, describe_zend_extension())) {
     return std::string("shared memory cannot be mapped (") + std::strerror(errno) + "); raise the process's limits";
   }
-  jit::start_process(jit::inspector(), rule_out);
+  jit::start_process(rule_out);
   return std::nullopt;
 }
 
 zend_result start_module(int type, int module_number) {
   register_ini_options(module_number, type);
+  jit::set_listener(jit::inspector());
   if (const std::optional<std::string> reason = try_installing_hooks(type)) {
     rule_out(*reason);
     finish_startup();

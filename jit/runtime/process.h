@@ -14,7 +14,7 @@ struct State;
 struct Process {
   // It is null until the first opline gets hot. It is never destroyed: exit() may come while compiled code is running.
   State* state = nullptr;
-  // start_process() sets these two.
+  // These two are set at the module's start.
   Listener* listener = nullptr;
   void (*give_up)(const std::string& reason) = nullptr;
   std::vector<std::string_view> pass_names;  // It is filled at its first use.

@@ -108,8 +108,9 @@ void give_up(const std::string& reason) { process().give_up(reason); }
 
 const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
 
-void start_process(Listener& listener, void (*give_up)(const std::string& reason)) {
-  process().listener = &listener;
+void set_listener(Listener& listener) { process().listener = &listener; }
+
+void start_process(void (*give_up)(const std::string& reason)) {
   process().give_up = give_up;
   vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();

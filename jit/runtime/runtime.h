@@ -17,8 +17,10 @@ std::span<const std::string_view> pass_names();
 
 class Listener;
 
+// It must come before the first request, even in a process whose hooks cannot be installed.
+void set_listener(Listener& listener);
 // Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
-void start_process(Listener& listener, void (*give_up)(const std::string& reason));
+void start_process(void (*give_up)(const std::string& reason));
 // Loads the compiler's libraries now if they may be out of reach at the first compilation. Gives why that failed.
 std::optional<std::string> load_libraries();
 void start_request();
