@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/inspect/owners.h"
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/sampler/time_profile.h"
 #include "vm/layout/zend.h"
 

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/dump/dump.h"
 #include "jit/inspect/gdb/gdb.h"
-#include "jit/inspect/owners.h"
 #include "jit/inspect/perf/caller_chain.h"
 #include "jit/inspect/perf/perf_file.h"
 #include "jit/inspect/sampler/region_survey.h"

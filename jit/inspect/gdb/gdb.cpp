@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "jit/inspect/common/code_table.h"
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/gdb/dwarf.h"
 #include "jit/inspect/gdb/symbol_file.h"
-#include "jit/inspect/owners.h"
 #include "vm/abi/stubs.h"
 #include "vm/bytecode/call_stack.h"
 

@@ -1,6 +1,8 @@
 #include "jit/inspect/perf/caller_chain.h"
 
-#include "jit/inspect/owners.h"
+#include <unordered_map>
+
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/perf/perf_file.h"
 #include "vm/abi/frame_chain.h"
 #include "vm/bytecode/call_stack.h"
@@ -9,17 +11,23 @@
 
 namespace tj::jit {
 
+struct CallerChain {
+  decltype(Routines::enter) plain_enter = nullptr;
+  std::unordered_map<uint64_t, const uint8_t*> addresses;  // The key is the hash of a function's name.
+};
+
 namespace {
 
 // Each entry pays for the walk, and perf keeps 127 frames in all.
 constexpr size_t kMostCallers = 64;
 
 const uint8_t* address_for(const vm::Function* function) {
-  auto& addresses = *inspected_process().caller_chain.addresses;
+  const auto& named_bytes = inspected_process().named_bytes;
+  auto& addresses = inspected_process().caller_chain->addresses;
   const uint64_t hash = vm::name_hash(function);
   if (const auto known = addresses.find(hash); known != addresses.end()) return known->second;
-  if (addresses.size() == CallerChain::kMostNames) return nullptr;
-  const uint8_t* address = &inspected_process().caller_chain.named_bytes[addresses.size()];
+  if (addresses.size() == named_bytes.size()) return nullptr;
+  const uint8_t* address = &named_bytes[addresses.size()];
   const auto [name, file, line] = vm::name_of(function);
   perf_file().add({address, 1, file.empty() ? vm::printable(name) : symbol_name(name, file, line)});
   return addresses[hash] = address;
@@ -36,14 +44,14 @@ const void* enter_with_callers(void* frame, const void* code) {
     }
   }
   if (count != 0) links[count - 1].next = nullptr;
-  return inspected_process().caller_chain.plain_enter(frame,
-                                                      vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
+  return inspected_process().caller_chain->plain_enter(frame,
+                                                       vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
 }
 
 }  // namespace
 
 void chain_callers_on_entry(Routines& routines) {
-  inspected_process().caller_chain.plain_enter = std::exchange(routines.enter, enter_with_callers);
+  inspected_process().caller_chain->plain_enter = std::exchange(routines.enter, enter_with_callers);
 }
 
 }  // namespace tj::jit

@@ -5,22 +5,9 @@
 // whose return address is a byte that the jitdump names after it. Nothing but perf follows it.
 #pragma once
 
-#include <array>
-#include <unordered_map>
-
 #include "jit/backend/routines.h"
-#include "vm/state/lazy.h"
 
 namespace tj::jit {
-
-struct CallerChain {
-  static constexpr size_t kMostNames = 1 << 18;
-
-  decltype(Routines::enter) plain_enter = nullptr;
-  vm::Lazy<std::unordered_map<uint64_t, const uint8_t*>> addresses;  // The key is the hash of a function's name.
-  // Only the addresses of these bytes are used, so they take no memory.
-  std::array<uint8_t, kMostNames> named_bytes{};
-};
 
 // Replaces Routines::enter.
 void chain_callers_on_entry(Routines& routines);

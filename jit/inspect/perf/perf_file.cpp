@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "jit/config/settings.h"
-#include "jit/inspect/owners.h"
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/perf/jitdump.h"
 
 namespace tj::jit {

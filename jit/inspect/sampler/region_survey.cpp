@@ -4,7 +4,7 @@
 
 #include "ir/analysis/cfg.h"
 #include "ir/text/printer.h"
-#include "jit/inspect/owners.h"
+#include "jit/inspect/common/owners.h"
 
 namespace tj::jit {
 namespace {

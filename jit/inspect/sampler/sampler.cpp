@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "jit/backend/unwinding.h"
-#include "jit/inspect/owners.h"
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/sampler/sample_clock.h"
 #include "jit/inspect/sampler/time_profile.h"
 #include "jit/runtime/state.h"
@@ -17,6 +17,22 @@
 #include "vm/hooks/signals.h"
 
 namespace tj::jit {
+
+// Making these two allocates, so start_sampling() uses both before the first signal can come.
+struct Sampler {
+  bool is_sampling = false;
+  struct sigaction previous_action {};
+  // A sample has to recognise the routines and to unwind through them.
+  Routines routines{};
+  decltype(frames_of(routines)) routine_frames{};
+};
+
+// A thread is sampled by its own processor time.
+struct SampleTiming {
+  SampleClock clock;
+  uint64_t last_sample_at = 0;  // This is in nanoseconds of that time.
+};
+
 namespace {
 
 // It is ignored by default, so a stray one harms neither a program that takes this one's place nor a script that
@@ -24,8 +40,8 @@ namespace {
 constexpr int kSignal = SIGURG;
 constexpr int kMostFrames = 200;
 
-Sampler& sampler() { return inspected_process().sampler; }
-SampleTiming& timing() { return inspected_thread().timing; }
+Sampler& sampler() { return *inspected_process().sampler; }
+SampleTiming& timing() { return *inspected_thread().timing; }
 
 uint64_t processor_nanoseconds() {
   timespec now{};

@@ -1,8 +1,10 @@
-// The state of inspection, by owner. None of it takes memory until a tool is on.
+// The state of inspection, by owner. Each tool defines its own part, which is made at its first use.
 #pragma once
 
-#include "jit/inspect/perf/caller_chain.h"
-#include "jit/inspect/sampler/sampler.h"
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
 #include "vm/state/lazy.h"
 
 namespace tj::jit {
@@ -10,7 +12,10 @@ namespace tj::jit {
 class Inspector;
 class PerfFile;
 class TimeProfile;
+struct CallerChain;
 struct GdbInterface;
+struct Sampler;
+struct SampleTiming;
 
 // Every member starts as zeros, so the object takes no room in the module's file.
 struct InspectedProcess {
@@ -19,12 +24,14 @@ struct InspectedProcess {
   vm::Lazy<GdbInterface> gdb;
   // It is never destroyed, because a sample may come during exit().
   TimeProfile* time_profile = nullptr;
-  Sampler sampler;
-  CallerChain caller_chain;
+  vm::Lazy<Sampler> sampler;
+  vm::Lazy<CallerChain> caller_chain;
+  // The caller chain names each of these after a function. Only their addresses are used, so they take no memory.
+  std::array<uint8_t, size_t{1} << 18> named_bytes{};
 };
 
 struct InspectedThread {
-  SampleTiming timing;
+  vm::Lazy<SampleTiming> timing;
 };
 
 // A hidden symbol is addressed directly, rather than through the global offset table.

@@ -1,4 +1,4 @@
-#include "jit/inspect/owners.h"
+#include "jit/inspect/common/owners.h"
 
 namespace tj::jit {
 
