@@ -182,8 +182,8 @@ void Merger::run(Environment& merged) {
   b_.enter(join_);
 }
 
-// The unreported temporaries that cannot pass the join: another edge knows nothing of the slot, which may even hold garbage there, or
-// has a value in it that the collector is not to hear of.
+// The unreported temporaries that cannot pass the join: another edge knows nothing of the slot, which may even hold
+// garbage there, or has a value in it that the collector is not to hear of.
 ir::Vector<SlotKey> lopsided_suspects(const ir::Graph& graph, std::span<Edge> edges) {
   ir::Vector<SlotKey> keys;
   for (const Edge& reporter : edges) {

@@ -60,9 +60,9 @@ struct Value {
   ir::Ref payload{};  // none if no type in `types` has one; a Float just if `types` is kDouble
   vm::TypeSet types = 0;
   Memory memory = Memory::Unknown;  // of what an indirect value points at
-  // Of a temporary: the interpreter would have reported it to the cycle collector by now, as a suspect. The engine frees
-  // temporaries without doing so, which could leave a cycle that nothing finds. So it is reported wherever it passes to
-  // the engine. A variable or the heap that takes it clears this, since their releases do report.
+  // Of a temporary: the interpreter would have reported it to the cycle collector by now, as a suspect. The engine
+  // frees temporaries without doing so, which could leave a cycle that nothing finds. So it is reported wherever it
+  // passes to the engine. A variable or the heap that takes it clears this, since their releases do report.
   bool is_unreported = false;
   Lender lender = kOwned;
   const vm::Class* exact_class = nullptr;      // if it is an object
