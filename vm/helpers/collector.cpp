@@ -79,4 +79,16 @@ void collect_if_due() {
     thread().collector.unchecked_suspects = kSuspectsBetweenChecks - kSuspectsAfterRefusal;
 }
 
+// A collection forgets the suspects that it finds alive, and the engine frees temporaries without reporting them.
+void collect_at_interrupt(Frame* frame) {
+  if (EG(exception) != nullptr) return;
+  // A built-in's arguments are about to be freed.
+  if (!ZEND_USER_CODE(frame->func->type)) return raise_interrupt();
+  const Opline* opline = frame->opline;
+  collect_if_due();
+  // The engine reports live temporaries again, but not the result that comes back from a finally block.
+  if (opline->opcode == ZEND_RETURN && (opline->op1_type & (IS_TMP_VAR | IS_VAR)) != 0)
+    report_if_suspect(ZEND_CALL_VAR(frame, opline->op1.var));
+}
+
 }  // namespace tj::vm

@@ -27,5 +27,7 @@ uint64_t report_if_suspect(const Zval* value);
 bool collection_is_due();
 // May run PHP code, and throw. It empties the buffer, so what is noted afterwards is safe from it.
 void collect_if_due();
+// The same from an interrupt, for paths on which no exit can run a destructor.
+void collect_at_interrupt(Frame* frame);
 
 }  // namespace tj::vm

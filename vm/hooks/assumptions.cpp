@@ -26,9 +26,7 @@ void on_interrupt(Frame* frame) {
     take(&Precautions::polls_everywhere);
   }
   if (assumptions().next_interrupt_function != nullptr) assumptions().next_interrupt_function(frame);
-  if (!collection_is_due() || frame == nullptr || frame->func == nullptr || EG(exception) != nullptr) return;
-  // A built-in's arguments are about to be freed without word to the collector, so their suspects have to stay.
-  ZEND_USER_CODE(frame->func->type) ? collect_if_due() : raise_interrupt();
+  if (collection_is_due() && frame != nullptr && frame->func != nullptr) collect_at_interrupt(frame);
 }
 
 bool is_default_autoloader(zval* callable) {
