@@ -19,7 +19,7 @@ namespace {
 
 constexpr char kName[] = "tracejit";
 
-zend_extension describe_zend_extension();
+constexpr zend_extension describe_zend_extension();
 
 // The reason, if they cannot be installed.
 std::optional<std::string> try_installing_hooks(int module_type) {
@@ -113,7 +113,7 @@ int start_as_zend_extension(zend_extension*) {
   return zend_startup_module(&module_entry);
 }
 
-zend_extension describe_zend_extension() {
+constexpr zend_extension describe_zend_extension() {
   zend_extension extension{};
   extension.name = kName;
   extension.version = TRACEJIT_VERSION;
@@ -131,5 +131,6 @@ zend_extension describe_zend_extension() {
 extern "C" {
 ZEND_DLEXPORT zend_module_entry* get_module() { return &tj::ext::module_entry; }
 ZEND_DLEXPORT zend_extension_version_info extension_version_info = {ZEND_EXTENSION_API_NO, ZEND_EXTENSION_BUILD_ID};
-ZEND_DLEXPORT zend_extension zend_extension_entry = tj::ext::describe_zend_extension();
+// Every Zend extension has this name. Code that filled it in at load time could write to the one of another.
+ZEND_DLEXPORT constinit zend_extension zend_extension_entry = tj::ext::describe_zend_extension();
 }

@@ -19,6 +19,14 @@ return [
         $t->lacks('UNIQUE', $symbols);
     },
 
+    "the module does not look up the names that every extension has" => function (Context $t) use ($output): void {
+        $relocations = $output($t, 'readelf', '--relocs', '--wide', $t->module);
+        $t->contains('executor_globals', $relocations);
+        foreach (['zend_extension_entry', 'extension_version_info', 'get_module'] as $name) {
+            $t->lacks(" $name ", $relocations);
+        }
+    },
+
     "a distribution's flags do not mark the module as fit for CET" => function (Context $t) use ($output): void {
         $t->write('Makefile', "include $t->root/packaging/phpize.mk");
         $includes = trim($t->exec([$t->phpConfig(), '--includes'])->stdout);
