@@ -42,7 +42,7 @@ Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
 
 Value read_container(Lowering& l, const vm::Instr& in) {
   if (!in.op1.is_used()) return l.this_value();
-  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Access::Modify).content;
+  if (l.site().has(Site::kIndirect)) return l.open(l.variable(in.op1), l.site().op1, Lowering::Access::Modify).content;
   return l.read_typed(in.op1);
 }
 
