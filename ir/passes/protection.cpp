@@ -16,7 +16,7 @@ class ProtectionChecker {
  public:
   ProtectionChecker(const Graph& graph, std::span<const Hazard> hazards)
       : graph_(graph), cfg_(graph), hazards_(graph.instr_count()), tests_(graph.instr_count()) {
-    for (const Hazard& hazard : hazards) hazards_[hazard.address.id] = &hazard;
+    for (const Hazard& hazard : hazards) hazards_[hazard.address.id].push_back(&hazard);
   }
 
   void run() {
@@ -44,11 +44,12 @@ class ProtectionChecker {
 
   void check(Ref access) const {
     Ref base = graph_.operand(access, 0);
-    if (hazards_[base.id] == nullptr && graph_[base].op == Op::Add) base = graph_.operand(base, 0);
-    const Hazard* hazard = hazards_[base.id];
-    if (hazard == nullptr || is_protected(access, *hazard)) return;
+    if (hazards_[base.id].empty() && graph_[base].op == Op::Add) base = graph_.operand(base, 0);
+    const Vector<const Hazard*>& hazards = hazards_[base.id];
+    const auto protects = [&](const Hazard* hazard) { return is_protected(access, *hazard); };
+    if (hazards.empty() || std::ranges::any_of(hazards, protects)) return;
     throw InternalError("an access that can trap follows the test that protects it: nothing has tested `" +
-                        print(graph_, hazard->witness) + "` before `" + print(graph_, access) + "`");
+                        print(graph_, hazards.back()->witness) + "` before `" + print(graph_, access) + "`");
   }
 
   bool is_protected(Ref access, const Hazard& hazard) const {
@@ -82,8 +83,8 @@ class ProtectionChecker {
 
   const Graph& graph_;
   const Cfg cfg_;
-  Vector<const Hazard*> hazards_;  // by address
-  Vector<Vector<Ref>> tests_;      // by the value that they are about
+  Vector<Vector<const Hazard*>> hazards_;  // by address; a tag may have been loaded more than once
+  Vector<Vector<Ref>> tests_;              // by the value that they are about
 };
 
 }  // namespace

@@ -77,6 +77,8 @@ void Slots::load(Shadow& shadow, bool with_payload) {
   if (shadow.kind == Kind::Slot && !value.tag) {
     value.tag = shadow.stored_tag =
         b_.load(ir::Width::U32, base_of(shadow.key), offset + vm::zval_at::kTag, alias::kFrames);
+    // A join may have kept the payload and not the tag.
+    note_payload(value);
   }
   if (!with_payload || value.payload || (shadow.kind == Kind::Slot && !value.has_payload())) return;
   const ir::Width width = shadow.kind == Kind::Half ? ir::Width::U32 : payload_width(value.types);

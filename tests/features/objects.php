@@ -89,4 +89,25 @@ return $tests + [
         $t->lacks('call.region', IrDump::of('twice', $long->stderr)->text());
         $t->same([0, 1], [$short->stats['exits']['hot'] ?? 0, $long->stats['exits']['hot']], 'the hot exits');
     },
+
+    'a tag that is loaded again after a join protects its payload' => function (Context $t): void {
+        $ini = ['tracejit.hot_loop' => 6, 'tracejit.hot_func' => 12, 'tracejit.hot_side_exit' => 5];
+        $run = $t->matchesInterpreter(<<<'PHP'
+            class Cloned {
+                public $weight = 0.5, $peer = null;
+                function __clone() {}
+            }
+            function f($object) {
+                for ($t = 0; $t < 99; $t++) {
+                    $object = clone $object;
+                    if ($t % 3 === 0) $object->weight *= 0.5;
+                    $size = ($object->peer?->size ?? 0) & 65535;
+                    if ($t > 90) extract(['size' => 0]);
+                }
+                return $object->weight;
+            }
+            echo f(new Cloned());
+            PHP, $ini, opcache: true);
+        $t->true($run->ranCompiledCode(), 'compiled code ran');
+    },
 ];
