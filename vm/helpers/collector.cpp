@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "vm/helpers/memory.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/layout/zend.h"
 #include "vm/state/thread.h"
@@ -47,6 +48,11 @@ Counted* suspect_in(Counted* counted) {
     counted = Z_COUNTED_P(content);
   }
   return GC_MAY_LEAK(counted) ? counted : nullptr;
+}
+
+void report_moved_element(uint64_t tag, uint64_t payload) {
+  const zval element = to_zval(tag, payload);
+  if (thread().collector.has_suspects_in_arrays) report_if_suspect(&element);
 }
 
 void add_suspect(Counted* suspect) {

@@ -15,6 +15,8 @@ struct Collector {
   // This counts the suspects since the buffer was last checked. It is made negative to put the next check off.
   int32_t unchecked_suspects = 0;
   bool is_due = false;
+  // Since the last collection, compiled code has put what may be an unreported suspect into an array.
+  bool has_suspects_in_arrays = false;
 };
 
 // The array or object that the collector has yet to learn of if this value loses a count and survives, or null.
@@ -23,6 +25,10 @@ Counted* suspect_in(Counted* counted);
 void add_suspect(Counted* suspect);
 // Adds the value if it is a suspect, and gives collection_is_due().
 uint64_t report_if_suspect(const Zval* value);
+
+// Where array_pop() and array_shift() move an element out without a word to the collector, the interpreter finds its
+// cycle only if it is in the buffer already. This makes up for a report that compiled code may have left to the array.
+void report_moved_element(uint64_t tag, uint64_t payload);
 
 bool collection_is_due();
 // May run PHP code, and throw. It empties the buffer, so what is noted afterwards is safe from it.

@@ -51,6 +51,18 @@ void ZEND_FASTCALL on_autoloader_registered(Frame* call, zval* result) {
   assumptions().register_autoloader(call, result);
 }
 
+template <BuiltinHandler Assumptions::*kOriginal>
+void ZEND_FASTCALL on_element_moved(Frame* call, zval* result) {
+  (assumptions().*kOriginal)(call, result);
+  if (Z_REFCOUNTED_P(result)) report_moved_element(Z_TYPE_INFO_P(result), Z_LVAL_P(result));
+}
+
+// A collection forgets the suspects that it finds alive.
+int on_collection() {
+  thread().collector.has_suspects_in_arrays = false;
+  return assumptions().collect_cycles();
+}
+
 // disable_functions may have removed it.
 zif_handler wrap(std::string_view name, zif_handler wrapper) {
   auto* function = static_cast<Function*>(zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
@@ -67,6 +79,10 @@ const void* registered_handler(const zend_internal_function& function) {
   return nullptr;
 }
 
+bool may_lose_cache(const zend_op_array& code) {
+  return code.function_name == nullptr || (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_HEAP_RT_CACHE)) != 0;
+}
+
 }  // namespace
 
 const Precautions& precautions() { return assumptions().taken; }
@@ -77,6 +93,10 @@ void watch_assumptions(void (*on_precaution)()) {
   assumptions().next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
   assumptions().default_autoloader = wrap("spl_autoload", on_default_autoload);
   assumptions().register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
+  if (!kMovesElementsOut) return;
+  assumptions().array_pop = wrap("array_pop", on_element_moved<&Assumptions::array_pop>);
+  assumptions().array_shift = wrap("array_shift", on_element_moved<&Assumptions::array_shift>);
+  assumptions().collect_cycles = std::exchange(gc_collect_cycles, on_collection);
 }
 
 void raise_interrupt() {
@@ -87,15 +107,21 @@ void raise_interrupt() {
 const void* own_handler(const Function* function) {
   if (function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
   const auto [known, is_new] = assumptions().own_handlers->try_emplace(function);
-  if (is_new) known->second = registered_handler(function->internal_function);
+  if (!is_new) return known->second;
+  known->second = registered_handler(function->internal_function);
+  // The lowering of array_pop() does what its watcher does.
+  if (known->second != nullptr && known->second == reinterpret_cast<const void*>(assumptions().array_pop))
+    known->second = reinterpret_cast<const void*>(on_element_moved<&Assumptions::array_pop>);
   return known->second;
 }
 
 const void* const* steady_cache_of(const Frame* frame) {
-  const zend_op_array& code = frame->func->op_array;
-  const bool may_go =
-      code.function_name == nullptr || (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_HEAP_RT_CACHE)) != 0;
-  return may_go ? nullptr : frame->run_time_cache;
+  return may_lose_cache(frame->func->op_array) ? nullptr : frame->run_time_cache;
+}
+
+const void* const* steady_cache_of(const Function* function) {
+  const zend_op_array& code = function->op_array;
+  return may_lose_cache(code) ? nullptr : static_cast<const void* const*>(RUN_TIME_CACHE(&code));
 }
 
 }  // namespace tj::vm

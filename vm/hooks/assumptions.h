@@ -25,6 +25,8 @@
 // | An interrupt can wait for the next | A profiler that samples at interrupts | Precautions::polls_everywhere        |
 // | loop edge or native call           |                                       |                                      |
 // |                                    | A delayed error at the memory limit   | A guard after each direct built-in   |
+// | An array reports a suspect as it   | array_pop() and array_shift(), from   | report_moved_element()               |
+// | lets go of it                      | PHP 8.4.27 on                         |                                      |
 // | Nobody watches calls               | An observer                           | is_unobserved()                      |
 // | The executor and the opcode        | A debugger or a profiler              | find_conflict(), for each request    |
 // | handlers are the engine's          |                                       |                                      |
@@ -49,10 +51,13 @@ struct Assumptions {
   Precautions taken;
   void (*on_precaution)() = nullptr;
   int foreign_interrupts = 0;
-  // The watchers have taken the places of these three, and pass each call on to them.
+  // The watchers have taken the places of these, and pass each call on to them.
   void (*next_interrupt_function)(Frame*) = nullptr;
   BuiltinHandler default_autoloader = nullptr;
   BuiltinHandler register_autoloader = nullptr;
+  BuiltinHandler array_pop = nullptr;
+  BuiltinHandler array_shift = nullptr;
+  int (*collect_cycles)() = nullptr;
   // These are the answers of own_handler(), which has to search a module's functions.
   Lazy<std::unordered_map<const Function*, const void*>> own_handlers;
 };
@@ -69,5 +74,7 @@ const void* own_handler(const Function* function);
 
 // The frame's run-time cache, or null if that may be freed and its address used again within the request.
 const void* const* steady_cache_of(const Frame* frame);
+// The same for the calls of a function. It is also null before the first of those.
+const void* const* steady_cache_of(const Function* function);
 
 }  // namespace tj::vm

@@ -4,6 +4,7 @@
 #include "vm/layout/types.h"
 #include "vm/layout/zend.h"
 #include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -119,8 +120,8 @@ const zval kUndefinedValue{};
 
     .generator_flags = offsetof(zend_generator, flags), .generator_saves_next_opline = PHP_VERSION_ID < 80400,
     .reference_tag = IS_REFERENCE_EX, .checks_byte_arguments = PHP_VERSION_ID >= 80500,
-    // The first release known to move it. A suspect too many is the lesser harm.
-        .array_pop_reports_suspect = PHP_VERSION_ID < 80427, .request_pointers = &CG(map_ptr_base),
+    .has_suspects_in_arrays = &thread().collector.has_suspects_in_arrays,
+    .array_pop_reports_suspect = !kMovesElementsOut, .request_pointers = &CG(map_ptr_base),
     .global_variables = &EG(symbol_table), .closure_class = zend_ce_closure, .empty_array = &zend_empty_array,
     .one_byte_strings = zend_one_char_string, .undefined = &kUndefinedValue, .halt = zend_get_halt_op(),
   };

@@ -97,8 +97,9 @@ struct Layout {
   bool generator_saves_next_opline;  // rather than the yield itself
 
   uint32_t reference_tag;
-  bool checks_byte_arguments;      // ord() and chr() warn of what is not one byte
-  bool array_pop_reports_suspect;  // later releases move the element out, and lose a cycle that only it holds
+  bool checks_byte_arguments;          // ord() and chr() warn of what is not one byte
+  const bool* has_suspects_in_arrays;  // see Collector
+  bool array_pop_reports_suspect;      // later releases move the element out, and lose a cycle that only it holds
 
   const void* request_pointers;  // holds the address of a table, which may move in any call
   const Array* global_variables;

@@ -18,3 +18,11 @@ extern "C" {
 #include <zend_observer.h>
 #include <zend_vm.h>
 }
+
+namespace tj::vm {
+
+// Whether array_pop() and array_shift() move an element out, rather than copy it and let go. This is the first release
+// known to. A suspect too many is the lesser harm.
+inline constexpr bool kMovesElementsOut = PHP_VERSION_ID >= 80427;
+
+}  // namespace tj::vm

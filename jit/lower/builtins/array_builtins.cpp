@@ -1,6 +1,7 @@
 // The built-ins that use an array as a stack. They take it by reference, and are lowered for a list that is not shared.
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
+#include "vm/helpers/collector.h"
 
 namespace tj::jit {
 namespace {
@@ -50,6 +51,10 @@ Value pop_element(Lowering& l, Arguments arguments) {
   set_cursor(l, array, l.b.integer(0));
   last.value.lender = kOwned;
   last.value.is_unreported = vm::layout().array_pop_reports_suspect && last.value.may_be(kCollectable);
+  if (!vm::layout().array_pop_reports_suspect && last.value.may_be(kCollectable)) {
+    l.call(TJ_HELPER(vm::report_moved_element), writes(ir::kRefcounts | alias::kScratch), last.value.tag,
+           payload_as(l.b, last.value, vm::kAnyValue));
+  }
   return last.value;
 }
 

@@ -39,6 +39,9 @@ Value Lowering::content_of(const Place& place) {
 }
 
 void Lowering::store(const Place& place, const Value& value) {
+  // Compiled code leaves it to the array to report the value, and so may the pass that cancels a release.
+  if (place.memory == Memory::Elements && value.may_be(kCollectable) && !vm::layout().array_pop_reports_suspect)
+    b.store(Width::U8, addresses.in_engine(vm::layout().has_suspects_in_arrays), 0, b.integer(1), alias::kScratch);
   if (value.has_payload())
     b.store(payload_width(value.types), place.base, place.offset, value.payload, alias::payloads(place.memory));
   if (value.tag != place.content.tag) {

@@ -32,14 +32,17 @@ final class Cycles extends Feature
         $grammar->rule('compound', 6, $this->drainStock(...));
     }
 
-    /** The collection takes the rings out of the collector's buffer, so whatever drops them must put them back. */
+    /**
+     * The collection takes the rings out of the collector's buffer, so whatever drops them must put them back. From
+     * PHP 8.4.27 on, array_pop() does not, and the rings must be in the buffer from the start.
+     */
     private function drainStock(): string
     {
         $builder = $this->builder;
         $builder->scope->spend(self::STOCK_COST);
         $fill = $this->declareFresh('stock', 'function NAME($t) {'
             . '<:for ($rings = []; count($rings) < `few`;) $rings[] = `source`;:>'
-            . '<:`Alive`::collect();:><:return $rings;:>}');
+            . $builder->since(80427, '', '<:`Alive`::collect();:>') . '<:return $rings;:>}');
         $stock = $builder->expand('`private`');
         $read = str_replace('STOCK', $stock, $builder->expand('`poppedRead`'));
         // The counter ends the loop even if a rare branch, or the shrinker, leaves out the pop.
