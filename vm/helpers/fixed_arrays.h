@@ -16,7 +16,7 @@ bool is_fixed_array(const Class* type);
 // Its layout is private to SPL, so this also checks that the object's handlers find the element in the same place.
 // Null if they do not, or if the index is out of range.
 const Zval* fixed_array_element(const Object* object, int64_t index);
-// From the object to those fields. Known once fixed_array_element() has given an element.
+// From the object to those fields. It is 0 until fixed_array_element() has given an element.
 int32_t fixed_array_offset();
 
 // The element exists, and is not counted. The value stays the caller's.

@@ -118,6 +118,7 @@ const Function* suspended_function(const Zval* generator) {
 }
 
 IteratorMethods iterator_methods(const Class* type) {
+  if (type->iterator_funcs_ptr == nullptr) return {};
   const zend_class_iterator_funcs& methods = *type->iterator_funcs_ptr;
   return {methods.zf_next, methods.zf_valid, methods.zf_current, methods.zf_key};
 }

@@ -9,7 +9,7 @@ Place fixed_array_element(Lowering& l, const Value& object, const Value& index) 
   const vm::Class* type = object.is(vm::kObject) && index.is(vm::kLong) && l.site().has(Site::kFixedArray)
                               ? expect_class(l, object)
                               : nullptr;
-  if (type == nullptr || !vm::is_fixed_array(type)) return {};
+  if (type == nullptr || !vm::is_fixed_array(type) || vm::fixed_array_offset() == 0) return {};
   const auto field = [&](int32_t offset) {
     return l.array_field(object.payload, vm::fixed_array_offset() + offset, Width::I64);
   };
