@@ -94,6 +94,8 @@ bool is_well_recorded(const Root& root) {
     state().probes.add(root);
     const uint32_t oplines_before = state().recorded_oplines;
     const vm::Opline* next = record_from(root, frame, opline, policy::kIdleOplinesFromRoot);
+    // A frame that has ended may have taken its code with it, and so the root.
+    if (next == nullptr || next == vm::layout().halt) return next;
     root.recorded_oplines += state().recorded_oplines - oplines_before;
     if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop)
       return next;

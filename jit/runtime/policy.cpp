@@ -9,8 +9,8 @@
 namespace tj::jit::policy {
 namespace {
 
-// The patience when the JIT has neither gained nor lost. It doubles with a loss of this share of the
-// time, and halves with such a gain.
+// The patience when the JIT has neither gained nor lost. It doubles with a loss of this share of the time, and halves
+// with such a gain.
 constexpr float kEvenPatience = 1;
 constexpr float kShareOfStep = 0.02F;
 constexpr float kMostPatience = 24;
