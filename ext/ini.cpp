@@ -76,7 +76,7 @@ bool set_stats_file(std::string_view text) {
 
 bool set_cache_dir(std::string_view text) {
   if (text.find('\0') != text.npos) return false;
-  std::string& folder = settings().cache_dir;
+  std::string& folder = *settings().cache_dir;
   folder = means_off(text) ? "" : trim(text);
   // A script may change the working directory.
   if (char start[PATH_MAX]; !folder.empty() && folder.front() != '/' && getcwd(start, sizeof start) != nullptr)

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "vm/state/lazy.h"
+
 namespace tj::jit {
 
 enum DumpFlags : uint8_t {
@@ -30,7 +32,7 @@ struct Settings {
   bool has_own_hot_func = false;
   bool has_own_hot_side_exit = false;
   size_t buffer_size = size_t{64} << 20;
-  std::string cache_dir;  // It is absolute, or empty if no profiles are kept.
+  vm::Lazy<std::string> cache_dir;  // It is absolute, or empty if no profiles are kept.
   PerfMode perf = PerfMode::Off;
   bool gdb = false;
   ProfileMode profile = ProfileMode::Lines;

@@ -56,7 +56,7 @@ std::optional<std::string> describe_fault(FileFault fault, const std::string& pa
 template <typename Work>
 std::optional<std::string> problem_of(Work work) {
   try {
-    return work(CacheFolder(settings().cache_dir));
+    return work(CacheFolder(*settings().cache_dir));
   } catch (const CacheError& error) {
     return error.what();
   }

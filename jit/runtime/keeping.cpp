@@ -26,7 +26,7 @@ constexpr uint32_t kDepthOfCallees = 2;
 // A worker writes after each request whose number is a power of two, and then at this interval.
 constexpr uint64_t kLongestWritingInterval = 4096;
 
-bool keeps_profiles() { return !settings().cache_dir.empty(); }
+bool keeps_profiles() { return !settings().cache_dir->empty(); }
 ProfileStore& store() { return process().keeper->store; }
 
 const Profile* profile_with(uint64_t fingerprint) {

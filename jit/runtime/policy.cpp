@@ -167,7 +167,8 @@ float patience(const Root& root, Nanos cost) {
 // How many times what it has missed so far would have repaid its compilation.
 float evidence(const Root& root) {
   // Nothing would start if the first root had to bear all the cost of starting.
-  return static_cast<float>(missed_savings(root)) / static_cast<float>(root.appraisal->cost + cost_of_starting() / 4);
+  const Nanos cost = root.appraisal->cost + cost_of_starting() / 4;
+  return static_cast<float>(missed_savings(root)) / static_cast<float>(cost);
 }
 
 // Compiling again has its own evidence, which is reckoned for a full account.
@@ -186,7 +187,7 @@ uint32_t threshold(const Root& root) { return threshold(root.probe_kind()); }
 // Past the credit nothing is decided so soon, and each look costs some cache misses.
 void pace_looks() {
   constexpr uint32_t kSparseLooks = 3 * Settings::kUsualThreshold;
-  if (vm::arrivals_per_event(vm::ProbeKind::Entry) == Settings::kUsualThreshold && settings().cache_dir.empty() &&
+  if (vm::arrivals_per_event(vm::ProbeKind::Entry) == Settings::kUsualThreshold && settings().cache_dir->empty() &&
       !settings().has_own_hot_loop && !settings().has_own_hot_func && credit() <= 0)
     vm::set_thresholds(kSparseLooks, kSparseLooks);
 }
