@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <vector>
 
@@ -11,12 +10,7 @@
 
 namespace tj::jit {
 
-// The processor's time that this thread has had. Unlike the wall clock, it says the same on a busy machine.
-inline std::chrono::nanoseconds cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
+using Clock = std::chrono::steady_clock;
 
 // A request may spend only so much time on compiling. This is where its account begins.
 struct Allowance {
@@ -28,7 +22,7 @@ struct StressRandom;
 
 struct Thread {
   bool is_enabled = false;
-  std::chrono::nanoseconds request_start{};  // in a server
+  Clock::time_point request_start;
   Allowance allowance;
   // This many words were on the stacks at the last search for running regions, which tells what the next will cost.
   size_t last_stack_words = 0;
