@@ -25,9 +25,6 @@ constexpr char kOtherExecutorReason[] =
 ProcessActivation& of_process() { return process().activation; }
 ThreadActivation& of_thread() { return thread().activation; }
 
-bool is_in_request() {
-  return of_thread().phase == Phase::ModulesStarting || of_thread().phase == Phase::ScriptRunning;
-}
 bool should_run() { return of_thread().is_wanted && !of_process().obstacle && !of_thread().has_other_executor; }
 
 // All workers inherit an obstacle that is found at start-up, and one of them reports it.
@@ -135,6 +132,10 @@ void end_request() {
   if (vm::serves_many_requests()) of_thread().has_other_executor = false;
   vm::end_hooked_request();
   jit::end_request();
+}
+
+bool is_in_request() {
+  return of_thread().phase == Phase::ModulesStarting || of_thread().phase == Phase::ScriptRunning;
 }
 
 bool has_served_request() { return of_process().has_served_request; }

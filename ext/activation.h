@@ -49,6 +49,7 @@ void start_script();
 // No more of the request's PHP code can run. RSHUTDOWN is too early: session and stream handlers come after it, and
 // they can resume a fiber that is suspended in compiled code.
 void end_request();
+bool is_in_request();
 bool has_served_request();
 
 }  // namespace tj::ext

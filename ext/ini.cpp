@@ -74,6 +74,16 @@ bool set_stats_file(std::string_view text) {
   return true;
 }
 
+bool set_cache_dir(std::string_view text) {
+  if (text.find('\0') != text.npos) return false;
+  std::string& folder = *settings().cache_dir;
+  folder = means_off(text) ? "" : trim(text);
+  // A script may change the working directory.
+  if (char start[PATH_MAX]; !folder.empty() && folder.front() != '/' && getcwd(start, sizeof start) != nullptr)
+    folder = start + ("/" + folder);
+  return true;
+}
+
 bool set_verify(std::string_view text) { return store(settings().verify, parse_switch(text)); }
 
 bool set_count_oplines(std::string_view text) { return store(settings().count_oplines, parse_switch(text)); }
@@ -111,12 +121,15 @@ std::vector<Option> describe_options() {
   const std::string threshold = "an integer from 1 to " + to_string(kMaxThreshold);
   return {
       {"tracejit.enable", ZEND_INI_ALL, "1", set_enable, "on or off"},
-      {"tracejit.hot_loop", ZEND_INI_ALL, to_string(defaults.hot_loop), set_threshold<&Settings::hot_loop>, threshold},
-      {"tracejit.hot_func", ZEND_INI_ALL, to_string(defaults.hot_func), set_threshold<&Settings::hot_func>, threshold},
+      {"tracejit.hot_loop", ZEND_INI_ALL, to_string(defaults.hot_loop), set_threshold<&Settings::hot_loop>, threshold,
+       &settings().has_own_hot_loop},
+      {"tracejit.hot_func", ZEND_INI_ALL, to_string(defaults.hot_func), set_threshold<&Settings::hot_func>, threshold,
+       &settings().has_own_hot_func},
       {"tracejit.hot_side_exit", ZEND_INI_ALL, to_string(defaults.hot_side_exit),
-       set_threshold<&Settings::hot_side_exit>, threshold},
+       set_threshold<&Settings::hot_side_exit>, threshold, &settings().has_own_hot_side_exit},
       {"tracejit.buffer_size", ZEND_INI_SYSTEM, format_size(defaults.buffer_size), set_buffer_size,
        "a size from 64K to 1G"},
+      {"tracejit.cache_dir", ZEND_INI_SYSTEM, "", set_cache_dir, "the path of a folder, or off"},
       {"tracejit.perf", ZEND_INI_SYSTEM, "", set_perf, "jitdump, map or off"},
       {"tracejit.gdb", ZEND_INI_SYSTEM, "0", set_gdb, "on or off"},
       {"tracejit.dump", ZEND_INI_SYSTEM, "", set_dump, describe_list(kDumpWords)},
@@ -136,10 +149,20 @@ std::vector<Option> describe_options() {
   };
 }
 
-int on_modify(zend_ini_entry*, zend_string* value, void* argument, void*, void*, int) {
+// The engine sets a default, and goes back to one, as it sets any other value.
+bool is_users_value(const zend_ini_entry& entry, const Option& option, const zend_string* value, int stage) {
+  if (!zend_string_equals_cstr(value, option.default_value.data(), option.default_value.size())) return true;
+  const bool goes_back = stage == ZEND_INI_STAGE_STARTUP || stage == ZEND_INI_STAGE_DEACTIVATE;
+  return !goes_back || zend_get_configuration_directive(entry.name) != nullptr;
+}
+
+int on_modify(zend_ini_entry* entry, zend_string* value, void* argument, void*, void*, int stage) {
   const Option& option = *static_cast<const Option*>(argument);
   if (!value) value = ZSTR_EMPTY_ALLOC();
-  if (option.set({ZSTR_VAL(value), ZSTR_LEN(value)})) return SUCCESS;
+  if (option.set({ZSTR_VAL(value), ZSTR_LEN(value)})) {
+    if (option.is_set_by_user != nullptr) *option.is_set_by_user = is_users_value(*entry, option, value, stage);
+    return SUCCESS;
+  }
   zend_error(E_WARNING, "Invalid value \"%s\" for %s: it accepts %s", ZSTR_VAL(value), option.name,
              option.accepts.c_str());
   return FAILURE;

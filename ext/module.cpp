@@ -70,6 +70,7 @@ zend_result on_request_start(int, int) {
 
 // By now the engine has closed the request's streams and freed its objects, but its classes and functions still exist.
 void on_executor_shutdown() {
+  if (is_in_request()) jit::keep_lessons();
   end_request();
   jit::use_idle_time();
 }

@@ -21,6 +21,14 @@ void add_counts(zval* array, const Counts& counts) {
   }
 }
 
+void add_text_or_null(zval* array, const char* key, const std::optional<std::string>& text) {
+  if (text) {
+    add_assoc_stringl(array, key, text->data(), text->size());
+  } else {
+    add_assoc_null(array, key);
+  }
+}
+
 void print_row(std::string_view name, const std::string& value) {
   php_info_print_table_row(2, std::string(name).c_str(), value.c_str());
 }
@@ -31,11 +39,8 @@ void build_status(zval* status) {
   array_init(status);
   const std::optional<std::string> reason = disabled_reason();
   add_assoc_bool(status, "enabled", !reason);
-  if (reason) {
-    add_assoc_stringl(status, "disabled_reason", reason->data(), reason->size());
-  } else {
-    add_assoc_null(status, "disabled_reason");
-  }
+  add_text_or_null(status, "disabled_reason", reason);
+  add_text_or_null(status, "cache_problem", jit::cache_problem());
 
   const jit::Statistics statistics = jit::statistics();
   add_counts(status, statistics.counters);
@@ -60,6 +65,7 @@ void print_status_table() {
   const std::optional<std::string> reason = disabled_reason();
   print_row("enabled", reason ? "no" : "yes");
   print_row("disabled_reason", reason.value_or("none"));
+  print_row("cache_problem", jit::examine_cache().value_or("none"));
 
   const jit::Statistics statistics = jit::statistics();
   for (const auto& [name, count] : statistics.counters) print_row(name, std::to_string(count));

@@ -14,6 +14,7 @@
  * @return array{
  *     enabled: bool,
  *     disabled_reason: ?string,
+ *     cache_problem: ?string,
  *     traces_compiled: int,
  *     regions_entered: int,
  *     exits_taken: int,
@@ -22,6 +23,7 @@
  *     invalidations: int,
  *     evictions: int,
  *     lasting_regions: int,
+ *     restored_functions: int,
  *     compiled_oplines?: int,
  *     compile_seconds: float,
  *     not_compiled: array<string, int>,

@@ -39,12 +39,14 @@ final class Workload
     /** Why this cannot run here; null if it can. */
     public function obstacle(Php $php): ?string
     {
-        preg_match_all("~^require '(/[^']+)';~m", file_get_contents($this->path), $matches);
+        preg_match_all("~^require(?:_once)? '([^']+)';~m", file_get_contents($this->path), $matches);
         if (!$matches[1]) {
             return null;
         }
+        // Debian's libraries may be named from the folder that holds them.
+        $files = preg_replace('~^(?!/)~', '/usr/share/php/', $matches[1]);
         $missing = [
-            ...array_filter($matches[1], static fn (string $file): bool => !is_file($file)),
+            ...array_filter($files, static fn (string $file): bool => !is_file($file)),
             ...array_filter(self::EXTENSIONS, static fn (string $name): bool => !$php->has($name)),
         ];
         return $missing ? "$missing[0] is missing; scripts/install-packages --bench installs it" : null;

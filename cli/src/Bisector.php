@@ -14,10 +14,17 @@ final class Bisector
     private readonly float $timeout;
     /** @var array<int, Region> what the latest misbehaving run compiled */
     private array $regions = [];
+    /** @var ?array<string, string> the files of the user's tracejit.cache_dir as they were at the start, by name */
+    private ?array $cache = null;
 
     /** @param \Closure(string): void $progress */
     public function __construct(private readonly Script $script, private readonly \Closure $progress)
     {
+        if (($folder = $script->cacheFolder()) !== '') {
+            $names = array_filter(@scandir($folder) ?: [], static fn (string $name): bool => is_file("$folder/$name"));
+            $read = static fn (string $name): string => (string) @file_get_contents("$folder/$name");
+            $this->cache = array_combine($names, array_map($read, $names));
+        }
         $command = $script->command($script->php->interpreter(null));
         $start = hrtime(true);
         $this->expected = Process::run($command, stdin: $script->stdin);
@@ -113,6 +120,12 @@ final class Bisector
     /** @param array<string, string|int> $settings */
     private function run(array $settings): Outcome
     {
+        // A run adds to its cache, and would then compile other regions the next time.
+        if ($this->cache !== null) {
+            $copy = new TempFolder();
+            array_map($copy->write(...), array_keys($this->cache), $this->cache);
+            $settings['tracejit.cache_dir'] = $copy->path;
+        }
         $command = $this->script->command($this->script->php->tracejit(null), $settings);
         return Process::run($command, timeout: $this->timeout, stdin: $this->script->stdin);
     }

@@ -10,6 +10,7 @@ final class Php
     /** @var list<string> lower-case names of the extensions that load without being asked for */
     private readonly array $loaded;
     private ?string $defaultModule = null;
+    private bool $configuresCache = false;
 
     /**
      * @param list<string> $base the binary, and the arguments that every run gets
@@ -118,7 +119,10 @@ final class Php
             throw new Failure("php.ini already loads tracejit, so $this->module cannot be used; drop one of the two");
         }
         $command = $this->tracejit(null);
-        $status = $this->evaluate($command, 'function_exists("tracejit_status") ? tracejit_status() : null');
+        [$status, $this->configuresCache] = $this->evaluate(
+            $command,
+            '[function_exists("tracejit_status") ? tracejit_status() : null, (bool) ini_get("tracejit.cache_dir")]',
+        );
         if ($status === null) {
             $attempt = Process::run([...$command, '-d', 'display_startup_errors=1', '-v']);
             preg_match('/Warning: +(.*?) in Unknown on line/s', $attempt->stdout . $attempt->stderr, $warning);
@@ -130,6 +134,12 @@ final class Php
         if (!$status['enabled']) {
             throw new Failure("tracejit stays off in {$this->binary()}: {$status['disabled_reason']}");
         }
+    }
+
+    /** Whether the ini files name a folder for kept profiles. It is known once requireTracejit() has run. */
+    public function configuresCache(): bool
+    {
+        return $this->configuresCache;
     }
 
     /** @return list<string> */
@@ -151,7 +161,7 @@ final class Php
      *
      * @param list<string> $command
      */
-    private function evaluate(array $command, string $expression): mixed
+    public function evaluate(array $command, string $expression): mixed
     {
         $folder = new TempFolder();
         $source = "<?php file_put_contents(__DIR__ . '/answer', json_encode($expression));";

@@ -44,6 +44,13 @@ final class Script
         ];
     }
 
+    /** The value of tracejit.cache_dir, from the ini files or the command line. */
+    public function cacheFolder(): string
+    {
+        $command = [...$this->php->tracejit(null), ...Ini::verbatim($this->options->all('-d'))];
+        return (string) $this->php->evaluate($command, 'ini_get("tracejit.cache_dir")');
+    }
+
     private static function requireFile(string $path): string
     {
         return is_file($path) && is_readable($path) ? $path : throw new Failure("cannot read the file $path");

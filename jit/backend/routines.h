@@ -27,7 +27,7 @@ struct RuntimeCalls {
   ExitOutcome (*take_exit)(const MachineState* state);
   void (*finish_call)(void* frame, const void* opline);
   // Stands in for a region that does not exist yet. Gives code to run the frame with, or null after it ran it.
-  const void* (*call_uncompiled)(void* frame);
+  const void* (*call_uncompiled)(void* frame, const void* return_address);
   // The count was decremented, and is now 0 or leaves a possible cycle. The first says whether the region must exit.
   bool (*release_quietly)(void* counted);
   void (*release_now)(void* counted);

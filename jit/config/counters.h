@@ -18,6 +18,7 @@ struct Counters {
   uint64_t internal_errors = 0;
   uint64_t invalidations = 0;
   uint64_t evictions = 0;
+  uint64_t restored_functions = 0;
   double compile_seconds = 0;
   std::array<uint64_t, kExitKinds> exits{};
   std::array<uint64_t, kDeclineNames.size()> declined{};   // oplines, in each region that was installed

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "vm/state/lazy.h"
+
 namespace tj::jit {
 
 enum DumpFlags : uint8_t {
@@ -20,10 +22,17 @@ enum class PerfMode : uint8_t { Off, Map, Jitdump };
 enum class ProfileMode : uint8_t { Off, Lines, Full };
 
 struct Settings {
-  uint32_t hot_loop = 200;
-  uint32_t hot_func = 200;
+  static constexpr uint32_t kUsualThreshold = 200;
+
+  uint32_t hot_loop = kUsualThreshold;
+  uint32_t hot_func = kUsualThreshold;
   uint32_t hot_side_exit = 20;
+  // A threshold that the user has set is taken at its word, even if that is the usual one.
+  bool has_own_hot_loop = false;
+  bool has_own_hot_func = false;
+  bool has_own_hot_side_exit = false;
   size_t buffer_size = size_t{64} << 20;
+  vm::Lazy<std::string> cache_dir;  // It is absolute, or empty if no profiles are kept.
   PerfMode perf = PerfMode::Off;
   bool gdb = false;
   ProfileMode profile = ProfileMode::Lines;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/config/settings.h"
 #include "vm/bytecode/classes.h"
@@ -30,6 +31,14 @@ uint32_t Profile::recorded_entries() const {
   return yields;
 }
 
+void Profile::forget_paths(LoopRange range) {
+  awaits_names = false;
+  for (uint32_t index = std::max(range.head, code.body_start); index < range.end; ++index) {
+    if (std::exchange(sites_[index].count, 0) != 0) --recorded_oplines;
+    if (flow.is_loop_head(index)) loop(index).is_well_recorded = false;
+  }
+}
+
 Targets& Profile::targets_for(Site& site) {
   if (site.targets == 0) {
     site.targets = targets_.size();
@@ -39,12 +48,12 @@ Targets& Profile::targets_for(Site& site) {
 }
 
 Profile* Profiles::find(const vm::Opline* opcodes, const vm::Class* scope) const {
-  for (const auto& of_lifetime : profiles_) {
-    for (auto [entry, end] = of_lifetime.equal_range(opcodes); entry != end; ++entry) {
-      if (entry->second->code.scope == scope) return entry->second.get();
+  return recent_.find(opcodes, scope, [&]() -> Profile* {
+    for (const auto& of_lifetime : profiles_) {
+      if (const auto found = of_lifetime.find({opcodes, scope}); found != of_lifetime.end()) return found->second.get();
     }
-  }
-  return nullptr;
+    return nullptr;
+  });
 }
 
 Profile& Profiles::of(const vm::Function* function) {
@@ -54,21 +63,29 @@ Profile& Profiles::of(const vm::Function* function) {
   profile->is_excluded = is_excluded(profile->code);
   profile->is_lasting = serves_requests_ && profile->code.is_lasting;
   auto& of_lifetime = profiles_[profile->is_lasting ? 1 : 0];
-  return *of_lifetime.emplace(key.first, std::move(profile))->second;
+  Profile& made = *of_lifetime.emplace(key, std::move(profile)).first->second;
+  on_made_(made, function);
+  return made;
 }
 
 std::vector<std::unique_ptr<Profile>> Profiles::remove(const vm::Opline* opcodes) {
   std::vector<std::unique_ptr<Profile>> removed;
-  for (auto [entry, end] = profiles_[0].equal_range(opcodes); entry != end; ++entry)
+  auto entry = profiles_[0].lower_bound({opcodes, nullptr});
+  for (; entry != profiles_[0].end() && entry->first.first == opcodes; entry = profiles_[0].erase(entry)) {
+    recent_.forget(opcodes, entry->first.second);
     removed.push_back(std::move(entry->second));
-  profiles_[0].erase(opcodes);
+  }
   return removed;
 }
 
+void Profiles::clear(bool is_lasting) {
+  auto& of_lifetime = profiles_[is_lasting ? 1 : 0];
+  for (const auto& [key, profile] : of_lifetime) recent_.forget(key.first, key.second);
+  of_lifetime.clear();
+}
+
 void Profiles::expose_variables() {
-  for (auto& table : profiles_) {
-    for (auto& [opcodes, profile] : table) profile->code.has_exposed_variables = true;
-  }
+  for_each([](Profile& profile) { profile.code.has_exposed_variables = true; });
 }
 
 }  // namespace tj::jit

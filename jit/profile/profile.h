@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "jit/profile/flow.h"
+#include "jit/profile/recent_lookups.h"
 #include "vm/bytecode/bytecode.h"
 
 namespace tj::jit {
@@ -51,6 +52,7 @@ struct Site {
     kIterator = 1 << 20,
     kOtherObject = 1 << 21,
     kEnum = 1 << 23,
+    kUserCallee = 1 << 24,  // Only the policy reads this.
   };
 
   uint32_t count = 0;
@@ -71,6 +73,7 @@ struct Callee {
   const vm::Function* function;  // null for a closure's, which dies with its object
   const vm::Opline* opcodes;     // null for a built-in
   const vm::Class* scope;
+  uint64_t fingerprint = 0;  // of its Profile, if `function` is null
 
   bool operator==(const Callee&) const = default;
 };
@@ -86,6 +89,9 @@ struct Targets {
 
 // What the variables held at a loop's header, and what compiling the loop has taught.
 struct LoopRecord {
+  // Beyond this many, a loop's variables stay in memory.
+  static constexpr uint32_t kMostVariables = 512;
+
   std::vector<vm::TypeSet> variable_types;
   uint32_t learned_at = 0;
   bool has_failed = false;  // guards at its header kept failing, so it gets none
@@ -102,9 +108,12 @@ class Profile {
   bool is_recorded(uint32_t index) const { return sites_[index].count != 0; }
   // How many calls, or resumptions of a generator, its sites' counts are of.
   uint32_t recorded_entries() const;
+  // These oplines count as not reached, until they are recorded again. What was seen there is kept.
+  void forget_paths(LoopRange range);
   Targets& targets_for(Site& site);
   const Targets& targets(const Site& site) const { return targets_[site.targets]; }
   LoopRecord& loop(uint32_t head) { return loops_[head]; }
+  const std::unordered_map<uint32_t, LoopRecord>& loops() const { return loops_; }
 
   vm::Code code;
   const Flow flow;
@@ -117,6 +126,11 @@ class Profile {
   bool has_odd_frames = false;     // its frame was seen not to end where the VM stack does
   bool is_excluded = false;
   bool is_lasting = false;  // it outlives the request, and so names only classes and callees that do
+  // The rest is for kept profiles.
+  uint64_t fingerprint = 0;   // It is 0 if none are kept.
+  uint32_t kept_at = 0;       // Its file has all that it had learned by this epoch.
+  bool is_restored = false;   // in part at least
+  bool awaits_names = false;  // Its file names classes or callees that have not been declared yet.
 
  private:
   std::vector<Site> sites_;
@@ -128,14 +142,22 @@ class Profiles {
  public:
   using Key = std::pair<const vm::Opline*, const vm::Class*>;  // traits and closures share oplines between scopes
 
-  explicit Profiles(bool serves_requests) : serves_requests_(serves_requests) {}
+  using OnMade = void (*)(Profile& profile, const vm::Function* function);
+
+  Profiles(bool serves_requests, OnMade on_made) : serves_requests_(serves_requests), on_made_(on_made) {}
 
   Profile* find(const vm::Opline* opcodes, const vm::Class* scope) const;
   Profile& of(const vm::Function* function);
   // Those of these oplines, in any scope.
   std::vector<std::unique_ptr<Profile>> remove(const vm::Opline* opcodes);
-  void clear(bool is_lasting) { profiles_[is_lasting ? 1 : 0].clear(); }
+  void clear(bool is_lasting);
   void expose_variables();
+  template <typename Work>
+  void for_each(Work work) {
+    for (auto& of_lifetime : profiles_) {
+      for (auto& [key, profile] : of_lifetime) work(*profile);
+    }
+  }
 
   // Counts what has been learned, so that a region can tell whether it is out of date.
   uint32_t epoch() const { return epoch_; }
@@ -143,8 +165,10 @@ class Profiles {
 
  private:
   bool serves_requests_;
-  // By is_lasting, then by oplines; one for each scope.
-  std::array<std::unordered_multimap<const vm::Opline*, std::unique_ptr<Profile>>, 2> profiles_;
+  OnMade on_made_;
+  // The index is is_lasting. They are ordered, so that the scopes of the same oplines are neighbours.
+  std::array<std::map<Key, std::unique_ptr<Profile>>, 2> profiles_;
+  mutable RecentLookups<Profile> recent_;
   uint32_t epoch_ = 0;
 };
 

@@ -19,9 +19,6 @@ namespace {
 using vm::Opcode;
 using vm::Type;
 
-// Beyond this many, a loop's variables stay in memory.
-constexpr uint32_t kMostLoopVariables = 512;
-
 // Which bool it was says nothing about the next one.
 vm::TypeSet kind_of(const vm::Zval* value) {
   const vm::TypeSet type = vm::type_bit(vm::type_of(value));
@@ -194,7 +191,12 @@ void Observer::note_iterator(const vm::Zval* iterator) {
   if (kind == vm::IteratorKind::Methods) return note(vm::class_of(object));
   const vm::Function* function = vm::suspended_function(object);
   if (function == nullptr) return note(Site::kManyTargets);
-  note(Callee{nullptr, vm::opcodes_of(function), vm::scope_of(function)}, profiles_.of(function).is_lasting);
+  note_by_oplines(function);
+}
+
+void Observer::note_by_oplines(const vm::Function* callee) {
+  const Profile& profile = profiles_.of(callee);
+  note(Callee{nullptr, profile.code.opcodes, profile.code.scope, profile.fingerprint}, profile.is_lasting);
 }
 
 void Observer::note(const Callee& callee, bool is_lasting) {
@@ -214,6 +216,7 @@ void Observer::note_iteration(const vm::Zval* array, uint32_t position) {
 // One that takes an array by reference may give one of its elements.
 void Observer::note_builtin_call(const vm::Instr& instr) {
   const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
+  if (vm::opcodes_of(callee) != nullptr) site_->facts |= Site::kUserCallee;
   wants_result_ = instr.result.is_slot() && vm::opcodes_of(callee) == nullptr && vm::takes_by_reference(callee, 1);
 }
 
@@ -344,8 +347,11 @@ void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::F
   const bool is_static_method = facts.is_static && instr.opcode == Opcode::InitMethodCall;
   if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method)
     note(Site::kSpecialCallee);
-  note(Callee{is_closure ? nullptr : function, facts.opcodes, facts.scope},
-       is_closure ? profiles_.of(function).is_lasting : vm::outlives_request(function));
+  if (is_closure) {
+    note_by_oplines(function);
+  } else {
+    note(Callee{function, facts.opcodes, facts.scope}, vm::outlives_request(function));
+  }
   Targets& targets = profile_.targets_for(*site_);
   if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {
     targets.largest_frame = bytes;
@@ -357,7 +363,7 @@ void Observer::loop_header(uint32_t head) {
   profile_.has_recorded_loop = true;
   frame_end();
   LoopRecord& loop = profile_.loop(head);
-  loop.variable_types.resize(std::min(profile_.code.variable_count, kMostLoopVariables));
+  loop.variable_types.resize(std::min(profile_.code.variable_count, LoopRecord::kMostVariables));
   for (uint32_t number = 0; number < loop.variable_types.size(); ++number) {
     const vm::TypeSet type = kind_of(vm::slot_of(frame_, vm::frame_at::slot(number)));
     if ((loop.variable_types[number] & type) == 0) loop.learned_at = profile_.learned_at = profiles_.learn();

@@ -23,6 +23,7 @@ class Observer {
   void note(unsigned facts);
   void note(const vm::Class* type);
   void note(const Callee& callee, bool is_lasting);
+  void note_by_oplines(const vm::Function* callee);
   void note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type);
   void note_iterator(const vm::Zval* iterator);
   void note_named_class(const vm::Operand& operand);

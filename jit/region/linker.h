@@ -87,4 +87,7 @@ const void* resolve_binding(const void** cell);
 // Called by compiled code on a miss. `function` is for a Closure query.
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function);
 
+// Does what vm::run_opline() does, and now and then asks whether the calling region is worth its nested calls.
+const vm::Opline* run_nested(vm::Frame* frame, const vm::Opline* opline);
+
 }  // namespace tj::jit

@@ -90,6 +90,7 @@ void Walk::leave_at_loop(const LoopRange& loop) {
 void Walk::lower_loop(const LoopRange& loop) {
   if (loop_depth_ == kMostLoopDepth) return leave_at_loop(loop);
   const VariableSet live = profile().flow.live_variables(loop.head);
+  const float outer_saving = saving_;
   ir::Vector<Edge> entries = take_edges(loop.head);
   ++loop_depth_;
   for (Edge& edge : lower_body(loop, false, false)) entries.push_back(std::move(edge));
@@ -102,8 +103,10 @@ void Walk::lower_loop(const LoopRange& loop) {
   LoopHint& hint = found->second;
   LoopSurvey survey = this->survey(loop, hint);
   if (is_new) hint.makes_calls = survey.has_calls;
-  const bool peels =
-      request.peels && !hint.makes_calls && !survey.has_inner_loop && survey.oplines <= kMostPeeledOplines;
+  const bool is_tight = !hint.makes_calls && !survey.has_inner_loop && survey.oplines <= kMostPeeledOplines;
+  const bool peels = request.peels && is_tight;
+  const bool has_tally = !is_tight || request.tallies_tight_loops;
+  result.has_loop_without_tally |= !has_tally;
   if (survey.has_calls) prepare_for_calls();
 
   const float outer_scale = level_->scale;
@@ -111,6 +114,7 @@ void Walk::lower_loop(const LoopRange& loop) {
   const float iterations = frequency();
   level_->scale = 1.0F / static_cast<float>(std::max(site().count, 1U));
   ++loop_depth_;
+  saving_ = 0;
   if (peels) {
     entries = lower_body(loop, true, false);
     if (!entries.empty()) frames.merge(entries, live);
@@ -122,7 +126,10 @@ void Walk::lower_loop(const LoopRange& loop) {
                           profile().loop(loop.head).may_hoist};
     LoopHeader header(frames, b, shape, [&](ExitKind kind) { return snapshot_at(loop.head, kind); });
     header.open();
+    saving_ = 0;
+    const ir::Ref tally = has_tally ? open_tally() : ir::Ref{};
     ir::Vector<Edge> back_edges = lower_body(loop, true, true);
+    close_tally(tally);
     header.close(back_edges, live);
 
     for (const Misfit& misfit : header.misfits()) {
@@ -138,6 +145,9 @@ void Walk::lower_loop(const LoopRange& loop) {
   }
   --loop_depth_;
   level_->scale = outer_scale;
+  if (loop_depth_ == 0 && request.kind == RootKind::Loop) result.saving = saving_;
+  result.has_tallied_saving |= has_tally && saving_ > 0 && (loop_depth_ != 0 || request.kind != RootKind::Loop);
+  saving_ = outer_saving + (has_tally ? 0 : saving_ * iterations);
   engine_frequency_ = outer_engine_frequency + engine_frequency_ * iterations;
   is_open_ = false;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "ir/core/graph.h"
+#include "jit/config/prices.h"
 #include "jit/frames/exit_plan.h"
 #include "jit/frames/loop_header.h"
 #include "jit/region/linker.h"
@@ -48,6 +49,8 @@ struct RegionRequest {
   bool is_lasting = false;                    // the code will outlive the request
   bool is_hot = false;                        // enough to repay a much larger region
   const int64_t* missed_inlinings = nullptr;  // counts down to a Hot exit
+  const Nanos* savings = nullptr;             // The code adds what it saves to this.
+  bool tallies_tight_loops = false;
   bool peels = true;
   bool inlines = true;
   bool lowers_builtins = true;
@@ -72,7 +75,10 @@ struct LoweredRegion {
   uint32_t oplines = 0;
   uint32_t engine_calls = 0;
   uint32_t likely_growth = 0;  // the oplines that compiling it as hot would add
-  bool must_repeat = false;    // a hint has changed, and the graph is of no use
+  float saving = 0;            // in one run of the root or iteration of its loop, less inner loops that have tallies
+  bool has_tallied_saving = false;  // Such an inner loop saves something.
+  bool has_loop_without_tally = false;
+  bool must_repeat = false;  // a hint has changed, and the graph is of no use
 };
 
 }  // namespace tj::jit

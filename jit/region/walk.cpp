@@ -27,9 +27,13 @@ void Walk::run() {
   result.profiles.push_back(&root);
   frames.push({.base = b.graph().frame_address(0), .profile = &root, .is_running = true});
   move_to(request.start);
+  const ir::Ref tally = open_tally();
   start();
   if (is_open_) begin_body();
   walk(outermost.range);
+  if (request.kind != RootKind::Loop) result.saving = saving_ - price::kEntry;
+  saving_ -= request.kind != RootKind::Prologue ? price::kEntry : 0;
+  close_tally(tally);
   result.exit_plans = frames.take_exit_plans();
 }
 
@@ -108,6 +112,7 @@ void Walk::lower_at(uint32_t index) {
   const bool polls = instr_.has_jump_table() ? std::ranges::any_of(profile().flow.successors(instr_), closes_loop)
                                              : closes_loop(instr_.target);
   if (polls || (request.polls_everywhere && instr_.serves_interrupts())) poll_interrupt();
+  note_saving(price::kOplineSaved);
   lower_instr();
   if (is_open_) go_to(instr_.next);
 }

@@ -31,6 +31,8 @@ class Walk : private ir::EffectWatcher {
   const Site& site() { return profile().site(instr_.index); }
   // How often it runs for each run of the root, or of the loop that it is in.
   float frequency();
+  // Adds to what one run of it saves beside the interpreter.
+  void note_saving(Nanos saving);
   uint32_t inline_depth() const { return level_->depth; }
   bool is_in_loop() const { return loop_depth_ != 0; }
   uint32_t times_inlined(const Profile& callee) const;
@@ -209,6 +211,9 @@ class Walk : private ir::EffectWatcher {
   OpenLoop* open_loop_at(uint32_t target);
   uint32_t thread_jumps(uint32_t target);
 
+  ir::Ref open_tally();
+  void close_tally(ir::Ref sum);
+
   void note_engine_call();
   void release_strings();
   void release_drops(uint32_t next);
@@ -222,6 +227,7 @@ class Walk : private ir::EffectWatcher {
   bool is_repeatable_ = false;
   uint32_t loop_depth_ = 0;
   float engine_frequency_ = 0;  // of materialise() in the innermost loop
+  float saving_ = 0;            // in one run of the root, or of the innermost loop, less the loops that have tallies
   struct CachedExit {
     uint32_t version;
     ExitKind kind;

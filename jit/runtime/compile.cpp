@@ -5,6 +5,7 @@
 
 #include "jit/backend/translate.h"
 #include "jit/lower/lower.h"
+#include "jit/runtime/keeping.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/hooks/assumptions.h"
@@ -76,6 +77,8 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .is_lasting = root.is_lasting(),
           .is_hot = root.is_hot,
           .missed_inlinings = root.is_hot ? nullptr : root.missed_inlinings,
+          .savings = root.savings,
+          .tallies_tight_loops = root.tallies_tight_loops,
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
@@ -98,19 +101,40 @@ BackendOptions backend_options(const CpuFeatures& cpu) {
 struct Lowered {
   ir::Graph graph;
   LoweredRegion region;
+  uint32_t instructions = graph.instr_count();  // before the passes
 };
 
-// Gives nothing if it has abandoned the root.
+void open_ledger_line(Root& root) {
+  Roots& roots = state().roots_of(root);
+  root.savings = roots.cache.make<Nanos>(0);
+  if (root.savings == nullptr) return;
+  Kin& kin = state().kin.of(root);
+  ++kin.members;
+  roots.ledger.add(root.savings, kin);
+}
+
+void pay(const Root& root, Nanos amount) {
+  process().account.invest(amount);
+  state().kin.of(root).spent += amount;
+}
+
+// Gives nothing if it has abandoned the root, or if the root has to wait longer.
 std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
   if (root.missed_inlinings == nullptr) root.missed_inlinings = state().roots_of(root).cache.make<int64_t>();
+  if (root.savings == nullptr && policy::needs_tallies()) open_ledger_line(root);
+  keeping::resolve_names(root);
+  // A call that was inlined last time may not be now.
+  for (auto& [loop, hint] : root.hints) hint.calls_are_settled = false;
   RootLinker linker(root.is_lasting());
   const RegionRequest request = request_for(root, linker, cpu);
   const char* refusal = "unsettled_loops";
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     ir::Graph graph;
     LoweredRegion region = lower_region(graph, request);
+    pay(root, graph.instr_count() * price::kLoweredInstruction);
     const bool is_too_large = graph.instr_count() > kMostInstructions;
     if (!is_too_large && region.must_repeat) continue;
+    if (!is_too_large && !policy::is_still_worth_compiling(root, region, graph.instr_count())) return std::nullopt;
     if (!is_too_large && policy::will_pay(root, region)) return Lowered{std::move(graph), std::move(region)};
     refusal = is_too_large ? "too_large" : "does_not_pay";
     break;
@@ -128,6 +152,7 @@ void note_full_buffer(Root& root, CodeCache& cache) {
 
 void install(Root& root, const Lowered& lowered, MachineCode code) {
   ++root.compilations;
+  if (root.region == nullptr) root.missed += policy::missed_savings(root);
   if (++counters().traces_compiled <= settings().skip_traces) return abandon(root, "skip_traces");
   const LoweredRegion& region = lowered.region;
   ExitTable exits(lowered.graph, region.exit_plans, code);
@@ -135,7 +160,8 @@ void install(Root& root, const Lowered& lowered, MachineCode code) {
   for (const Origin& origin : region.origins) {
     if (origin.declined) ++counters().declined[static_cast<size_t>(*origin.declined)];
   }
-  if (root.missed_inlinings != nullptr) *root.missed_inlinings = policy::calls_that_repay_inlining(region);
+  const int64_t calls = policy::calls_that_repay_inlining(region);
+  if (root.missed_inlinings != nullptr) *root.missed_inlinings = calls;
   CodeCache& cache = state().roots_of(root).cache;
   if (root.region != nullptr) cache.retire(*root.region);
   root.region = &cache.add({&root,
@@ -143,7 +169,11 @@ void install(Root& root, const Lowered& lowered, MachineCode code) {
                             std::move(exits),
                             {region.profiles.begin(), region.profiles.end()},
                             state().profiles.epoch(),
-                            region.oplines});
+                            region.oplines,
+                            {region.saving, policy::cost_of_graph(lowered.instructions)},
+                            region.has_loop_without_tally,
+                            calls,
+                            root.savings != nullptr ? *root.savings : 0});
   counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
   Roots::unlink(root);
   state().probes.add(root);
@@ -154,6 +184,8 @@ void build(Root& root) {
   const ir::Arena arena;
   std::optional<Lowered> lowered = lower(root, cpu);
   if (!lowered) return;
+  pay(root, price::kCompilation + lowered->instructions * price::kTranslatedInstruction);
+  if (counters().traces_compiled == 0) process().account.pay(price::kFirstCompilation);
   const auto watcher = listener().on_compilation(counters().traces_compiled + 1, root, lowered->region);
   BackendOptions options = backend_options(cpu);
   watcher->on_lowered(lowered->graph, options);
@@ -184,6 +216,7 @@ void compile(Root& root) {
   if (root.is_lasting() && !vm::shared_cache::is_checked()) return;
   if (root.is_abandoned || state().is_stale) return;
   if (root.profile->is_excluded) return abandon(root, "excluded");
+  if (root.has_forgotten_start()) return state().roots_of(root).detach(root);
   if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
     return abandon(root, "max_traces");
   // A frame this large has a page of the VM stack to itself, which leaves no room for calls.
@@ -198,7 +231,7 @@ void compile(Root& root) {
   if (roots.cache.is_full) reclaim(roots);
   if (roots.cache.is_full) return listener().on_not_compiled(root, "buffer_full");
 
-  const auto start = Clock::now();
+  const auto start = cpu_time();
   try {
     build(root);
   } catch (const ir::InternalError& error) {
@@ -211,7 +244,7 @@ void compile(Root& root) {
     root.is_abandoned = true;
     give_up(error.what());
   }
-  const std::chrono::duration<double> time = Clock::now() - start;
+  const std::chrono::duration<double> time = cpu_time() - start;
   roots.cache.compile_time += time;
   counters().compile_seconds += time.count();
 }

@@ -1,10 +1,12 @@
 // The ways from the interpreter into compiled code and back, and a root's way from hot to compiled.
+#include "jit/runtime/keeping.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
+#include "vm/hooks/server.h"
 #include "vm/layout/layout.h"
 
 namespace tj::jit {
@@ -40,22 +42,35 @@ Root& root_at(Profile& profile, uint32_t index) { return state().roots(profile.i
 }
 
 // Counts arrivals at a root that has no code. Gives true each time that they add up to its threshold.
-bool arrive(Root& root, uint32_t count) {
-  const uint32_t threshold = policy::threshold(root);
-  const uint32_t before = root.arrivals;
-  root.arrivals = std::min(before, UINT32_MAX / 2) + std::min(count, UINT32_MAX / 2);
-  return !root.is_abandoned && (count >= threshold || root.arrivals / threshold != before / threshold);
+[[gnu::always_inline]] inline bool arrive(Root& root, uint32_t count) {
+  root.arrivals = std::min(root.arrivals, UINT32_MAX / 2) + count;
+  root.arrivals_at_last_look = std::min(root.arrivals_at_last_look, root.arrivals - count);
+  if (root.is_abandoned || root.arrivals - root.arrivals_at_last_look < vm::arrivals_per_event(root.probe_kind()))
+    return false;
+  root.arrivals_at_last_look = root.arrivals;
+  return true;
+}
+
+void consider(Root& root) {
+  switch (policy::ripeness(root)) {
+    case policy::Ripeness::Due: return schedule(root);
+    // A server has its batches anyway, between requests.
+    case policy::Ripeness::Nearly:
+      return state().lasting_roots ? void() : state().request_roots.add_to_next_batch(root);
+    case policy::Ripeness::No: return;
+  }
 }
 
 const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
   Root& root = root_at(profile, head);
-  if (root.region == nullptr && arrive(root, 1) && root.arrivals >= policy::arrivals_before_compiling(root))
-    schedule(root);
+  if (root.region == nullptr && arrive(root, 1)) consider(root);
   return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame)
                                                                                : profile.code.opline(head);
 }
 
 void on_recorded(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
+  ++state().recorded_oplines;
+  process().account.invest(price::kRecordedOpline + (profile.site(instr.index).count == 1 ? price::kNewSite : 0));
   listener().on_recorded(profile, instr, depth);
 }
 
@@ -64,25 +79,39 @@ constexpr RecordingHost kHost{run_loop, on_recorded};
 bool is_well_recorded(const Root& root) {
   Profile& profile = *root.profile;
   return profile.site(root.start).count >= policy::passes_to_record(root) || profile.is_excluded ||
+         (root.recorded_oplines >= policy::kMostOplinesOfRoot && profile.is_recorded(root.start)) ||
          (profile.flow.is_loop_head(root.start) && profile.loop(root.start).is_well_recorded);
 }
 
 // For a root without code. Gives `opline` itself if it has done nothing.
 [[gnu::noinline]] const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t arrivals) {
   const bool is_due = arrive(root, arrivals) || root.is_being_recorded;
-  if (!is_due || state().is_stale || root.arrivals < policy::arrivals_before_recording(root)) return opline;
-  if (!is_well_recorded(root)) {
+  if (!is_due || state().is_stale || !(root.is_being_recorded || policy::is_worth_recording(root))) return opline;
+  // One more recording finds what has no name, and what only an object shows.
+  const bool looks_again = !root.is_being_recorded && root.profile->awaits_names && keeping::resolve_names(root);
+  if (looks_again || !is_well_recorded(root)) {
     root.is_being_recorded = true;
     state().probes.add(root);
+    const uint32_t oplines_before = state().recorded_oplines;
     const vm::Opline* next = record_from(root, frame, opline, policy::kIdleOplinesFromRoot);
+    // A frame that has ended may have taken its code with it, and so the root.
+    if (next == nullptr || next == vm::layout().halt) return next;
+    root.recorded_oplines += state().recorded_oplines - oplines_before;
     if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop)
       return next;
   }
   root.is_being_recorded = false;
-  if (root.region == nullptr && root.arrivals >= policy::arrivals_before_compiling(root)) schedule(root);
+  if (root.region == nullptr) consider(root);
   if (root.region != nullptr) return is_enabled() ? enter(root, frame) : opline;
   if (!root.is_abandoned) state().probes.remove(root);
   return opline;
+}
+
+vm::Resume count_other_scope(Ring& ring, vm::Frame* frame, const vm::Opline* opline) {
+  const vm::ProbeKind kind = ring.any->probe_kind();
+  if (++ring.other_arrivals < vm::arrivals_per_event(kind)) return {opline, true};
+  review_ring(ring, std::exchange(ring.other_arrivals, 0));
+  return on_hot_probe(frame, opline, kind);
 }
 
 vm::Resume resume_at(const vm::Opline* next, vm::Frame* frame, const vm::Opline* probe) {
@@ -103,19 +132,41 @@ const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint
                 {{0, UINT32_MAX}, policy::iterations_to_record(), idle_oplines, nullptr});
 }
 
-vm::Resume at_probe(void* any_root, vm::Frame* frame, const vm::Opline* opline) {
+vm::Resume at_probe(void* its_ring, vm::Frame* frame, const vm::Opline* opline) {
   if (!vm::has_native_stack_room()) return {opline, true};
-  auto* root = static_cast<Root*>(any_root);
-  for (const vm::Class* scope = scope_of(frame); root->scope != scope;) {
-    root = root->next_scope != any_root ? root->next_scope : &root_at(frame, opline);
+  Ring& ring = *static_cast<Ring*>(its_ring);
+  Root* root = ring.any;
+  if (const vm::Class* scope = scope_of(frame); root->scope != scope) {
+    if ((ring.scopes & Ring::bit_of(scope)) == 0) return count_other_scope(ring, frame, opline);
+    root = root->next_scope->scope == scope ? root->next_scope : state().find_root(opline, scope);
+    if (root == nullptr) return count_other_scope(ring, frame, opline);
   }
   return resume_at(root->region != nullptr ? enter(*root, frame) : warm_up(*root, frame, opline, 1), frame, opline);
 }
 
-vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline) {
-  if (!vm::has_native_stack_room() || state().is_stale) return {opline, true};
-  Root& root = root_at(frame, opline);
-  return resume_at(warm_up(root, frame, opline, policy::threshold(root)), frame, opline);
+vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKind kind) {
+  const vm::Resume interpret{opline, true};
+  const vm::Function* function = vm::function_of(frame);
+  const uint32_t count = vm::arrivals_per_event(kind);
+  process().account.note_time(count * policy::time_of_arrival(kind, function));
+  policy::pace_looks();
+  if (!vm::has_native_stack_room() || (has_state() && state().is_stale)) return interpret;
+  Root* root = has_state() ? state().find_root(opline, scope_of(frame)) : nullptr;
+  if (root == nullptr) {
+    const bool is_lasting = vm::serves_many_requests() && vm::oplines_outlive_request(function);
+    WarmProbe& probe = process().warm_probes->at(opline, is_lasting);
+    if (probe.arrivals == 0) keeping::recall(probe, function, opline);
+    if (!policy::is_worth_a_root(kind, probe.arrivals + count, function, is_lasting, probe.kept_worth)) {
+      probe.arrivals += count;
+      return interpret;
+    }
+    if (!make_state()) return interpret;
+    root = &root_at(frame, opline);
+  }
+  // A review has taken it out of its ring. It rejoins one that another scope has begun since.
+  if (root->region != nullptr && root->next_scope == nullptr && state().probes.has_ring(opline))
+    state().probes.add(*root);
+  return resume_at(root->region != nullptr ? enter(*root, frame) : warm_up(*root, frame, opline, count), frame, opline);
 }
 
 void finish_call(void* frame, const void* opline) {
@@ -124,20 +175,26 @@ void finish_call(void* frame, const void* opline) {
   if (!is_enabled()) vm::raise_interrupt();
 }
 
-const void* call_uncompiled(void* callee) {
+const void* call_uncompiled(void* callee, const void* return_address) {
   auto* frame = static_cast<vm::Frame*>(callee);
   const vm::Opline* opline = vm::saved_opline(frame);
   if (const auto word = reinterpret_cast<uintptr_t>(opline); (word & vm::kCellInPlaceOfOpline) != 0) {
     Root& root = *reinterpret_cast<const CallTarget*>(word - vm::kCellInPlaceOfOpline)->root;
     if (is_enabled() && !state().is_stale) {
-      // By its second call, the first has been recorded.
-      if (root.region == nullptr && arrive(root, 1) && root.arrivals > policy::arrivals_before_recording(root))
-        schedule(root);
+      if (root.region == nullptr && arrive(root, 1)) consider(root);
       if (root.region != nullptr) return link(root);
     }
     opline = vm::start_frame(frame);
   }
+  if (++state().nested_calls % kNestedCallsPerSample != 0) [[likely]] {
+    finish_call(frame, opline);
+    return nullptr;
+  }
+  // A function is worth more where compiled code calls it.
+  if (Root* root = state().find_root(opline, scope_of(frame)))
+    root->nested_calls = std::min(root->nested_calls + kNestedCallsPerSample, UINT32_MAX / 2);
   finish_call(frame, opline);
+  review_after_nested_calls(return_address, kNestedCallsPerSample * (price::kNestedCall + price::kCallSaved));
   return nullptr;
 }
 

@@ -115,7 +115,7 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& 
 
 // A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
 bool is_first_in_request(ExitTable::Exit& exit) {
-  const auto request = static_cast<uint16_t>(state().requests);
+  const auto request = static_cast<uint16_t>(process().requests);
   return exit.resumption.kind == ExitKind::Unbound && state().binding_cells.surprises() == state().surprises_at_start &&
          std::exchange(exit.last_request, request) != request;
 }
@@ -126,6 +126,17 @@ void learn_late_binding(Region& region, ExitTable::Exit& exit) {
   Profile& profile = *exit.resumption.profile;
   change(profile, profile.site(exit.resumption.index).binds_late, true);
   region.is_out_of_date |= has_learned(region);
+}
+
+void widen_inlining(Region& region) {
+  Root& root = *region.root;
+  if (const int64_t more_calls = policy::calls_still_to_repay_inlining(region); more_calls > 0) {
+    *root.missed_inlinings = more_calls;
+    region.calls_for_inlining += more_calls;
+    return;
+  }
+  root.is_hot = true;
+  schedule(root);
 }
 
 }  // namespace
@@ -158,9 +169,9 @@ ExitOutcome take_exit(const MachineState* machine) {
   std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
   const vm::Opline* opline = report_suspects(unreported, resumption, finish_opline(resumption));
   const bool is_current = !is_forced && is_enabled() && region.root != nullptr;
+  process().account.pay(price::kExit);
   if (is_current && resumption.kind == ExitKind::Hot) {
-    region.root->is_hot = true;
-    schedule(*region.root);
+    widen_inlining(region);
   } else if (is_current && can_teach) {
     ++region.exits_taken;
     if (is_first_in_request(exit)) {
@@ -175,6 +186,7 @@ ExitOutcome take_exit(const MachineState* machine) {
       schedule(*region.root);
     }
   }
+  if (is_current && region.root != nullptr) review_after_exit(region, resumption.kind);
   opline = pass_function_start(resumption, opline);
   for (; implicit; implicit = vm::implicit_call_below(root_frame)) opline = implicit->finish(opline);
   return {opline, region.code.frame_bytes};

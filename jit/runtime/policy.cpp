@@ -1,24 +1,68 @@
 #include "jit/runtime/policy.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "jit/runtime/appraisal.h"
 #include "jit/runtime/state.h"
 
 namespace tj::jit::policy {
 namespace {
 
-// Oplines that a process compiles on little evidence. Together they take a few milliseconds.
+// The patience when the JIT has neither gained nor lost. It doubles with a loss of this share of the time, and halves
+// with such a gain.
+constexpr float kEvenPatience = 1;
+constexpr float kShareOfStep = 0.02F;
+constexpr float kMostPatience = 24;
+// A process that has warm code at all is taken to run for this much longer.
+constexpr Nanos kLeastTime = 75'000'000;
+// Lasting code has all later requests in which to pay.
+constexpr float kLeastPatience = 0.3F;
+constexpr float kLeastLastingPatience = 0.2F;
+// A root with this part of its patience behind it joins the next batch.
+constexpr float kPartForBatch = 0.5F;
+// A root that was worth this much waits only for a small part of the use that it had then, in case this run is shorter.
+constexpr float kPromisingWorth = 1.5F;
+constexpr float kPartOfKeptWorth = 0.03F;
+// It waits no longer than this, but for that long if classes that it needs have not been declared.
+constexpr float kMostKeptPatience = 0.4F;
+// Each time that a root's code has lost, it waits so many times longer.
+constexpr float kPatiencePerSetback = 8;
+constexpr float kMostPatienceForKin = 16;
+// A root is recorded after so many arrivals for each unit of patience, which is about half way to compiling it.
+constexpr float kArrivalsToRecord = 800;
+// A call from compiled code also keeps its caller's values out of registers.
+constexpr float kNestedWeight = 2;
+// This stands for the cost of a root that has not been recorded.
+constexpr Nanos kUsualCost = 300'000;
+// A root without a recording is taken to repay its compilation after so many arrivals.
+constexpr float kArrivalsToRepay = 2500;
+
+// A server's worker may be about to end, so at first it earns no more than any process. With each request it is
+// likelier to live long, and gets more of its time, up to one part in so many.
+constexpr uint64_t kYoungRequests = 60;
+constexpr uint64_t kRequestsToMature = 300;
+constexpr int64_t kMatureParts = 5;
+
+// In a large program, the clock shows about so many times what the prices say.
+constexpr Nanos kRealPerNominal = 2;
+
+// What the smallest program may invest on little evidence. A large program is flat, and what first reaches a threshold
+// there says nothing, so the credit shrinks with each opline that is loaded.
+constexpr Nanos kCredit = 8'000'000;
+constexpr Nanos kCreditLostPerOpline = 800;
+// Where so many from the same place have not paid, the next gets none.
+constexpr float kMostUnpaidOnCredit = 8;
+// With a threshold that the user has set, the credit is this many oplines.
 constexpr uint64_t kOplinesOnCredit = 1000;
-// How many times a root must reach its threshold after those. Lasting code has all later requests in which to pay.
+
+// How many times a root must reach a threshold that the user has set, past the credit.
 constexpr uint32_t kThresholdsOfEvidence = 5;
 constexpr uint32_t kThresholdsOfLastingEvidence = 2;
-// A root waits longer by its dilution: the oplines to compile for each that an arrival runs.
 constexpr uint32_t kMostDilution = 8;
 // A wrong guess about this many oplines costs milliseconds, so they wait until interpreting has cost as much.
 constexpr uint64_t kManyOplines = 400;
 constexpr uint32_t kLeastDilutionOfMany = 2;
-// What not being entered through the interpreter saves, in oplines.
-constexpr uint64_t kEntryOplines = 10;
 
 // Recordings after which more of the same seldom teach anything.
 constexpr uint32_t kMostRecordedIterations = 60;
@@ -42,61 +86,202 @@ constexpr uint64_t kCompilationsPerIncrease = 3;
 // Past this many, each also waits for one exit per opline and further compilation.
 constexpr uint32_t kFreeCompilations = 12;
 
-bool is_loop(const Root& root) {
-  return root.kind != RootKind::Prologue && root.profile->flow.is_loop_head(root.start);
+bool has_own_threshold(vm::ProbeKind kind) {
+  return kind == vm::ProbeKind::Loop ? settings().has_own_hot_loop : settings().has_own_hot_func;
+}
+bool has_own_exit_threshold() { return settings().has_own_hot_side_exit; }
+
+// Each request to a large site starts small.
+Nanos program_size() { return static_cast<Nanos>(std::max(vm::program_size(), process().largest_program)); }
+
+Nanos credit() { return kCredit - program_size() * kCreditLostPerOpline - process().account.invested(); }
+
+bool is_credit_left(vm::ProbeKind kind) {
+  return has_own_threshold(kind) ? !has_state() || state().compiled_oplines < kOplinesOnCredit : credit() > 0;
 }
 
-// Such a loop has code of its own, which leaves little to gain around it.
-bool surrounds_hot_loop(const Root& root) {
-  const LoopRange range = root.range();
-  for (uint32_t index = range.head; index < range.end; ++index) {
-    if (index != root.start && root.profile->flow.is_loop_head(index) && root.profile->is_recorded(index)) return true;
+bool has_credit(const Root& root) {
+  if (!is_credit_left(root.probe_kind())) return false;
+  if (has_own_threshold(root.probe_kind())) return true;
+  return (!root.appraisal || root.appraisal->cost < credit() + kCredit / 2) &&
+         state().kin.of(root).unpaid_members() < kMostUnpaidOnCredit;
+}
+
+enum class Rule : uint8_t { Credit, Counts, Account };
+
+Rule rule_for(const Root& root) {
+  if (settings().eager()) return Rule::Credit;
+  if (root.setbacks != 0) return Rule::Account;
+  if (has_credit(root)) return root.is_loop_head && surrounds_recorded_loop(root) ? Rule::Counts : Rule::Credit;
+  return has_own_threshold(root.probe_kind()) ? Rule::Counts : Rule::Account;
+}
+
+uint64_t counted_arrivals_before_recording(const Root& root) {
+  return uint64_t{threshold(root)} * (root.is_lasting() ? kThresholdsOfLastingEvidence : kThresholdsOfEvidence);
+}
+
+bool has_arrived(const Root& root, uint64_t arrivals) {
+  return root.arrivals >= std::min<uint64_t>(arrivals, UINT32_MAX / 2);
+}
+
+bool is_worth_compiling_by_counts(Root& root) {
+  const uint64_t arrivals = counted_arrivals_before_recording(root);
+  if (root.kind == RootKind::Prologue) return has_arrived(root, arrivals + 1);
+  if (!has_arrived(root, arrivals)) return false;
+  if (root.dilution == 0) {
+    const Dilution dilution = dilution_of(root);
+    const uint32_t least = dilution.oplines > kManyOplines && !root.is_lasting() ? kLeastDilutionOfMany : 1;
+    root.dilution = std::clamp<uint64_t>(dilution.factor, least, kMostDilution);
   }
-  return false;
+  return has_arrived(root, arrivals * root.dilution);
 }
 
-bool is_on_credit(const Root& root) {
-  return settings().eager() ||
-         (state().compiled_oplines < kOplinesOnCredit && !(is_loop(root) && surrounds_hot_loop(root)));
+Nanos balance() {
+  Account& account = process().account;
+  if (has_state()) state().request_roots.ledger.collect_now_and_then(account);
+  if (has_state() && state().lasting_roots) state().lasting_roots->ledger.collect_now_and_then(account);
+  return account.balance();
 }
 
-// The oplines to compile for each that an arrival runs. Inner loops have roots of their own, so they bring nothing.
-uint32_t dilution(const Root& root) {
-  const Profile& profile = *root.profile;
-  const LoopRange range = root.range();
-  uint64_t compiled = kEntryOplines;
-  uint64_t run = 0;
-  uint32_t inner_end = 0;
-  for (uint32_t index = range.head; index < range.end; ++index) {
-    if (index >= inner_end && index != root.start && profile.flow.is_loop_head(index))
-      inner_end = profile.flow.loop_at(index)->end;
-    compiled += profile.is_recorded(index) ? 1 : 0;
-    run += index >= inner_end ? profile.site(index).count : 0;
-  }
-  const uint64_t per_arrival = kEntryOplines + run / std::max(profile.site(root.start).count, 1U);
-  const uint32_t least = compiled > kManyOplines && !root.is_lasting() ? kLeastDilutionOfMany : 1;
-  return std::clamp<uint64_t>((compiled + per_arrival / 2) / per_arrival, least, kMostDilution);
+Nanos cost_of_starting() { return counters().traces_compiled == 0 ? price::kFirstCompilation : 0; }
+
+float patience(Nanos cost, bool is_lasting) {
+  const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
+  const auto time = static_cast<float>(process().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
+  const float steps = spare / time / kShareOfStep;
+  return std::clamp(steps < 0 ? kEvenPatience * (1 - steps) : kEvenPatience / (1 + steps),
+                    is_lasting ? kLeastLastingPatience : kLeastPatience, kMostPatience);
+}
+
+float kept_patience(float kept_worth) { return std::min(kept_worth * kPartOfKeptWorth, kMostKeptPatience); }
+
+float patience(const Root& root, Nanos cost) {
+  float result = patience(cost, root.is_lasting());
+  if (is_promising(root.kept_worth))
+    result = std::min(result, root.profile->awaits_names ? kMostKeptPatience : kept_patience(root.kept_worth));
+  const float unpaid = root.savings == nullptr ? state().kin.of(root).unpaid_members() : 0;
+  if (unpaid > 1) result = std::max(result, std::min(unpaid, kMostPatienceForKin));
+  return result * std::pow(kPatiencePerSetback, static_cast<float>(root.setbacks));
+}
+
+// How many times what it has missed so far would have repaid its compilation.
+float evidence(const Root& root) {
+  // Nothing would start if the first root had to bear all the cost of starting.
+  const Nanos cost = root.appraisal->cost + cost_of_starting() / 4;
+  return static_cast<float>(missed_savings(root)) / static_cast<float>(cost);
+}
+
+// Compiling again has its own evidence, which is reckoned for a full account.
+float patience_to_recompile(const Region& region) {
+  return std::max(patience(*region.root, region.appraisal.cost), 1.0F);
 }
 
 }  // namespace
 
-uint32_t threshold(const Root& root) { return is_loop(root) ? settings().hot_loop : settings().hot_func; }
-
-uint32_t arrivals_before_recording(const Root& root) {
-  const uint64_t evidence = is_on_credit(root)  ? 1
-                            : root.is_lasting() ? kThresholdsOfLastingEvidence
-                                                : kThresholdsOfEvidence;
-  return std::min<uint64_t>(threshold(root) * evidence, UINT32_MAX / 2 / kMostDilution);
+uint32_t threshold(vm::ProbeKind kind) {
+  return kind == vm::ProbeKind::Loop ? settings().hot_loop : settings().hot_func;
 }
 
-uint32_t arrivals_before_compiling(const Root& root) {
-  return arrivals_before_recording(root) * (is_on_credit(root) ? 1 : dilution(root));
+uint32_t threshold(const Root& root) { return threshold(root.probe_kind()); }
+
+// Past the credit nothing is decided so soon, and each look costs some cache misses.
+void pace_looks() {
+  constexpr uint32_t kSparseLooks = 3 * Settings::kUsualThreshold;
+  if (vm::arrivals_per_event(vm::ProbeKind::Entry) == Settings::kUsualThreshold && settings().cache_dir->empty() &&
+      !settings().has_own_hot_loop && !settings().has_own_hot_func && credit() <= 0)
+    vm::set_thresholds(kSparseLooks, kSparseLooks);
+}
+
+Nanos time_of_arrival(vm::ProbeKind kind, const vm::Function* function) {
+  // Few calls run more oplines than this, however long the function.
+  constexpr uint32_t kMostOplines = 30;
+  constexpr Nanos kShortest = 15;
+  if (kind == vm::ProbeKind::Loop) return kShortest;
+  return kShortest + std::min(vm::opline_count(function), kMostOplines) * price::kOplineSaved;
+}
+
+void settle_request(std::chrono::nanoseconds cpu_time) {
+  const uint64_t age =
+      std::clamp(process().requests, kYoungRequests, kYoungRequests + kRequestsToMature) - kYoungRequests;
+  const Nanos time = std::max<Nanos>(cpu_time.count(), 0);
+  process().account.note_time(time / kRealPerNominal);
+  // Between a server's requests the compiler is out of the caches, and costs several times its price.
+  const auto compiled = static_cast<Nanos>(counters().compile_seconds * 1e9) / kRealPerNominal;
+  process().account.pay_up_to(compiled);
+  process().account.earn(time * static_cast<Nanos>(age) / static_cast<Nanos>(kRequestsToMature) / kMatureParts);
+}
+
+bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* function, bool is_lasting,
+                     float kept_worth) {
+  if (has_own_threshold(kind) || is_credit_left(kind)) return arrivals >= threshold(kind);
+  const Nanos cost = kUsualCost + vm::opline_count(function) * price::kProfiledOpline;
+  const float waits = is_promising(kept_worth) ? kept_patience(kept_worth) : patience(cost, is_lasting);
+  return static_cast<float>(arrivals) >= kArrivalsToRecord * waits;
+}
+
+bool is_worth_recording(const Root& root) {
+  switch (rule_for(root)) {
+    case Rule::Credit: return has_arrived(root, threshold(root));
+    case Rule::Counts: return has_arrived(root, counted_arrivals_before_recording(root));
+    default:
+      return root.appraisal || static_cast<float>(root.arrivals) >= kArrivalsToRecord * patience(root, kUsualCost);
+  }
+}
+
+Ripeness ripeness(Root& root) {
+  if (!root.appraisal && !settings().eager()) root.appraisal = appraise(root);
+  const auto due_if = [](bool is_due) { return is_due ? Ripeness::Due : Ripeness::No; };
+  const Rule rule = rule_for(root);
+  // By a prologue's second call, the first has been recorded.
+  if (rule == Rule::Credit)
+    return due_if(has_arrived(root, uint64_t{threshold(root)} + (root.kind == RootKind::Prologue ? 1 : 0)));
+  if (rule == Rule::Counts) return due_if(is_worth_compiling_by_counts(root));
+  const float part = evidence(root) / patience(root, root.appraisal->cost);
+  if (part >= 1 || root.profile->is_excluded) return Ripeness::Due;
+  return part >= kPartForBatch ? Ripeness::Nearly : Ripeness::No;
+}
+
+Nanos missed_savings(const Root& root) {
+  if (!root.appraisal) return 0;
+  return static_cast<Nanos>(static_cast<float>(root.arrivals) * root.appraisal->saving +
+                            kNestedWeight * static_cast<float>(root.nested_calls * price::kNestedCall));
+}
+
+float worth(const Root& root) {
+  if (root.is_abandoned || root.setbacks != 0) return 0;
+  if (root.region == nullptr) {
+    return root.appraisal ? static_cast<float>(missed_savings(root)) / static_cast<float>(root.appraisal->cost)
+                          : worth_of_arrivals(root.arrivals);
+  }
+  const Nanos saved = root.missed + (root.savings != nullptr ? *root.savings : 0);
+  const float tallied = static_cast<float>(saved) / static_cast<float>(root.region->appraisal.cost);
+  // What these save is in no tally.
+  const bool saves_more = root.kind == RootKind::Prologue || root.region->has_loop_without_tally;
+  return saves_more && root.region->has_run ? std::max(tallied, 2 * kPromisingWorth) : tallied;
+}
+
+float worth_of_arrivals(uint32_t arrivals) { return static_cast<float>(arrivals) / kArrivalsToRepay; }
+
+bool is_promising(float kept_worth) { return kept_worth >= kPromisingWorth; }
+
+Nanos cost_of_graph(uint32_t instructions) {
+  return price::kCompilation + instructions * (price::kLoweredInstruction + price::kTranslatedInstruction);
+}
+
+bool is_still_worth_compiling(Root& root, const LoweredRegion& lowered, uint32_t instructions) {
+  // The lowering has been paid for, so only a much worse appraisal is a reason to stop.
+  constexpr float kTolerance = 5;
+  if (root.region != nullptr || root.kind == RootKind::Prologue || !root.appraisal || rule_for(root) != Rule::Account)
+    return true;
+  if (!lowered.has_tallied_saving) root.appraisal->saving = std::min(root.appraisal->saving, lowered.saving);
+  root.appraisal->cost = cost_of_graph(instructions);
+  return evidence(root) * kTolerance >= patience(root, root.appraisal->cost);
 }
 
 uint32_t iterations_to_record() { return std::min(settings().hot_loop, kMostRecordedIterations); }
 
 uint32_t passes_to_record(const Root& root) {
-  return is_loop(root) ? iterations_to_record() : std::min(settings().hot_func, kMostRecordedCalls);
+  return root.is_loop_head ? iterations_to_record() : std::min(settings().hot_func, kMostRecordedCalls);
 }
 
 uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, kMostRecordingsPerExit); }
@@ -115,6 +300,12 @@ int64_t calls_that_repay_inlining(const LoweredRegion& lowered) {
   return settings().hot_func * factor * oplines;
 }
 
+int64_t calls_still_to_repay_inlining(const Region& region) {
+  if (has_own_threshold(vm::ProbeKind::Entry) || is_credit_left(vm::ProbeKind::Entry)) return 0;
+  const float calls = patience_to_recompile(region) * static_cast<float>(region.calls_that_repay_inlining);
+  return static_cast<float>(region.calls_for_inlining) >= calls ? 0 : region.calls_that_repay_inlining;
+}
+
 bool has_earned_recompilation(const Region& region) {
   const uint32_t compilations = region.root->compilations;
   const uint64_t oplines = region.oplines + kEntryOplines;
@@ -122,7 +313,15 @@ bool has_earned_recompilation(const Region& region) {
   const uint64_t oplines_per_exit = region.root->is_lasting() ? kLastingOplinesPerHotExit : kOplinesPerHotExit;
   const uint64_t exits = (settings().hot_side_exit - 1) * oplines * (kCompilationsPerIncrease + compilations) /
                          (kCompilationsPerIncrease * oplines_per_exit);
-  return region.exits_taken >= penalty + exits;
+  if (region.exits_taken < penalty + exits) return false;
+  return has_own_exit_threshold() || is_credit_left(region.root->probe_kind()) ||
+         static_cast<float>(region.exits_taken) >= static_cast<float>(penalty + exits) * patience_to_recompile(region);
 }
+
+bool needs_tallies() {
+  return !settings().has_own_hot_loop || !settings().has_own_hot_func || !settings().has_own_hot_side_exit;
+}
+
+bool reviews_regions() { return !has_own_exit_threshold() && settings().stress_exits == 0; }
 
 }  // namespace tj::jit::policy

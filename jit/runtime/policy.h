@@ -1,34 +1,72 @@
 // When recording and compiling pay.
 //
-// Compiling an opline costs about as much as compiled code saves in two thousand runs of it, and recording it about a
-// hundredth of that. These decisions count events, so that a run on the command line can be repeated and bisected.
-// Only schedule.cpp reads the clock, for servers and for a full buffer.
+// A root is compiled once the time that compiled code would have saved so far is some multiple of what compiling costs.
+// That multiple is the *patience*. It falls as the account fills, and rises with any debt, so that even
+// code which stops at once loses only a small part of the time that it ran. A root that has paid in earlier processes
+// hardly waits.
+//
+// Two rules come before that one. A small program gets its first oplines on credit. A threshold that the user has set
+// is taken at its word, and scaled only as docs/ini.md says.
+//
+// On the command line these decisions read no clock, so that a run can be repeated and bisected.
 #pragma once
 
+#include <chrono>
+
 #include "jit/runtime/root.h"
+#include "vm/hooks/hooks.h"
 
 namespace tj::jit::policy {
 
-// The arrivals that each overflow of the probe's counter stands for.
+uint32_t threshold(vm::ProbeKind kind);
 uint32_t threshold(const Root& root);
-// The arrivals after which the root is recorded, and those after which it is then compiled.
-uint32_t arrivals_before_recording(const Root& root);
-uint32_t arrivals_before_compiling(const Root& root);
+
+// Has the probes report less often, once the program is large.
+void pace_looks();
+// What the interpreter spends from one arrival to the next, at a guess.
+Nanos time_of_arrival(vm::ProbeKind kind, const vm::Function* function);
+// For a request that a server has answered.
+void settle_request(std::chrono::nanoseconds cpu_time);
+
+// The stages of a root that has no code.
+bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* function, bool is_lasting,
+                     float kept_worth);
+bool is_worth_recording(const Root& root);
+enum class Ripeness : uint8_t { No, Nearly, Due };
+Ripeness ripeness(Root& root);
+// Lowering shows better than the profile what the code would save and cost.
+bool is_still_worth_compiling(Root& root, const LoweredRegion& lowered, uint32_t instructions);
+Nanos cost_of_graph(uint32_t instructions);
+
+// What code would have saved at the root's arrivals so far.
+Nanos missed_savings(const Root& root);
+// How many times the root's code has repaid its compilation, or would have.
+float worth(const Root& root);
+float worth_of_arrivals(uint32_t arrivals);
+bool is_promising(float kept_worth);
 
 uint32_t passes_to_record(const Root& root);
 uint32_t iterations_to_record();
 uint32_t recordings_per_exit();
 // How many oplines a recording goes on for without learning anything.
 inline constexpr uint32_t kIdleOplinesAfterExit = 150;
-inline constexpr uint32_t kIdleOplinesFromRoot = 20'000;
+inline constexpr uint32_t kIdleOplinesFromRoot = 4000;
+// A root's recordings are enough once they have run this many, however few passes that is.
+inline constexpr uint32_t kMostOplinesOfRoot = 8000;
 
 // Whether the code saves more than entering it costs.
 bool will_pay(const Root& root, const LoweredRegion& lowered);
 
 // How many calls a region has to make before it is compiled again with more of them inlined.
 int64_t calls_that_repay_inlining(const LoweredRegion& lowered);
+// For a region that has made those. It is not above 0 if the account can afford that now.
+int64_t calls_still_to_repay_inlining(const Region& region);
 
 // Whether its exits, and the interpreting after them, have cost about what compiling it again would.
 bool has_earned_recompilation(const Region& region);
+// Whether any decision depends on what compiled code saves.
+bool needs_tallies();
+// Whether code that loses goes back to the interpreter.
+bool reviews_regions();
 
 }  // namespace tj::jit::policy

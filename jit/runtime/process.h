@@ -6,14 +6,25 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/runtime/account.h"
+#include "jit/runtime/warm_probes.h"
+#include "vm/state/lazy.h"
+
 namespace tj::jit {
 
 class Listener;
+struct Keeper;
 struct State;
 
 struct Process {
-  // It is null until the first opline gets hot. It is never destroyed: exit() may come while compiled code is running.
+  // It is null until the first opline is worth recording. It is never destroyed: exit() may come while compiled code is
+  // running.
   State* state = nullptr;
+  Account account;
+  vm::Lazy<WarmProbes> warm_probes;
+  vm::Lazy<Keeper> keeper;
+  uint64_t requests = 0;
+  uint64_t largest_program = 0;  // in oplines, of any request so far
   // These two are set at the module's start.
   Listener* listener = nullptr;
   void (*give_up)(const std::string& reason) = nullptr;

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "jit/runtime/keeping.h"
 #include "jit/runtime/state.h"
 
 namespace tj::jit {
@@ -18,7 +19,12 @@ RootKind kind_at(const Profile& profile, uint32_t start) {
 
 Root& Roots::at(Profile& profile, uint32_t start) {
   const vm::Opline* opline = profile.code.opline(start);
-  return roots_.try_emplace({opline, profile.code.scope}, Root{&profile, kind_at(profile, start), start}).first->second;
+  if (Root* known = find(opline, profile.code.scope)) return *known;
+  Root& root =
+      roots_.try_emplace({opline, profile.code.scope}, Root{&profile, kind_at(profile, start), start}).first->second;
+  root.arrivals = process().warm_probes->take(opline);
+  keeping::recall(root);
+  return root;
 }
 
 const void* const* Roots::body_cell(Profile& profile) {
@@ -38,6 +44,7 @@ const CallTarget* Roots::call_target(Profile& profile, const Callee& callee, uin
         cache.make<CallTarget>(state().routines.uncompiled, callee.function, callee.scope, &root));
     root.callee = callee;
     root.argument_count = argument_count;
+    keeping::recall(root);
   }
   return reinterpret_cast<const CallTarget*>(root.cell);
 }
@@ -54,11 +61,25 @@ void Roots::unlink(Root& root) {
   if (root.cell != nullptr) *root.cell = state().routines.uncompiled;
 }
 
+void Roots::add_to_next_batch(Root& root) {
+  if (!std::exchange(root.is_in_next_batch, true)) next_batch_.push_back(&root);
+}
+
+Root* Roots::take_from_batch() {
+  if (next_batch_.empty()) return nullptr;
+  Root* root = next_batch_.back();
+  next_batch_.pop_back();
+  root->is_in_next_batch = false;
+  return root;
+}
+
 void Roots::detach(Root& root) {
+  if (std::exchange(root.is_in_next_batch, false)) std::erase(next_batch_, &root);
   unlink(root);
   state().probes.remove(root);
   if (root.region != nullptr) cache.retire(*std::exchange(root.region, nullptr));
-  root.arrivals = 0;
+  root.arrivals = root.arrivals_at_last_look = root.nested_calls = root.recorded_oplines = root.dilution = 0;
+  root.appraisal.reset();
 }
 
 size_t Roots::detach_all() {
@@ -81,6 +102,7 @@ bool Roots::remove(std::unique_ptr<Profile> freed) {
   for (auto entry = roots_.lower_bound({code.opcodes, nullptr});
        entry != roots_.end() && code.contains(entry->first.first);) {
     orphan(entry->second);
+    recent_.forget(entry->first.first, entry->first.second);
     entry = roots_.erase(entry);
   }
   for (auto entry = prologues_.lower_bound({code.opcodes, nullptr, nullptr, 0});
@@ -108,6 +130,8 @@ void Roots::drop_retired() {
 
 void Roots::clear() {
   detach_all();
+  ledger.close(process().account);
+  for (const auto& [key, root] : roots_) recent_.forget(key.first, key.second);
   roots_.clear();
   prologues_.clear();
   identities_.clear();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "jit/runtime/code_cache.h"
+#include "jit/runtime/ledger.h"
 
 namespace tj::jit {
 
@@ -12,6 +13,12 @@ class Roots {
   explicit Roots(size_t buffer_bytes) : cache(buffer_bytes) {}
 
   Root& at(Profile& profile, uint32_t start);
+  Root* find(const vm::Opline* opline, const vm::Class* scope) {
+    return recent_.find(opline, scope, [&]() -> Root* {
+      const auto found = roots_.find({opline, scope});
+      return found != roots_.end() ? &found->second : nullptr;
+    });
+  }
   // These give null if the data is full.
   const void* const* body_cell(Profile& profile);
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
@@ -27,6 +34,18 @@ class Roots {
     for (auto& [key, root] : roots_) work(root);
     for (auto& [key, root] : prologues_) work(root);
   }
+  template <typename Work>
+  void for_each_of(const Profile& profile, Work work) {
+    const vm::Code& code = profile.code;
+    for (auto entry = roots_.lower_bound({code.opcodes, nullptr});
+         entry != roots_.end() && code.contains(entry->first.first); ++entry) {
+      if (entry->second.profile == &profile) work(entry->second);
+    }
+  }
+  // Compiling costs far less while the compiler is in the processor's caches, so such a root goes with the next that
+  // is due.
+  void add_to_next_batch(Root& root);
+  Root* take_from_batch();
   // For oplines that have been freed. Gives whether any code had to do with them.
   bool remove(std::unique_ptr<Profile> freed);
   // Drops the retired regions that are not marked as running, and the recordings that only they named.
@@ -35,12 +54,15 @@ class Roots {
   void clear();
 
   CodeCache cache;
+  Ledger ledger;
 
  private:
   using PrologueKey = std::tuple<const vm::Opline*, const vm::Class*, const vm::Function*, uint32_t>;
 
   std::map<Profiles::Key, Root> roots_;  // by the opline that they start at, and scope
+  RecentLookups<Root> recent_;
   std::map<PrologueKey, Root> prologues_;
+  std::vector<Root*> next_batch_;
   std::map<const Profile*, const void**> identities_;
   std::vector<std::unique_ptr<Profile>> freed_profiles_;  // that regions still name
   size_t freed_profiles_kept_ = 0;                        // by the last look at them

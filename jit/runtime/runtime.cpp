@@ -4,6 +4,8 @@
 #include <system_error>
 
 #include "ir/core/arena.h"
+#include "jit/runtime/keeping.h"
+#include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
@@ -15,31 +17,24 @@
 namespace tj::jit {
 namespace {
 
-vm::Resume on_hot(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKind /*kind*/) {
-  try {
-    if (!has_state()) process().state = new State(settings().buffer_size, vm::serves_many_requests());
-  } catch (const std::system_error& error) {
-    give_up(error.what());
-    return {opline, true};
-  }
-  return on_hot_probe(frame, opline);
-}
-
 const void* const* find_callee(const vm::Function* function, uint32_t argument_count) {
   const CallTarget* target = state().class_cache.callback_target(function, argument_count);
   return target != nullptr ? &target->code : nullptr;
 }
 
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
-void on_code_freed(const vm::Opline* first, size_t /*count*/) {
+void on_code_freed(const vm::Opline* first, size_t count) {
+  process().warm_probes->forget(first, count);
   if (!has_state()) return;
   for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) {
+    keeping::note_freed(*profile);
     if (state().request_roots.remove(std::move(profile))) state().class_cache.forget_freed_code();
   }
 }
 
 // The addresses in lasting code now mean something else. It may have frames, so it is only made unreachable.
 void on_shared_code_flushed() {
+  process().warm_probes->clear(true);
   if (!has_state() || !state().lasting_roots) return;
   state().is_stale = true;
   counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
@@ -69,11 +64,11 @@ void drop_lasting_code() {
 // After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
 bool is_time_to_start_afresh() {
   auto& [last_request, interval] = state().flush_pace;
-  const uint64_t requests_since = state().requests - last_request;
+  const uint64_t requests_since = process().requests - last_request;
   if (state().binding_cells.surprises() == state().surprises_at_start || requests_since < interval) return false;
   interval =
       requests_since < 2 * interval ? std::min(4 * interval, FlushPace::kMostRequests) : FlushPace::kLeastRequests;
-  last_request = state().requests;
+  last_request = process().requests;
   return true;
 }
 
@@ -84,7 +79,7 @@ State::State(size_t buffer_bytes, bool serves_requests)
       data(*request_roots.cache.make<SharedData>()),
       routines(emit_routines(request_roots.cache.buffer(),
                              {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
-      profiles(serves_requests),
+      profiles(serves_requests, keeping::recall),
       probes(at_probe),
       class_cache(data.class_cache, data.displaced_answers),
       binding_cells(data.binding_cells) {
@@ -104,6 +99,15 @@ const CallTarget* State::call_target(Profile& profile, const Callee& callee, uin
   return roots_of(like).call_target(profile, callee, argument_count);
 }
 
+bool make_state() {
+  try {
+    if (!has_state()) process().state = new State(settings().buffer_size, vm::serves_many_requests());
+  } catch (const std::system_error& error) {
+    give_up(error.what());
+  }
+  return has_state();
+}
+
 void give_up(const std::string& reason) { process().give_up(reason); }
 
 const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
@@ -112,7 +116,7 @@ void set_listener(Listener& listener) { process().listener = &listener; }
 
 void start_process(void (*give_up)(const std::string& reason)) {
   process().give_up = give_up;
-  vm::set_hook_events({on_hot, on_code_freed, on_shared_code_flushed});
+  vm::set_hook_events({on_hot_probe, on_code_freed, on_shared_code_flushed});
   vm::watch_fiber_stacks();
   vm::watch_assumptions(on_precaution);
 }
@@ -127,14 +131,22 @@ std::optional<std::string> load_libraries() {
 }
 
 void start_request() {
-  thread().request_start = Clock::now();
+  if (vm::serves_many_requests()) thread().request_start = cpu_time();
   vm::start_main_stack();
   listener().on_request_start();
 }
 
+void keep_lessons() {
+  process().largest_program = std::max(process().largest_program, vm::program_size());
+  keeping::write_if_due();
+}
+
 void end_request() {
   // A process that ends with its request has nothing to put in order.
-  if (!has_state() || !state().lasting_roots) return;
+  if (!vm::serves_many_requests()) return;
+  process().warm_probes->clear(false);
+  policy::settle_request(cpu_time() - thread().request_start);
+  if (!has_state()) return;
   vm::forget_releases();
   state().request_roots.clear();
   state().lasting_roots->drop_retired();
@@ -145,9 +157,8 @@ void end_request() {
 }
 
 void use_idle_time() {
-  if (!has_state() || !state().lasting_roots) return;
-  compile_waiting_roots();
-  ++state().requests;
+  if (has_state() && state().lasting_roots) compile_waiting_roots();
+  ++process().requests;
 }
 
 void set_enabled(bool on) {

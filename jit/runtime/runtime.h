@@ -24,12 +24,18 @@ void start_process(void (*give_up)(const std::string& reason));
 // Loads the compiler's libraries now if they may be out of reach at the first compilation. Gives why that failed.
 std::optional<std::string> load_libraries();
 void start_request();
+// Before a request ends, while its classes still exist. All its PHP code must have run.
+void keep_lessons();
 // Frees the request's machine code, so none of its PHP code may run any more, not even in a suspended fiber.
 void end_request();
 // After that, while the request's classes and functions still exist.
 void use_idle_time();
 // Turning it off also makes running regions leave, at their next loop edge.
 void set_enabled(bool enabled);
+
+// Why profiles are not kept, or not all used, with the remedy after a semicolon. The second reads every file.
+std::optional<std::string> cache_problem();
+std::optional<std::string> examine_cache();
 
 // All since the process began.
 struct Statistics {

@@ -19,9 +19,18 @@ std::chrono::duration<double> compile_time() { return std::chrono::duration<doub
 
 bool is_allowance_left() {
   Allowance& allowance = thread().allowance;
-  if (allowance.request != state().requests) allowance = {state().requests, compile_time()};
-  const auto allowed = kLeastAllowance + (Clock::now() - thread().request_start) / kRequestShare;
+  if (allowance.request != process().requests) allowance = {process().requests, compile_time()};
+  const auto allowed = kLeastAllowance + (cpu_time() - thread().request_start) / kRequestShare;
   return compile_time() - allowance.compile_time_at_start < allowed;
+}
+
+void compile_with_batch(Root& root) {
+  compile(root);
+  Roots& roots = state().request_roots;
+  // Making room in a full buffer would take the root's code again.
+  while (Root* other = roots.cache.is_full || !is_enabled() ? nullptr : roots.take_from_batch()) {
+    if (other->region == nullptr) compile(*other);
+  }
 }
 
 struct Marking {
@@ -42,13 +51,13 @@ Marking mark_running_regions(CodeCache& cache) {
 }  // namespace
 
 void schedule(Root& root) {
-  if (!state().lasting_roots || settings().eager()) return compile(root);
+  if (!state().lasting_roots || settings().eager()) return compile_with_batch(root);
   // A root that gets hot a second time while it waits is worth having in this request.
   if (root.is_lasting() && !root.is_waiting) {
     root.is_waiting = true;
-    root.waits_since = state().requests;
+    root.waits_since = process().requests;
     state().waiting.push_back(&root);
-  } else if ((!root.is_lasting() || root.waits_since == state().requests) && is_allowance_left()) {
+  } else if ((!root.is_lasting() || root.waits_since == process().requests) && is_allowance_left()) {
     compile(root);
   }
 }
@@ -75,7 +84,7 @@ void drop_replaced_code(Roots& roots) {
 }
 
 void reclaim(Roots& roots) {
-  if (Clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kRunToCompileTime) return;
+  if (std::chrono::steady_clock::now() - roots.cache.emptied_at < roots.cache.compile_time * kRunToCompileTime) return;
 
   // What is still hot will be compiled again, from the recordings that it has.
   roots.for_each([&](Root& root) {

@@ -36,7 +36,7 @@ struct FlushPace {
   uint64_t interval = kLeastRequests;  // So many requests must pass before it is dropped again.
 };
 
-// Made when the first opline gets hot.
+// Made when the first opline is worth recording.
 //
 // In a server, code in opcache's shared memory is *lasting*: its recordings, roots and regions outlive the request.
 // They never hold a pointer to anything that does not, though the reverse is fine.
@@ -50,6 +50,10 @@ struct State {
     return request_roots.cache.code_bytes() + (lasting_roots ? lasting_roots->cache.code_bytes() : 0);
   }
   Region* region_at(const void* address);
+  Root* find_root(const vm::Opline* opline, const vm::Class* scope) {
+    Root* root = lasting_roots ? lasting_roots->find(opline, scope) : nullptr;
+    return root != nullptr ? root : request_roots.find(opline, scope);
+  }
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
 
   Roots request_roots;
@@ -61,10 +65,12 @@ struct State {
   ClassCache class_cache;
   BindingCells binding_cells;
 
+  KinTable kin;
   FlushPace flush_pace;
   std::vector<Root*> waiting;  // lasting roots, to be compiled once the reply has gone out
   uint64_t compiled_oplines = 0;
-  uint64_t requests = 0;
+  uint32_t recorded_oplines = 0;    // It may wrap.
+  uint32_t nested_calls = 0;        // One in so many is looked at.
   uint64_t surprises_at_start = 0;  // of the lasting code
   bool is_stale = false;            // opcache has restarted, so the lasting code goes when the request ends
 };
@@ -73,6 +79,8 @@ inline State& state() { return *process().state; }
 inline bool has_state() { return process().state != nullptr; }
 inline bool is_enabled() { return thread().is_enabled; }
 inline Listener& listener() { return *process().listener; }
+// Gives false if it has had to give up.
+bool make_state();
 // Turns the JIT off for good.
 void give_up(const std::string& reason);
 
@@ -89,14 +97,23 @@ void drop_replaced_code(Roots& roots);
 void reclaim(Roots& roots);
 
 // dispatch.cpp
-vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline);
-vm::Resume at_probe(void* any_root, vm::Frame* frame, const vm::Opline* opline);
+vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKind kind);
+vm::Resume at_probe(void* its_ring, vm::Frame* frame, const vm::Opline* opline);
 void finish_call(void* frame, const void* opline);
-const void* call_uncompiled(void* frame);
+const void* call_uncompiled(void* frame, const void* return_address);
 // Gives what record() does.
 const vm::Opline* record_from(const Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
 // Records a frame that is no root's, and gives what record() does.
 const vm::Opline* record_to_end(vm::Frame* frame, const vm::Opline* opline, uint32_t idle_oplines);
+
+// review.cpp. These may take the region from its root.
+void review_after_exit(Region& region, ExitKind kind);
+// For arrivals of scopes that have no code. It may take the ring away.
+void review_ring(Ring& ring, uint32_t arrivals);
+// It is a prime, so that the calls of a loop all get their turn.
+inline constexpr uint32_t kNestedCallsPerSample = 127;
+// `loss` is what the region's tallies have not foreseen.
+void review_after_nested_calls(const void* return_address, Nanos loss);
 
 // exits.cpp
 ExitOutcome take_exit(const MachineState* machine);

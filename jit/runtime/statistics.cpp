@@ -14,7 +14,8 @@ Statistics statistics() {
                                  {"internal_errors", all.internal_errors},
                                  {"invalidations", all.invalidations},
                                  {"evictions", all.evictions},
-                                 {"lasting_regions", lasting}},
+                                 {"lasting_regions", lasting},
+                                 {"restored_functions", all.restored_functions}},
                     .compile_seconds = all.compile_seconds,
                     .groups = {{"not_compiled", {all.not_compiled->begin(), all.not_compiled->end()}}, {"exits", {}}}};
   for (size_t kind = 0; kind < kExitKinds; ++kind)

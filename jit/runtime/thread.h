@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <vector>
 
@@ -10,7 +11,12 @@
 
 namespace tj::jit {
 
-using Clock = std::chrono::steady_clock;
+// The processor's time that this thread has had. Unlike the wall clock, it says the same on a busy machine.
+inline std::chrono::nanoseconds cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 // A request may spend only so much time on compiling. This is where its account begins.
 struct Allowance {
@@ -22,7 +28,7 @@ struct StressRandom;
 
 struct Thread {
   bool is_enabled = false;
-  Clock::time_point request_start;
+  std::chrono::nanoseconds request_start{};  // in a server
   Allowance allowance;
   // This many words were on the stacks at the last search for running regions, which tells what the next will cost.
   size_t last_stack_words = 0;

@@ -100,8 +100,8 @@ return $tests + [
             }
             echo f($objects, (int) $argv[1]);
             PHP;
-        $short = $t->run($source, [], ['60000'])->stats;
-        $long = $t->matchesInterpreter($source, ['tracejit.dump' => 'regions'], ['120000']);
+        $short = $t->run($source, Context::BY_COUNTS, ['60000'])->stats;
+        $long = $t->matchesInterpreter($source, ['tracejit.dump' => 'regions'] + Context::BY_COUNTS, ['120000']);
         $compilations = preg_match_all('/^tracejit: region \d+ f /m', $long->stderr);
         $t->true($compilations >= 1 && $compilations <= 8, "60 classes, met one by one, cost few ($compilations)");
         $t->same($short['traces_compiled'], $long->stats['traces_compiled'], 'the compilations of a longer run');

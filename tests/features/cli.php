@@ -8,7 +8,7 @@ use Tracejit\Tests\Context;
 $tracejit = static fn (Context $t, string $command, string ...$words): Outcome => $t->exec(
     [$t->php, '-n', "$t->root/cli/tracejit", $command, '--module', $t->module, ...$words],
     // The command honours ini files, and the machine's own must not reach the test.
-    ['PHPRC' => $t->write('php.ini', ''), 'PHP_INI_SCAN_DIR' => ''],
+    ['PHPRC' => $t->write('php.ini', ''), 'PHP_INI_SCAN_DIR' => '', 'XDG_CACHE_HOME' => "{$t->folder()}/cache"],
 );
 
 /** Three functions with a hot loop each. It misbehaves if $fault holds; $ran says which of them ran compiled. */
@@ -32,6 +32,30 @@ return [
         $outcome = $tracejit($t, 'run', '-d', 'precision=5', $app, '--help', 'two words');
         $t->same('[true,"5","--help","two words"]', $outcome->stdout);
         $t->same(7, $outcome->status, 'the exit status');
+    },
+
+    "run keeps profiles in the user's cache folder, unless told otherwise" => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php for ($i = 0; $i < 99999; $i++); echo ini_get("tracejit.cache_dir");');
+        $folder = "{$t->folder()}/cache/tracejit/profiles";
+        $t->same('', $tracejit($t, 'run', '--no-cache', $app)->stdout);
+        $t->same('other', $tracejit($t, 'run', '-d', 'tracejit.cache_dir=other', $app)->stdout);
+        $t->true(!is_dir($folder), 'the folder has not been made');
+        $t->same($folder, $tracejit($t, 'run', $app)->stdout);
+        $t->same(1, count(glob("$folder/app.php-*.profiles")), 'the number of files');
+
+        $env = ['PHPRC' => $t->write('php.ini', 'tracejit.cache_dir=configured'), 'PHP_INI_SCAN_DIR' => ''];
+        $command = [$t->php, '-n', "$t->root/cli/tracejit", 'run', '--module', $t->module];
+        $t->same('configured', $t->exec([...$command, $app], $env)->stdout);
+        $t->same('', $t->exec([...$command, '--no-cache', $app], $env)->stdout);
+    },
+
+    'bisect gives each run the same cache' => function (Context $t) use ($tracejit, $faulty): void {
+        $app = $faulty($t, '$ran["second"] && tracejit_status()["restored_functions"] > 0');
+        $t->same('right', $tracejit($t, 'run', '-d', 'tracejit.cache_dir=kept', $app)->stdout);
+        [$file] = glob("{$t->folder()}/kept/*");
+        $before = file_get_contents($file);
+        $t->contains('App\second', $tracejit($t, 'bisect', '-d', 'tracejit.cache_dir=kept', $app)->stdout);
+        $t->true($before === file_get_contents($file), "the user's cache is as it was");
     },
 
     'bad input is named' => function (Context $t) use ($tracejit): void {

@@ -47,6 +47,7 @@ $cases = [
     'a no-break space' => ["\u{A0}" . LOAD, false, 'not written as PHP expects', 'php.ini:1: \xC2\xA0extension'],
     'typographic quotes' => ['extension=“{module}”', false, 'does not exist', 'php.ini:1: extension=\xE2\x80\x9C'],
     'a syntax error above the line' => ["a=b(c\n" . LOAD, false, 'after the syntax error', 'stops reading', ':1: a=b(c'],
+    'a cache folder that others can write to' => [LOAD . 'tracejit.cache_dir=/tmp', true, 'others can write', 'php.ini:2:', 'chmod'],
     'a section for one path' => ["[PATH=/srv]\n" . LOAD, false, 'after [PATH=/srv] in line 1', 'php.ini:2:'],
     'a section for one host' => ["[HOST=a]\n[PHP]\n" . LOAD . 'tracejit.enable=0', true, 'not apply to every', ':4:'],
     'UTF-16' => ["\xFF\xFE" . chunk_split('extension=tracejit', 1, "\0"), false, 'php.ini, which', 'save it as UTF-8'],

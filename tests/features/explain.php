@@ -142,7 +142,7 @@ $planted = [
             }
             last(5000000);
         }
-        PHP, '-d', 'tracejit.buffer_size=64K'],
+        PHP, '-d', 'tracejit.buffer_size=64K', '-d', 'tracejit.hot_loop=200'],
     'an excluded function' => ['not_compiled', '`tracejit.exclude` matches', <<<'PHP'
         <?php
         function work() {

@@ -7,7 +7,7 @@ use Tracejit\Tests\Features\LargePrograms;
 
 require_once __DIR__ . '/support/LargePrograms.php';
 
-// The sizes at the default thresholds and in eager mode, which compiles each of the evaluated functions.
+// The sizes at the usual thresholds and in eager mode, which compiles each of the evaluated functions.
 $limits = [
     'a function of %s lines' => [LargePrograms::longFunction(...), 20_000, 20_000],
     'a nest of %s ifs' => [LargePrograms::nestedIfs(...), 1000, 1000],
@@ -18,7 +18,7 @@ $limits = [
 ];
 
 $tests = [];
-foreach (['default' => [], 'eager' => Context::EAGER] as $mode => $ini) {
+foreach (['by counts' => Context::BY_COUNTS, 'eager' => Context::EAGER] as $mode => $ini) {
     foreach ($limits as $name => [$source, $defaultSize, $eagerSize]) {
         $size = $mode === 'eager' ? $eagerSize : $defaultSize;
         $tests[sprintf("$name [$mode]", number_format($size))] =
@@ -30,7 +30,7 @@ foreach (['default' => [], 'eager' => Context::EAGER] as $mode => $ini) {
     }
 
     $tests["a full code buffer leaves the rest to the interpreter [$mode]"] = function (Context $t) use ($ini): void {
-        $run = $t->matchesInterpreter(LargePrograms::manyHotFunctions(400), $ini + ['tracejit.buffer_size' => '64K', 'tracejit.hot_loop' => 20, 'tracejit.hot_func' => 20]);
+        $run = $t->matchesInterpreter(LargePrograms::manyHotFunctions(400), ($ini === Context::EAGER ? $ini : []) + ['tracejit.buffer_size' => '64K', 'tracejit.hot_loop' => 20, 'tracejit.hot_func' => 20]);
         $t->same([0, true], [$run->status, $run->stats['enabled']]);
         $t->true($run->ranCompiledCode() && $run->stats['code_bytes'] <= 64 << 10, 'the code that fits ran');
         $t->true(($run->stats['not_compiled']['buffer_full'] ?? 0) > 0, 'the rest is counted under buffer_full');

@@ -103,7 +103,7 @@ return [
         $app = $t->write('app.php', '<?php echo PHP_VERSION, " ", tracejit_status()["enabled"];');
         foreach (['', 'extension=moved/opt/modules/tracejit.so'] as $ini) {
             $env = ['PHPRC' => $t->write('php.ini', "$ini\ndisable_functions=proc_open"), 'PHP_INI_SCAN_DIR' => ''];
-            $outcome = $t->exec(["{$t->folder()}/link", 'run', $app], $env);
+            $outcome = $t->exec(["{$t->folder()}/link", 'run', $app], $env + ['XDG_CACHE_HOME' => $t->folder()]);
             $t->same("{$t->target->php->version()} 1", $outcome->stdout . $outcome->stderr);
         }
     },

@@ -54,7 +54,7 @@ return [
             }
             $site->counted('evictions');
             $site->warm('index.php?job=79');
-        }, ['tracejit.verify' => 0] + $small);
+        }, ['tracejit.verify' => 0] + $small + Context::BY_COUNTS);
     },
 
     'a full buffer recovers in one request, under suspended fibers' => function (Context $t) use ($jobs, $small): void {
@@ -80,7 +80,7 @@ return [
             echo job79(20000), "\n";
             echo counter("compiled_oplines") >= $before + 20000 ? "recovered\n" : "interpreted\n";
             foreach ($fibers as $fiber) while (!$fiber->isTerminated()) $fiber->resume(3);';
-        foreach ([[], Context::EAGER] as $thresholds) {
+        foreach ([Context::BY_COUNTS, Context::EAGER] as $thresholds) {
             $ini = ['tracejit.count_oplines' => 1, 'tracejit.verify' => 0] + $small + $thresholds;
             $run = $t->matchesInterpreter($source, $ini);
             $t->contains('fiber 2: ', $run->stdout);

@@ -34,9 +34,10 @@ const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); 
 // The numbers in the assembly below.
 static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(ProbeKind::Loop) == 0);
 static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Probe) == 64);
-static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8);
+static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8 && kListedMark == 0xffff);
+static_assert(offsetof(CountRule, limits) == 0 && offsetof(CountRule, step) == 8 && sizeof(tj_counts[0]) == 2);
 static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
-static_assert(offsetof(Probe, code) == 48 && offsetof(Probe, scope) == 56 && offsetof(CompiledEntries, enter) == 0);
+static_assert(offsetof(Probe, code) == 40 && offsetof(Probe, scope) == 48 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
               offsetof(StackBounds, lowest) == 16);
 static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
@@ -48,15 +49,23 @@ asm(R"(
 
   .balign 64
   .type tj_run_probe_callback, @function
-tj_run_probe_callback:                      # (%rcx,%rax,2) is the probe
+tj_run_probe_callback:                      # %eax is twice the bucket's number, %esi the limit, %r8 the handler
+  cmp $0xffff, %edx
+  jb .Ltj_count_overflowed
+  shl $4, %eax
+  lea tj_buckets(%rip), %rcx                # From here on, (%rcx,%rax,2) is the bucket.
+  cmp %r15, (%rcx,%rax,2)
+  jne .Ltj_not_listed
+  cmpq $0, 16(%rcx,%rax,2)
+  je .Ltj_run_handler
   cmpb $0, tj_callbacks_enabled(%rip)
   je .Ltj_skip_probe
-  mov 48(%rcx,%rax,2), %rsi
+  mov 40(%rcx,%rax,2), %rsi
   mov 24(%r14), %rdx
   test %rsi, %rsi
   jz .Ltj_call_back
   mov 16(%rdx), %rdx
-  cmp 56(%rcx,%rax,2), %rdx
+  cmp 48(%rcx,%rax,2), %rdx
   jne .Ltj_call_back
   cmp tj_native_stack(%rip), %rsp
   jbe .Ltj_below_limit
@@ -99,6 +108,14 @@ tj_run_probe_callback:                      # (%rcx,%rax,2) is the probe
   shr $6, %eax
   lea tj_original_handlers(%rip), %rcx
   jmp *(%rcx,%rax,8)
+.Ltj_not_listed:
+  mov 8(%rcx,%rax,2), %edx
+  add tj_count_rule + 8(%rip), %edx
+  cmp %esi, %edx
+  jae .Ltj_count_overflowed
+  mov %edx, 8(%rcx,%rax,2)
+.Ltj_run_handler:
+  jmp *%r8
 .Ltj_count_overflowed:
   mov %r14, %rdi
   mov %r15, %rsi
@@ -112,18 +129,17 @@ tj_stubs:
   .set .Ltj_stub, 0
   .rept 2048
   mov %r15d, %eax
-  and $0xfffe0, %eax
-  lea tj_buckets(%rip), %rcx
-  cmp %r15, (%rcx,%rax,2)
-  je 1f
-  mov tj_count_steps + 8 * (.Ltj_stub >> 10)(%rip), %rdx
-  add %rdx, 8(%rcx,%rax,2)
-  js .Ltj_count_overflowed
-  jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
-1:
-  cmpq $0, 16(%rcx,%rax,2)
-  jne tj_run_probe_callback
-  jmp *tj_original_handlers + 8 * .Ltj_stub(%rip)
+  shr $4, %eax
+  and $0xfffe, %eax
+  lea tj_counts(%rip), %rcx
+  mov tj_count_rule + 4 * (.Ltj_stub >> 10)(%rip), %esi
+  mov tj_original_handlers + 8 * .Ltj_stub(%rip), %r8
+  movzwl (%rcx,%rax), %edx
+  add tj_count_rule + 8(%rip), %edx
+  cmp %esi, %edx
+  jae tj_run_probe_callback
+  mov %dx, (%rcx,%rax)
+  jmp *%r8
   .set .Ltj_stub, .Ltj_stub + 1
   .org tj_stubs + 64 * .Ltj_stub, 0xcc
   .endr

@@ -287,6 +287,9 @@ uint32_t Code::frame_bytes(uint32_t argument_count) const {
   return zend_vm_calc_used_stack(argument_count, reinterpret_cast<zend_function*>(copy_.get()));
 }
 
+uint32_t opline_count(const Function* function) { return function->op_array.last; }
+uint32_t index_in(const Function* function, const Opline* opline) { return opline - function->op_array.opcodes; }
+
 RawValue raw_value(const Zval* value) { return {static_cast<uint64_t>(Z_LVAL_P(value)), Z_TYPE_INFO_P(value)}; }
 const Zval* next_literal(const Zval* literal, uint32_t distance) { return literal + distance; }
 uint32_t cache_slot_of(const Zval* constant_expression) { return Z_CACHE_SLOT_P(constant_expression); }

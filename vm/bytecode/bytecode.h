@@ -134,6 +134,7 @@ class Code {
 
   const char* variable_name(uint32_t number) const;
   std::string name() const;
+  std::string_view bare_name() const { return name_; }
   std::string_view file() const;
   TypeRule parameter_type(uint32_t number) const;
   TypeRule return_type() const;
@@ -167,6 +168,9 @@ class Code {
   std::unique_ptr<_zend_op_array> copy_;
   std::string name_;
 };
+
+uint32_t opline_count(const Function* function);
+uint32_t index_in(const Function* function, const Opline* opline);
 
 // Reading constants and other values that are known while compiling.
 RawValue raw_value(const Zval* value);

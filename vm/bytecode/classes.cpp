@@ -150,6 +150,11 @@ void learn_handlers(const Object* object) {
   if (known != object->handlers) known = nullptr;
 }
 
+bool knows_handlers(const Class* type) {
+  return has_standard_handlers(type) || is_enum(type) ||
+         process().handlers_of_builtins->contains(builtin_ancestor(type));
+}
+
 std::optional<Property> find_property(const Class* type, const String* name, const Class* scope) {
   const zend_property_info* info = find_declaration(type, name, scope);
   if (info == nullptr) return std::nullopt;

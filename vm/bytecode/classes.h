@@ -28,6 +28,7 @@ bool has_standard_handlers(const Class* type);
 // Only an object shows which handlers a built-in class gives its instances. Until one has, the class's members are
 // left to the engine.
 void learn_handlers(const Object* object);
+bool knows_handlers(const Class* type);
 
 // A declared property that code in some scope reads straight from the object.
 struct Property {

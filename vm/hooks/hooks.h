@@ -34,8 +34,13 @@ struct HookEvents {
 
 void set_hook_events(const HookEvents& events);
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry);
+// What each call of on_hot stands for: the threshold, unless that is very large.
+uint32_t arrivals_per_event(ProbeKind kind);
 // While off, no callback runs and newly loaded code gets no stubs. Turning it on gives them to all loaded code.
 void set_hooks_enabled(bool enabled);
+
+// About how many oplines the request has loaded.
+uint64_t program_size();
 
 // A probe is counted until one of these says otherwise.
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state);

@@ -1,5 +1,6 @@
 #include "vm/hooks/loading.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "vm/abi/stubs.h"
@@ -133,6 +134,12 @@ void set_hooks_enabled(bool enabled) {
   thread().loading.had_hooks = true;
   if (std::exchange(loading_hooks().preloaded_code_lacks_stubs, false)) patch_all_declarations();
   if (std::exchange(thread().loading.code_lacks_stubs, false)) patch_all_loaded_code();
+}
+
+// Code that comes from opcache may have had its stubs from another process.
+uint64_t program_size() {
+  constexpr uint64_t kOplinesPerFile = 300;
+  return std::max(thread().loading.patched_oplines, kOplinesPerFile * EG(included_files).nNumOfElements);
 }
 
 void start_hooked_request() {

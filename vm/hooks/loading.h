@@ -1,6 +1,8 @@
 // Puts the hooks into the engine, so that code gets its stubs as it is loaded. For the module's life cycle.
 #pragma once
 
+#include <cstdint>
+
 #include "vm/state/lazy.h"
 
 struct _zend_extension;
@@ -34,6 +36,7 @@ struct RequestLoading {
   bool early_code_lacks_stubs = false;
   // A fatal error leaves this too high until the request ends, which only makes other workers wait with their stubs.
   unsigned compilations_running = 0;
+  uint64_t patched_oplines = 0;
 };
 
 // For MINIT. Registers a Zend extension with the names in `identity`. Sets errno on failure.

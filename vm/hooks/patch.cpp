@@ -9,6 +9,7 @@
 #include "vm/hooks/probes.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/zend.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -114,6 +115,7 @@ class Patcher {
     const bool is_protected = is_shared && access().write_protected;
     if (is_protected && !shared_cache::set_writable(code, true)) return;
     patch_probes(code, entry_of(code));
+    thread().loading.patched_oplines += code.last;
     if (is_protected) shared_cache::set_writable(code, false);
   }
 

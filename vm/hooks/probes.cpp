@@ -9,19 +9,29 @@
 
 namespace tj::vm {
 
+constexpr uint32_t kNoLimit = 1 << 20;
+
+uint16_t tj_counts[kBucketCount];
 Probe tj_buckets[kBucketCount];
-uint64_t tj_count_steps[2];
+CountRule tj_count_rule = {{kNoLimit, kNoLimit}, 0};
 bool tj_callbacks_enabled;
 CompiledEntries tj_entries;
 
 namespace {
 
-constexpr uint64_t kHotCount = uint64_t{1} << 63;
-constexpr uint64_t kBrinkCount = kHotCount - 1;
+constexpr uint32_t kMostLimit = 50'000;
+constexpr uint32_t kBrinkCount = kNoLimit / 2;
 
 std::set<const Opline*>& listed_probes() { return *process().probes.listed; }
 
-uint64_t& count_of(Probe& bucket) { return bucket.next ? bucket.count_while_chained : bucket.count; }
+void restart_count(const Opline* opline) {
+  if (uint16_t& count = tj_counts[bucket_number(opline)]; count != kListedMark) {
+    count = 0;
+  } else {
+    Probe& bucket = bucket_of(opline);
+    (bucket.next ? bucket.count_while_chained : bucket.count) = 0;
+  }
+}
 
 Probe& find_or_add_probe(const Opline* opline) {
   if (Probe* probe = find_probe(opline)) return *probe;
@@ -35,6 +45,7 @@ Probe& find_or_add_probe(const Opline* opline) {
     bucket.count = kBrinkCount;
   }
   probe->opline = opline;
+  tj_counts[bucket_number(opline)] = kListedMark;
   return *probe;
 }
 
@@ -54,28 +65,20 @@ void unlink_probe(const Opline* opline) {
   }
   bucket.count = bucket.next ? kBrinkCount : 0;
   bucket.count_while_chained = 0;
+  if (!bucket.opline) tj_counts[bucket_number(opline)] = 0;
 }
-
-// Rounded up, so that the count gets hot at the threshold's arrival and not one later.
-uint64_t step_for(uint32_t threshold) { return kBrinkCount / std::max(threshold, 1U) + 1; }
 
 }  // namespace
 
 Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
   const Resume interpret{opline, true};
-  Probe& bucket = bucket_of(opline);
-  if (bucket.next) {
-    bucket.count = kBrinkCount;
-    if (const Probe* probe = find_probe(opline)) {
-      return probe->callback ? probe->callback(probe->state, frame, opline) : interpret;
-    }
+  const bool has_chain = tj_counts[bucket_number(opline)] == kListedMark && bucket_of(opline).next;
+  if (const Probe* probe = has_chain ? find_probe(opline) : nullptr) {
+    return probe->callback ? probe->callback(probe->state, frame, opline) : interpret;
   }
   const ProbeKind kind = probe_kind(opline).value_or(ProbeKind::Entry);
-  if (bucket.next) {
-    bucket.count_while_chained += tj_count_steps[static_cast<size_t>(kind)];
-    if (bucket.count_while_chained < kHotCount) return interpret;
-  }
-  count_of(bucket) = 0;
+  if (has_chain && ++bucket_of(opline).count_while_chained < arrivals_per_event(kind)) return interpret;
+  restart_count(opline);
   const auto on_hot = hook_events().on_hot;
   return on_hot ? on_hot(frame, opline, kind) : interpret;
 }
@@ -85,16 +88,15 @@ const HookEvents& hook_events() { return process().probes.events; }
 void set_hook_events(const HookEvents& new_events) { process().probes.events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
-  process().probes.steps_when_enabled[static_cast<size_t>(ProbeKind::Loop)] = step_for(hot_loop);
-  process().probes.steps_when_enabled[static_cast<size_t>(ProbeKind::Entry)] = step_for(hot_entry);
+  process().probes.limits_when_enabled = {std::min(hot_loop, kMostLimit), std::min(hot_entry, kMostLimit)};
   set_callbacks_enabled(tj_callbacks_enabled);
 }
 
+uint32_t arrivals_per_event(ProbeKind kind) { return process().probes.limits_when_enabled[static_cast<size_t>(kind)]; }
+
 void set_callbacks_enabled(bool enabled) {
   tj_callbacks_enabled = enabled;
-  for (size_t kind = 0; kind < std::size(tj_count_steps); ++kind) {
-    tj_count_steps[kind] = enabled ? process().probes.steps_when_enabled[kind] : 0;
-  }
+  tj_count_rule = enabled ? CountRule{process().probes.limits_when_enabled, 1} : CountRule{{kNoLimit, kNoLimit}, 0};
 }
 
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state) {
@@ -128,7 +130,7 @@ void forget_probes(const Opline* first, size_t count) {
     probe = listed_probes().erase(probe);
   }
   // The next eval gets the same address, and a run of them must not look like one hot script.
-  count_of(bucket_of(first)) = 0;
+  restart_count(first);
 }
 
 }  // namespace tj::vm

@@ -26,6 +26,12 @@ zif_handler find_fastcgi_finish_request() {
 
 bool serves_many_requests() { return std::string_view(sapi_module.name) != "cli"; }
 
+std::string_view script_path() {
+  return SG(request_info).path_translated != nullptr ? SG(request_info).path_translated : "";
+}
+
+std::string_view first_argument() { return SG(request_info).argc > 1 ? SG(request_info).argv[1] : ""; }
+
 bool may_change_root() { return serves_many_requests() || geteuid() == 0; }
 
 // FPM's own last step would also free the request's variables, which other extensions may still read.

@@ -1,10 +1,16 @@
 // The server that PHP runs in.
 #pragma once
 
+#include <string_view>
+
 namespace tj::vm {
 
 // False for the command line, whose process ends with its one request.
 bool serves_many_requests();
+
+// On the command line, the script's path and its first argument. Either may be empty.
+std::string_view script_path();
+std::string_view first_argument();
 
 // Whether the process may later lose sight of the system's files, as the workers of an FPM pool with `chroot` do.
 bool may_change_root();

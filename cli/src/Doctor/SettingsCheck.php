@@ -32,6 +32,7 @@ final class SettingsCheck
             ...$this->badValues(),
             ...$this->ineffectiveLines(),
             ...$this->limits(),
+            ...$this->cache(),
             ...$this->serverWithoutOpcache(),
         ];
     }
@@ -98,6 +99,16 @@ final class SettingsCheck
             } elseif (!in_array(strtolower($value), [...$harmless, 'off', 'no', 'false', 'none'], true)) {
                 yield Finding::warning("$name is for debugging, and costs speed.", 'remove the line', $line);
             }
+        }
+    }
+
+    /** @return iterable<Finding> */
+    private function cache(): iterable
+    {
+        // The cause may hold a path, and the remedy does not.
+        if (preg_match('/^(.*); (.*?)$/s', (string) $this->info->value('cache_problem'), $problem) === 1) {
+            $line = $this->ini->setting('tracejit.cache_dir');
+            yield Finding::warning("The cache of profiles is not in order: $problem[1].", $problem[2], $line);
         }
     }
 

@@ -47,6 +47,7 @@ class RoutineWriter {
   Label uncompiled(int64_t call_uncompiled) {
     const Label start = begin();
     const Label has_run = as_.new_label();
+    as_.emit(Inst::kIdMov, rsi, x86::qword_ptr(rsp));
     call_with_frame(call_uncompiled);
     as_.emit(Inst::kIdTest, rax, rax);
     as_.jump_if(CondCode::kZ, has_run);

@@ -119,6 +119,7 @@ void link_call(CallLowering& l, SlotKey result) {
   const uint32_t number = frames.top_number();
   const FrameState call = frames.frame(number);
   l.commit();
+  l.note_saving(price::kCallSaved);
   frames.frame(number).result = result;
   frames.set_word(frames.here(frame_at::kOpline), l.this_opline());
   frames.set_word(frames.here(frame_at::kCall), call.outer_call);

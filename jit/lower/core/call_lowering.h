@@ -12,7 +12,7 @@ class CallLowering : public Lowering {
   // Inlining.
   using Walk::begin_body, Walk::enter, Walk::in_caller, Walk::inlined_call, Walk::move_to, Walk::opline_at;
   using Walk::end_implicit_call, Walk::enter_and_return;
-  using Walk::frequency, Walk::inline_depth, Walk::times_inlined;
+  using Walk::frequency, Walk::inline_depth, Walk::note_saving, Walk::times_inlined;
 
   // Paths that end in another frame, or meet again within the opline.
   using Walk::commit, Walk::end_with, Walk::is_open, Walk::join, Walk::leave;

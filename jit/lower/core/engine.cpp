@@ -50,7 +50,7 @@ Ref Lowering::emit_handler_call() {
   const Ref frame = frames.current().base;
   const Ref opline = this_opline();
   const FrameState* pending = frames.pending();
-  if (may_enter_frame(in, pending)) return call(TJ_HELPER(vm::run_opline), kRunsPhp, frame, opline);
+  if (may_enter_frame(in, pending)) return call(TJ_HELPER(run_nested), kRunsPhp, frame, opline);
   if (in.is_call() && pending != nullptr && pending->function != nullptr && request.lowers_builtins &&
       !vm::calls_may_be_observed()) {
     if (const vm::CallbackDriver driver = vm::find_callback_driver(pending->function))
@@ -81,6 +81,8 @@ void Lowering::count_opline(int32_t counter) {
 Ref Lowering::call_handler() {
   const vm::Instr& in = instr();
   ++result.engine_calls;
+  const bool is_nested = site().has(Site::kUserCallee) || in.opcode == Opcode::IncludeOrEval;
+  note_saving(-price::kOplineSaved - (is_nested ? price::kNestedCall : price::kHandlerCall));
   count_opline(1 + static_cast<int32_t>(in.opcode));
   in.is_call() ? materialise_for_call() : materialise();
   const bool takes_arguments = frames.pending() != nullptr && (in.is_call() || reshapes_call(in));

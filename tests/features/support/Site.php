@@ -77,7 +77,7 @@ final class Site
         $scenario($reference = new self($t, $files, $ini, $pools, hasJit: false));
         $t->lacks('Parse error', implode($reference->replies));
         foreach (['default' => [], 'eager' => Context::EAGER] as $mode => $thresholds) {
-            $scenario($site = new self($t, $files, $ini + $thresholds, $pools));
+            $scenario($site = new self($t, $files, $thresholds + $ini, $pools));
             foreach (array_map(null, $reference->replies, $site->replies) as $number => [$expected, $reply]) {
                 $t->same($expected, $reply, "distinct reply $number in the $mode mode");
             }

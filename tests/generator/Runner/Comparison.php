@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Tracejit\Generator\Runner;
 
+use Tracejit\Tests\CacheDamage;
+
 /** Runs one program with and without the JIT, and judges the results. */
 final class Comparison
 {
@@ -42,10 +44,37 @@ final class Comparison
             return new Verdict(Failure::Invalid, "$end\n" . substr($expected->stdout . $expected->stderr, -400));
         }
 
+        return $this->mode->usesCache() ? $this->judgeWithCache($expected, $timeout) : $this->judgeJit($expected, $timeout);
+    }
+
+    /** The cache stays if a run fails, as it was before that run. */
+    private function judgeWithCache(Process $expected, float $timeout): Verdict
+    {
+        $folder = "$this->file.cache";
+        array_map(unlink(...), glob("$folder/*"));
+        foreach (['empty', 'whole', 'damaged'] as $cache) {
+            if ($cache === 'damaged') {
+                (new CacheDamage($this->mode->seed))->spoil($folder);
+            }
+            $before = array_map(file_get_contents(...), $paths = glob("$folder/*"));
+            $verdict = $this->judgeJit($expected, $timeout);
+            if ($verdict->failure !== null) {
+                array_map(unlink(...), glob("$folder/*"));
+                array_map(file_put_contents(...), $paths, $before);
+                return $verdict;
+            }
+        }
+        array_map(unlink(...), glob("$folder/*"));
+        is_dir($folder) && rmdir($folder);
+        return $verdict;
+    }
+
+    private function judgeJit(Process $expected, float $timeout): Verdict
+    {
         $actual = $this->launch($this->mode->jit($this->file, $this->statsFile()), $timeout, $this->sanitizer);
         $statistics = $this->takeStatistics();
         [$failure, $detail] = self::abnormalEnd($actual, $statistics)
-            ?? self::difference($expected, $actual)
+            ?? $this->difference($expected, $actual)
             ?? [$this->hasModule && !isset($statistics['internal_errors']) ? Failure::NoStatistics : null, $actual->stderr];
         // The engine may misuse memory in a way that shows only under the sanitizer.
         if ($failure !== null && $this->sanitizer !== []) {
@@ -129,7 +158,7 @@ final class Comparison
 
     private function repeats(Process $expected, float $timeout): bool
     {
-        return self::difference($expected, $this->interpret($timeout, $this->interpreterEnvironment)) === null;
+        return $this->difference($expected, $this->interpret($timeout, $this->interpreterEnvironment)) === null;
     }
 
     /**
@@ -149,12 +178,12 @@ final class Comparison
     }
 
     /** @return ?array{Failure, string} */
-    private static function difference(Process $expected, Process $actual): ?array
+    private function difference(Process $expected, Process $actual): ?array
     {
         if ($actual->status !== $expected->status) {
             return [Failure::Status, "status $actual->status\n" . substr($actual->stdout . $actual->stderr, -400)];
         }
-        [$expectedReport, $report] = [new MemoryReport($expected->stdout), new MemoryReport($actual->stdout)];
+        [$expectedReport, $report] = [new MemoryReport($expected->stdout), new MemoryReport($actual->stdout, $this->sanitizer !== [])];
         [$left, $right] = [$expectedReport->text, $report->text];
         if ($left === $right) {
             return $report->excessOver($expectedReport);

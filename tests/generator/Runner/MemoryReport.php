@@ -12,6 +12,8 @@ final class MemoryReport
     private const HEAP_SLACK = 256;
     /** A share of what the interpreter keeps too, such as fibers that it cannot collect. Their size may differ. */
     private const KEPT_SLACK = 0.005;
+    /** The same where sizes are not rounded up to the allocator's bins, as under the sanitizer. */
+    private const UNROUNDED_KEPT_SLACK = 0.25;
     /** The engine's arena grows in blocks of this size, and a loaded module can shift when. */
     private const ARENA_BLOCK = 65536;
 
@@ -20,7 +22,7 @@ final class MemoryReport
     /** @var array<string, list<list<int>>> the figures of each line, by the line's kind */
     private array $lines = ['alive' => [], 'heap growth' => [], 'peaks' => []];
 
-    public function __construct(string $output)
+    public function __construct(string $output, private readonly bool $isUnrounded = false)
     {
         $this->text = preg_replace_callback(self::LINE, function (array $match): string {
             $this->lines[$match[1]][] = $match[2] === '' ? [] : array_map(intval(...), explode(' ', $match[2]));
@@ -65,7 +67,8 @@ final class MemoryReport
         foreach ($this->lines['heap growth'] as $index => [$growth]) {
             [$expectedGrowth] = $expected->lines['heap growth'][$index];
             $excess = $growth - $expectedGrowth;
-            $slack = self::HEAP_SLACK + self::KEPT_SLACK * max(0, $expectedGrowth);
+            $share = $this->isUnrounded ? self::UNROUNDED_KEPT_SLACK : self::KEPT_SLACK;
+            $slack = self::HEAP_SLACK + $share * max(0, $expectedGrowth);
             if ($excess > $slack && abs($excess - self::ARENA_BLOCK) > $slack) {
                 return [Failure::Leak, "the heap ends $excess bytes above the interpreter's"];
             }

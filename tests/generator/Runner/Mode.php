@@ -16,7 +16,7 @@ final class Mode
     /** @var non-empty-list<string> */
     private array $launcher;
 
-    public function __construct(int $seed, Php $php, private readonly Options $options)
+    public function __construct(public readonly int $seed, Php $php, private readonly Options $options)
     {
         $random = new Random($seed, 'mode');
         if ($random->chance($options->requests ? 90 : 50)) {
@@ -53,14 +53,17 @@ final class Mode
         return $this->command([], $file);
     }
 
+    public function usesCache(): bool
+    {
+        return $this->options->cache;
+    }
+
     /** @return non-empty-list<string> */
     public function jit(string $file, string $statsFile): array
     {
         $module = $this->options->module;
-        return $this->command(
-            $module === null ? [] : ['extension' => $module] + $this->jit + ['tracejit.stats_file' => $statsFile],
-            $file,
-        );
+        $files = ['tracejit.stats_file' => $statsFile] + ($this->usesCache() ? ['tracejit.cache_dir' => "$file.cache"] : []);
+        return $this->command($module === null ? [] : ['extension' => $module] + $this->jit + $files, $file);
     }
 
     /**

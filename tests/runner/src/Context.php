@@ -27,6 +27,9 @@ final class Context
     /** Settings under which everything compiles at the first chance. */
     public const EAGER = Ini::EAGER;
 
+    /** With these, code is compiled by its counts, whether or not that pays. */
+    public const BY_COUNTS = ['tracejit.hot_loop' => 200, 'tracejit.hot_func' => 200, 'tracejit.hot_side_exit' => 20];
+
     /** The PHP binary under test. */
     public readonly string $php;
     /** The tracejit.so under test. */

@@ -10,6 +10,8 @@ use Tracejit\Cli\Process;
 final class GeneratedSuite implements Suite
 {
     private const PROGRAMS = 100;
+    /** Each runs three times under the JIT. */
+    private const WITH_CACHE = 25;
     /** Each serves about ten requests. */
     private const SERVERS = 12;
 
@@ -17,6 +19,8 @@ final class GeneratedSuite implements Suite
     {
         yield self::PROGRAMS . " programs from seed $target->seed"
             => static fn () => self::campaign($target, self::PROGRAMS);
+        yield self::WITH_CACHE . " programs with whole and damaged caches, from seed $target->seed"
+            => static fn () => self::campaign($target, self::WITH_CACHE, '--cache');
         $name = self::SERVERS . " programs that span requests, from seed $target->seed";
         yield $name => static function () use ($target): void {
             if ($target->cgi() === null) {

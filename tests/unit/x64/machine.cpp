@@ -152,7 +152,7 @@ ExitOutcome Machine::take_exit(const MachineState* state) {
   return {reinterpret_cast<const void*>(kExitOpline), region->code.frame_bytes};
 }
 
-const void* Machine::call_uncompiled(void* frame) {
+const void* Machine::call_uncompiled(void* frame, const void* /*return_address*/) {
   outcome.calls.push_back(number(frame));
   spoil_registers();
   return running->code_for_uncompiled;

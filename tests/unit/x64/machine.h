@@ -78,7 +78,7 @@ class Machine {
   };
 
   static ExitOutcome take_exit(const MachineState* state);
-  static const void* call_uncompiled(void* frame);
+  static const void* call_uncompiled(void* frame, const void* return_address);
 
   std::vector<Region> regions_;
 };

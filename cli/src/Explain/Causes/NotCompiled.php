@@ -24,6 +24,10 @@ final class NotCompiled implements Cause
             'it does too little each time that the file is included',
             'Turn it into a function, and include the file once.',
         ],
+        'loses' => [
+            'its compiled code lost more on its ways out than it saved',
+            'Move what leaves compiled code, such as a `throw` or a magic call, out of its hot path.',
+        ],
         'unsettled_loops' => ['the types in its loops do not settle', 'Keep each variable to one type.'],
         'out_of_memory' => ['the compiler ran out of memory', self::SPLIT],
         'internal_error' => ['the compiler failed', self::REPORT],

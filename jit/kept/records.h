@@ -1,0 +1,56 @@
+// What a process leaves for the next, as plain data. Classes and callees are named, not pointed at.
+//
+// Rule: a record is only a hint. Compiled code guards all that it takes from one, so a record that is stale or made up
+// can cost time, but cannot change a result.
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "jit/profile/profile.h"
+
+namespace tj::jit {
+
+// It has a name, or else it is a closure or a generator, which only its bytecode identifies.
+struct KeptCallee {
+  std::string_view scope;
+  std::string_view name;
+  uint64_t fingerprint = 0;
+
+  bool operator==(const KeptCallee&) const = default;
+};
+
+struct KeptSite {
+  Site seen;  // without what is an index or an epoch
+  uint32_t largest_frame = 0;
+  std::vector<std::string_view> classes;
+  std::vector<KeptCallee> callees;
+};
+
+// The names are views of a file's bytes, or of the engine's strings.
+struct KeptRecording {
+  std::map<uint32_t, KeptSite> sites;    // by opline
+  std::map<uint32_t, LoopRecord> loops;  // by head
+  bool has_recorded_call = false;
+  bool has_odd_frames = false;
+  bool has_many_caches = false;
+};
+
+// What came of a root.
+struct Verdict {
+  float worth = 0;  // Its code repaid its compilation so many times, or would have.
+  bool is_hot = false;
+};
+// By the root's first opline. A prologue goes by kFirstPrologue plus its number of arguments.
+using Verdicts = std::map<uint32_t, Verdict>;
+inline constexpr uint32_t kFirstPrologue = 1U << 24;
+
+// These give whether they have added anything.
+bool add_observations(Site& site, const Site& other);
+bool add_observations(LoopRecord& loop, const LoopRecord& other);
+void add_recording(KeptRecording& recording, const KeptRecording& other);
+// A root is worth the most that any process has found, and less each time that another finds less.
+void add_older_verdicts(Verdicts& verdicts, const Verdicts& older);
+
+}  // namespace tj::jit

@@ -1,0 +1,23 @@
+// When kept profiles are read and written, and what is said there of each root.
+//
+// Without tracejit.cache_dir, none of these does anything.
+#pragma once
+
+#include "jit/runtime/root.h"
+#include "jit/runtime/warm_probes.h"
+
+namespace tj::jit::keeping {
+
+// These give a newcomer what earlier processes have left.
+void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* opline);
+void recall(Profile& profile, const vm::Function* function);
+void recall(Root& root);
+// Looks again for the names that the root's function and its callees await. Gives whether the function still does.
+bool resolve_names(const Root& root);
+
+// For a function whose oplines have been freed.
+void note_freed(Profile& profile);
+// At the end of a request, while its classes exist. A server's worker writes only now and then.
+void write_if_due();
+
+}  // namespace tj::jit::keeping

@@ -1,0 +1,24 @@
+#include "jit/runtime/kin.h"
+
+#include <functional>
+
+#include "jit/runtime/root.h"
+
+namespace tj::jit {
+
+float Kin::unpaid_members() const {
+  return saved >= spent ? 0
+                        : static_cast<float>(members) * static_cast<float>(spent - saved) / static_cast<float>(spent);
+}
+
+Kin& KinTable::of(const Root& root) {
+  const vm::Code& code = root.profile->code;
+  const std::hash<std::string_view> hash;
+  const uint64_t place = uint64_t{code.decode(root.start).line} << 3 | static_cast<uint64_t>(root.kind);
+  const uint64_t key = (hash(code.file()) ^ hash(code.bare_name()) * 3) + place * 0x9e3779b97f4a7c15U;
+  Kin& kin = entries_[(key ^ key >> 32) % entries_.size()];
+  if (kin.key != key) kin = {.key = key};
+  return kin;
+}
+
+}  // namespace tj::jit
