@@ -29,9 +29,7 @@ struct Allocator {
 constinit Allocator the_allocator;
 const Mimalloc& mimalloc() { return the_allocator.functions; }
 
-// This is the heap of the thread's innermost arena. Any other model would add a call into the loader to every
-// allocation. mimalloc uses this one too.
-[[gnu::tls_model("initial-exec")]] constinit thread_local void* current_heap = nullptr;
+constexpr size_t kChunkBytes = size_t{1} << 20;
 
 template <typename Function>
 void resolve(void* library, const char* name, Function& function) {
@@ -67,35 +65,47 @@ void Arena::load_allocator() {
   the_allocator.functions = found;
 }
 
-Arena::Arena() : outer_heap_(current_heap) {
-  load_allocator();
-  heap_ = mimalloc().heap_new();
-  if (heap_ == nullptr) throw std::bad_alloc();
-  current_heap = heap_;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Arena::Pool* Arena::pool_ = nullptr;
+
+Arena::Arena() {
+  if (pool_ == nullptr) {
+    load_allocator();
+    pool_ = new Pool;
+  }
+  if (pool_->heap == nullptr) pool_->heap = mimalloc().heap_new();
+  if (pool_->heap == nullptr) throw std::bad_alloc();
+  if (pool_->first_chunk == nullptr) pool_->first_chunk = static_cast<std::byte*>(from_heap(kChunkBytes));
+  if (pool_->arenas++ != 0) return;
+  pool_->free_blocks = {};
+  pool_->next = pool_->first_chunk;
+  pool_->end = pool_->first_chunk + kChunkBytes;
 }
 
 Arena::~Arena() {
-  mimalloc().heap_destroy(static_cast<mi_heap_t*>(heap_));
-  current_heap = outer_heap_;
+  if (--pool_->arenas != 0) return;
+  while (pool_->later_chunks != nullptr) to_heap(std::exchange(pool_->later_chunks, pool_->later_chunks->next));
 }
 
 void Arena::trim() {
-  const std::lock_guard lock(the_allocator.loading);
-  if (mimalloc().collect != nullptr) mimalloc().collect(true);
+  if (pool_ == nullptr || pool_->arenas != 0 || pool_->heap == nullptr) return;
+  mimalloc().heap_destroy(static_cast<mi_heap_t*>(pool_->heap));
+  *pool_ = {};
+  mimalloc().collect(true);
 }
 
-#ifdef __SANITIZE_ADDRESS__
-// AddressSanitizer sees only its own allocator's blocks.
-void* Arena::allocate(size_t bytes) { return ::operator new(bytes); }
-void Arena::deallocate(void* memory) noexcept { ::operator delete(memory); }
-#else
-void* Arena::allocate(size_t bytes) {
-  void* memory = mimalloc().heap_malloc(static_cast<mi_heap_t*>(current_heap), bytes);
+void* Arena::from_heap(size_t bytes) {
+  void* memory = mimalloc().heap_malloc(static_cast<mi_heap_t*>(pool_->heap), bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
 
-void Arena::deallocate(void* memory) noexcept { mimalloc().free(memory); }
-#endif
+void Arena::to_heap(void* memory) noexcept { mimalloc().free(memory); }
+
+void Arena::add_chunk() {
+  auto* chunk = static_cast<std::byte*>(from_heap(kChunkBytes));
+  pool_->later_chunks = new (chunk) Link{pool_->later_chunks};
+  pool_->next = chunk + kSmallestBlock;
+  pool_->end = chunk + kChunkBytes;
+}
 
 }  // namespace tj::ir

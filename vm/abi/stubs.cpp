@@ -34,8 +34,8 @@ const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); 
 // The numbers in the assembly below.
 static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(ProbeKind::Loop) == 0);
 static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Probe) == 64);
-static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8 && kListedMark == 0xffff);
-static_assert(offsetof(CountRule, limits) == 0 && offsetof(CountRule, step) == 8 && sizeof(tj_counts[0]) == 2);
+static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8 && kFirstListed == 0x8000);
+static_assert(sizeof(tj_count_limits[0]) == 4 && sizeof(tj_counts[0]) == 2);
 static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
 static_assert(offsetof(Probe, code) == 40 && offsetof(Probe, scope) == 48 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
@@ -49,23 +49,22 @@ asm(R"(
 
   .balign 64
   .type tj_run_probe_callback, @function
-tj_run_probe_callback:                      # %eax is twice the bucket's number, %esi the limit, %r8 the handler
-  cmp $0xffff, %edx
+tj_run_probe_callback:                      # %edx is the count plus 1, %esi the limit, %r8 the handler
+  sub $0x8001, %edx
   jb .Ltj_count_overflowed
-  shl $4, %eax
-  lea tj_buckets(%rip), %rcx                # From here on, (%rcx,%rax,2) is the bucket.
-  cmp %r15, (%rcx,%rax,2)
+  shl $6, %edx
+  lea tj_buckets(%rip), %rcx
+  add %rdx, %rcx                            # From here on, %rcx is the bucket.
+  cmp %r15, (%rcx)
   jne .Ltj_not_listed
-  cmpq $0, 16(%rcx,%rax,2)
+  cmpq $0, 16(%rcx)
   je .Ltj_run_handler
-  cmpb $0, tj_callbacks_enabled(%rip)
-  je .Ltj_skip_probe
-  mov 40(%rcx,%rax,2), %rsi
+  mov 40(%rcx), %rsi
   mov 24(%r14), %rdx
   test %rsi, %rsi
   jz .Ltj_call_back
   mov 16(%rdx), %rdx
-  cmp 48(%rcx,%rax,2), %rdx
+  cmp 48(%rcx), %rdx
   jne .Ltj_call_back
   cmp tj_native_stack(%rip), %rsp
   jbe .Ltj_below_limit
@@ -85,10 +84,10 @@ tj_run_probe_callback:                      # %eax is twice the bucket's number,
   cmp tj_native_stack + 16(%rip), %rsp
   ja .Ltj_skip_probe
 .Ltj_call_back:
-  mov 24(%rcx,%rax,2), %rdi
+  mov 24(%rcx), %rdi
   mov %r14, %rsi
   mov %r15, %rdx
-  call *16(%rcx,%rax,2)
+  call *16(%rcx)
 .Ltj_resume:                                # %rax and %dl are a Resume
   mov tj_current_frame(%rip), %rcx
   mov %rax, %r15
@@ -109,11 +108,11 @@ tj_run_probe_callback:                      # %eax is twice the bucket's number,
   lea tj_original_handlers(%rip), %rcx
   jmp *(%rcx,%rax,8)
 .Ltj_not_listed:
-  mov 8(%rcx,%rax,2), %edx
-  add tj_count_rule + 8(%rip), %edx
+  mov 8(%rcx), %edx
+  inc %edx
   cmp %esi, %edx
   jae .Ltj_count_overflowed
-  mov %edx, 8(%rcx,%rax,2)
+  mov %edx, 8(%rcx)
 .Ltj_run_handler:
   jmp *%r8
 .Ltj_count_overflowed:
@@ -128,17 +127,20 @@ tj_run_probe_callback:                      # %eax is twice the bucket's number,
 tj_stubs:
   .set .Ltj_stub, 0
   .rept 2048
+  mov tj_count_limits + 4 * (.Ltj_stub >> 10)(%rip), %esi
+  mov tj_original_handlers + 8 * .Ltj_stub(%rip), %r8
+  test %esi, %esi
+  jz 1f
   mov %r15d, %eax
   shr $4, %eax
   and $0xfffe, %eax
   lea tj_counts(%rip), %rcx
-  mov tj_count_rule + 4 * (.Ltj_stub >> 10)(%rip), %esi
-  mov tj_original_handlers + 8 * .Ltj_stub(%rip), %r8
   movzwl (%rcx,%rax), %edx
-  add tj_count_rule + 8(%rip), %edx
+  inc %edx
   cmp %esi, %edx
   jae tj_run_probe_callback
   mov %dx, (%rcx,%rax)
+1:
   jmp *%r8
   .set .Ltj_stub, .Ltj_stub + 1
   .org tj_stubs + 64 * .Ltj_stub, 0xcc

@@ -48,8 +48,8 @@ zend_op_array* compile_and_patch(Compile compile) {
     return script;
   }
   if (std::exchange(thread().loading.awaits_script, false)) loading_hooks().events.on_script_starting();
-  if (tj_callbacks_enabled && is_executor_replaced()) loading_hooks().events.on_executor_replaced();
-  if (tj_callbacks_enabled) {
+  if (are_callbacks_enabled() && is_executor_replaced()) loading_hooks().events.on_executor_replaced();
+  if (are_callbacks_enabled()) {
     patch_script(script, before);
   } else {
     thread().loading.code_lacks_stubs = true;

@@ -9,75 +9,84 @@
 
 namespace tj::vm {
 
-constexpr uint32_t kNoLimit = 1 << 20;
-
 uint16_t tj_counts[kBucketCount];
 Probe tj_buckets[kBucketCount];
-CountRule tj_count_rule = {{kNoLimit, kNoLimit}, 0};
-bool tj_callbacks_enabled;
+CountLimits tj_count_limits;
 CompiledEntries tj_entries;
 
 namespace {
 
-constexpr uint32_t kMostLimit = 50'000;
-constexpr uint32_t kBrinkCount = kNoLimit / 2;
+constexpr uint32_t kMostLimit = kFirstListed - 1;
+constexpr uint32_t kBrinkCount = kFirstListed;
 
 std::set<const Opline*>& listed_probes() { return *process().probes.listed; }
 
 void restart_count(const Opline* opline) {
-  if (uint16_t& count = tj_counts[bucket_number(opline)]; count != kListedMark) {
-    count = 0;
+  if (Probe* bucket = bucket_of(opline)) {
+    (bucket->next ? bucket->count_while_chained : bucket->count) = 0;
   } else {
-    Probe& bucket = bucket_of(opline);
-    (bucket.next ? bucket.count_while_chained : bucket.count) = 0;
+    count_of(opline) = 0;
   }
+}
+
+Probe& take_bucket() {
+  ProbeTable& table = process().probes;
+  if (table.free_buckets == nullptr) return tj_buckets[table.used_buckets++];
+  return *std::exchange(table.free_buckets, table.free_buckets->next) = {};
 }
 
 Probe& find_or_add_probe(const Opline* opline) {
   if (Probe* probe = find_probe(opline)) return *probe;
   listed_probes().insert(opline);
-  Probe& bucket = bucket_of(opline);
-  Probe* probe = &bucket;
-  if (bucket.opline) {
-    probe = new Probe{};
-    probe->next = bucket.next;
-    bucket.next = probe;
-    bucket.count = kBrinkCount;
-  }
+  Probe* bucket = bucket_of(opline);
+  Probe* probe = bucket != nullptr ? new Probe{} : &take_bucket();
   probe->opline = opline;
-  tj_counts[bucket_number(opline)] = kListedMark;
+  if (bucket != nullptr) {
+    probe->next = std::exchange(bucket->next, probe);
+    bucket->count = kBrinkCount;
+  } else {
+    count_of(opline) = kFirstListed + (probe - tj_buckets);
+  }
   return *probe;
 }
 
 // The probe must be listed. The bucket's count starts again.
 void unlink_probe(const Opline* opline) {
-  Probe& bucket = bucket_of(opline);
+  Probe& bucket = *bucket_of(opline);
+  if (bucket.next == nullptr) {
+    bucket.next = std::exchange(process().probes.free_buckets, &bucket);
+    count_of(opline) = 0;
+    return;
+  }
   if (bucket.opline == opline) {
     const Probe* second = bucket.next;
-    bucket = second ? *second : Probe{};
+    bucket = *second;
     delete second;
   } else {
     Probe* previous = &bucket;
     while (previous->next->opline != opline) previous = previous->next;
-    const Probe* probe = previous->next;
-    previous->next = probe->next;
-    delete probe;
+    delete std::exchange(previous->next, previous->next->next);
   }
   bucket.count = bucket.next ? kBrinkCount : 0;
   bucket.count_while_chained = 0;
-  if (!bucket.opline) tj_counts[bucket_number(opline)] = 0;
+}
+
+// A whole number of events makes up a large threshold.
+uint32_t limit_for(uint32_t threshold) {
+  const uint32_t events = (threshold + kMostLimit - 1) / kMostLimit;
+  return (threshold + events - 1) / events;
 }
 
 }  // namespace
 
 Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
   const Resume interpret{opline, true};
-  const bool has_chain = tj_counts[bucket_number(opline)] == kListedMark && bucket_of(opline).next;
+  const bool has_chain = bucket_of(opline) != nullptr && bucket_of(opline)->next != nullptr;
   if (const Probe* probe = has_chain ? find_probe(opline) : nullptr) {
     return probe->callback ? probe->callback(probe->state, frame, opline) : interpret;
   }
   const ProbeKind kind = probe_kind(opline).value_or(ProbeKind::Entry);
-  if (has_chain && ++bucket_of(opline).count_while_chained < arrivals_per_event(kind)) return interpret;
+  if (has_chain && ++bucket_of(opline)->count_while_chained < arrivals_per_event(kind)) return interpret;
   restart_count(opline);
   const auto on_hot = hook_events().on_hot;
   return on_hot ? on_hot(frame, opline, kind) : interpret;
@@ -88,15 +97,14 @@ const HookEvents& hook_events() { return process().probes.events; }
 void set_hook_events(const HookEvents& new_events) { process().probes.events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
-  process().probes.limits_when_enabled = {std::min(hot_loop, kMostLimit), std::min(hot_entry, kMostLimit)};
-  set_callbacks_enabled(tj_callbacks_enabled);
+  process().probes.limits_when_enabled = {limit_for(hot_loop), limit_for(hot_entry)};
+  set_callbacks_enabled(are_callbacks_enabled());
 }
 
 uint32_t arrivals_per_event(ProbeKind kind) { return process().probes.limits_when_enabled[static_cast<size_t>(kind)]; }
 
 void set_callbacks_enabled(bool enabled) {
-  tj_callbacks_enabled = enabled;
-  tj_count_rule = enabled ? CountRule{process().probes.limits_when_enabled, 1} : CountRule{{kNoLimit, kNoLimit}, 0};
+  tj_count_limits = enabled ? process().probes.limits_when_enabled : CountLimits{};
 }
 
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state) {

@@ -15,7 +15,7 @@ namespace tj::vm {
 // A bucket, or a link in a bucket's chain. Counted probes are not listed: those of one bucket share its count.
 // It holds no handler: while the hooks are off it can go stale, and the stub must still run the right one.
 struct alignas(64) Probe {
-  const Opline* opline;  // null in a bucket that lists no probe
+  const Opline* opline;
   // The other probes of a bucket that lists one are counted here. A bucket with a chain keeps this past any limit, so
   // that stubs need no test for chains.
   uint32_t count;
@@ -34,35 +34,37 @@ struct ProbeTable {
   std::array<uint32_t, 2> limits_when_enabled{};  // The index is a ProbeKind.
   // These are ordered, so that freeing code costs by its listed probes and not by its length.
   Lazy<std::set<const Opline*>> listed;
+  uint32_t used_buckets = 0;
+  Probe* free_buckets = nullptr;  // They are linked through Probe::next.
 };
 
 constexpr size_t kBucketCount = size_t{1} << 15;
 
-// A stub adds the step to its count, and leaves its fast path if that has reached the limit for its kind of probe.
-struct CountRule {
-  std::array<uint32_t, 2> limits;
-  uint32_t step;
-};
-// This stands in the place of the count of a bucket that lists a probe.
-constexpr uint16_t kListedMark = 0xffff;
+// A stub leaves its fast path if its count has reached the limit for its kind of probe. With a limit of 0 it is off.
+using CountLimits = std::array<uint32_t, 2>;
+// A bucket that lists a probe has this plus its place in tj_buckets in the place of its count.
+constexpr uint16_t kFirstListed = 0x8000;
 
 extern "C" {
 // Most probes stay cold, and touch only these. They are small, so that a large program's counts stay in the cache.
 extern uint16_t tj_counts[kBucketCount];
+// They are taken in order, so that only a few pages are touched.
 extern Probe tj_buckets[kBucketCount];
-extern CountRule tj_count_rule;
-extern bool tj_callbacks_enabled;
+extern CountLimits tj_count_limits;
 Resume tj_on_count_overflow(Frame* frame, const Opline* opline);
 }
 
-inline size_t bucket_number(const Opline* opline) {
-  return (reinterpret_cast<uintptr_t>(opline) >> kOplineShift) % kBucketCount;
+inline uint16_t& count_of(const Opline* opline) {
+  return tj_counts[(reinterpret_cast<uintptr_t>(opline) >> kOplineShift) % kBucketCount];
 }
-inline Probe& bucket_of(const Opline* opline) { return tj_buckets[bucket_number(opline)]; }
+
+// Null if it lists no probe.
+inline Probe* bucket_of(const Opline* opline) {
+  return count_of(opline) >= kFirstListed ? &tj_buckets[count_of(opline) - kFirstListed] : nullptr;
+}
 
 inline Probe* find_probe(const Opline* opline) {
-  if (tj_counts[bucket_number(opline)] != kListedMark) return nullptr;
-  Probe* probe = &bucket_of(opline);
+  Probe* probe = bucket_of(opline);
   while (probe != nullptr && probe->opline != opline) probe = probe->next;
   return probe;
 }
@@ -74,6 +76,7 @@ inline const void* code_at(const Opline* opline, const Class* scope) {
 }
 
 const HookEvents& hook_events();
+inline bool are_callbacks_enabled() { return tj_count_limits[0] != 0; }
 void set_callbacks_enabled(bool enabled);
 // The probes among these oplines go back to counting. The oplines are not read.
 void forget_probes(const Opline* first, size_t count);
