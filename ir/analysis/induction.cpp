@@ -82,7 +82,7 @@ Range Induction::estimate_definition(Ref value) {
   if (value == phi_) return guess_;
   if (instr.op == Op::Phi && cfg_.is_loop_header(instr.block)) return folder_.range(value);
   if (instr.op == Op::Load) return range_of(instr.width);
-  if (instr.type != Type::Int || has(instr.op, kCalls) || --budget_ < 0) return {};
+  if (instr.type != Type::Int || has(instr.op, kCalls | kAside) || --budget_ < 0) return {};
   const std::span<const Ref> operands = graph_.operands(value);
   if (instr.op == Op::Phi) {
     Range range = estimate(operands[0]);

@@ -46,11 +46,12 @@ void MemoryHistory::write(AliasSet alias) {
   changed_ = true;
   writes_.emplace_back();
   const Time time = now();
+  if (alias == kAllMemory) return last_.fill(time);
   for (; alias != kNoMemory; alias &= alias - 1) last_[std::countr_zero(alias)] = time;
 }
 
 void MemoryHistory::write(AliasSet alias, const Address& address) {
-  if (std::popcount(alias) > kMaxBitsOfTrackedStore) return write(alias);
+  if (!std::has_single_bit(alias) && std::popcount(alias) > kMaxBitsOfTrackedStore) return write(alias);
   changed_ = true;
   for (; alias != kNoMemory; alias &= alias - 1) {
     Time& last = last_[std::countr_zero(alias)];

@@ -92,6 +92,7 @@ bool Rewriter::replace_phi(Ref phi) {
 }
 
 void Rewriter::visit(Ref ref) {
+  if (graph_[ref].op == Op::Jump) return output_.push_back(ref);
   Draft draft(graph_[ref], graph_.operands(ref));
   for (Ref& operand : draft.operands()) operand = replacements_(operand);
   origin_ = draft.instr.origin;
@@ -100,9 +101,9 @@ void Rewriter::visit(Ref ref) {
   if (snapshot != kNoSnapshot && snapshots_[snapshot] == SnapshotState::Dominated) update_snapshot(snapshot);
 
   std::optional<bool> holds;
-  std::optional<Ref> value = simplify(draft, holds);
+  std::optional<Ref> value = has(draft.instr.op, kCompares) ? simplify(draft, holds) : folder_.fold(draft);
   if (!value) value = rewrite(draft, ref);
-  if (!value) value = number(draft, ref);
+  if (!value && is_numbered(draft)) value = number(draft, ref);
   if (value) {
     replacements_.set(ref, *value);
     return;
@@ -117,13 +118,12 @@ void Rewriter::visit(Ref ref) {
 }
 
 std::optional<Ref> Rewriter::simplify(Draft& draft, std::optional<bool>& holds) {
-  if (!has(draft.instr.op, kCompares)) return folder_.fold(draft);
   Condition test = draft.condition();
   holds = folder_.decide(test);
   if (!holds) holds = facts_.decide(test);
   draft.set_condition(test);
   if (holds) return folder_.fold_decided(draft, *holds);
-  return draft.instr.type == Type::Void ? std::nullopt : folder_.fold(draft);
+  return draft.instr.type == Type::Void || has(draft.instr.op, kAside) ? std::nullopt : folder_.fold(draft);
 }
 
 uint64_t Rewriter::hash_of(const Draft& draft) {
@@ -144,7 +144,6 @@ bool Rewriter::computes(Ref ref, const Draft& draft) const {
 
 // Gives an equal value that dominates, or else enters `self`. A checked op counts: the earlier one would have exited.
 std::optional<Ref> Rewriter::number(const Draft& draft, Ref self) {
-  if (draft.instr.type == Type::Void || has(draft.instr.op, kReads | kWrites)) return std::nullopt;
   const uint64_t hash = hash_of(draft);
   if (const Ref* equal = values_.find(hash, [&](Ref other) { return computes(other, draft); })) {
     facts_.narrow_to(*equal, folder_.result_range(draft));
@@ -157,7 +156,9 @@ std::optional<Ref> Rewriter::number(const Draft& draft, Ref self) {
 // Folding never adds operands, so they fit where the instruction's were.
 void Rewriter::keep(const Draft& draft, Ref ref) {
   graph_[ref] = draft.instr;
-  std::ranges::copy(draft.operands(), graph_.operands(ref).begin());
+  const std::span<Ref> operands = graph_.operands(ref);
+  for (size_t index = 0; index < kMaxDraftOperands && index < operands.size(); ++index)
+    operands[index] = draft.refs[index];
   if (draft.instr.type == Type::Int) folder_.set_range(ref, folder_.result_range(draft));
   if (draft.instr.snapshot != kNoSnapshot) update_snapshot(draft.instr.snapshot);
   output_.push_back(ref);

@@ -55,6 +55,9 @@ class Rewriter {
   bool replace_phi(Ref phi);
   void visit(Ref ref);
   std::optional<Ref> simplify(Draft& draft, std::optional<bool>& holds);
+  static bool is_numbered(const Draft& draft) {
+    return draft.instr.type != Type::Void && !has(draft.instr.op, kReads | kWrites);
+  }
   std::optional<Ref> number(const Draft& draft, Ref self);
   void keep(const Draft& draft, Ref ref);
   void update_snapshot(SnapshotId id);

@@ -67,6 +67,8 @@ Outcomes possible_outcomes(Cond cond, const Range& left, const Range& right) {
     if ((left.bits & right.bits) == 0) return kNoCommonBit;
     return left.is_constant() && right.is_constant() ? kCommonBit : kCommonBit | kNoCommonBit;
   }
+  if (left == Range{} && right.min > 0 && right.max < INT64_MAX)
+    return kEqual | kLessAbove | kLessBelow | kGreaterAbove;
   Outcomes possible = may_be_equal(left, right) ? kEqual : 0;
   if (left.min < 0 && right.max >= 0) possible |= kLessAbove;
   if (left.max >= 0 && right.min < 0) possible |= kGreaterBelow;

@@ -31,18 +31,18 @@ std::optional<Ref> Folder::fold(Draft& draft) {
   return info(op).result == Type::Float ? fold_float_binary(draft) : fold_integer(draft);
 }
 
-Range Folder::result_range(const Draft& draft) const {
-  if (draft.instr.type != Type::Int || has(draft.instr.op, kCalls)) return {};
-  std::array<Range, kMaxFixedOperands> ranges;
-  for (size_t index = 0; index < draft.operands().size(); ++index) ranges[index] = range(draft.refs[index]);
-  return range_of(draft.instr, ranges);
+void Folder::make_room() {
+  constexpr uint32_t kSpare = 64;
+  ranges_.resize(graph_.instr_count() + kSpare);
 }
 
-std::optional<Folder::WithConstant> Folder::match(Ref ref, Op op) const {
-  if (graph_[ref].op != op) return std::nullopt;
-  const std::optional<int64_t> constant = graph_.int_constant(graph_.operand(ref, 1));
-  if (!constant) return std::nullopt;
-  return WithConstant{graph_.operand(ref, 0), *constant};
+Range Folder::computed_range(const Draft& draft) const {
+  if (draft.instr.op == Op::Select) return unite(range(draft.refs[2]), range(draft.refs[3]));
+  if (draft.operands().size() != 2) return {};
+  const std::array ranges = {range(draft.refs[0]), range(draft.refs[1])};
+  // Most sums are addresses.
+  if (draft.instr.op == Op::Add && ranges[0] == Range{}) return {};
+  return range_of(draft.instr, ranges);
 }
 
 std::optional<Ref> Folder::become(Draft& draft, Op op, Ref left, Ref right) {

@@ -22,7 +22,8 @@ struct Draft {
   Draft(const Instr& model, std::span<const Ref> inputs) : instr(model) {
     require(inputs.size() <= kMaxDraftOperands, "too many operands");
     instr.operands.count = inputs.size();
-    std::copy(inputs.begin(), inputs.end(), refs.begin());
+    // A call of memmove() would cost more than the few that there are.
+    for (size_t index = 0; index < kMaxDraftOperands && index < inputs.size(); ++index) refs[index] = inputs[index];
   }
 
   std::span<Ref> operands() { return {refs.data(), instr.operands.count}; }
@@ -51,17 +52,22 @@ class Folder {
   std::optional<Ref> fold_decided(Draft& draft, bool holds);
 
   // The rules know of a value what set_range() was last told. That must hold wherever folding goes on.
-  Range range(Ref ref) const {
+  [[gnu::always_inline]] Range range(Ref ref) const {
     if (const std::optional<int64_t> constant = graph_.int_constant(ref)) return Range::exactly(*constant);
     return ref.id < ranges_.size() ? ranges_[ref.id] : Range{};
   }
   void set_range(Ref ref, const Range& range) {
-    if (ref.id >= ranges_.size()) ranges_.resize(graph_.instr_count() + graph_.instr_count() / 4);
+    if (ref.id >= ranges_.size()) [[unlikely]] {
+      make_room();
+    }
     ranges_[ref.id] = range;
   }
-  Range result_range(const Draft& draft) const;
+  Range result_range(const Draft& draft) const {
+    if (draft.instr.op == Op::Load) return range_of(draft.instr.width);
+    return draft.instr.type != Type::Int || has(draft.instr.op, kCalls | kAside) ? Range{} : computed_range(draft);
+  }
   // The constant that a value's range leaves, or else the value.
-  Ref sharpen(Ref ref) {
+  [[gnu::always_inline]] Ref sharpen(Ref ref) {
     return ref.id < ranges_.size() && ranges_[ref.id].is_constant() ? graph_.integer(ranges_[ref.id].min) : ref;
   }
 
@@ -78,7 +84,13 @@ class Folder {
     int64_t if_false;
   };
 
-  std::optional<WithConstant> match(Ref ref, Op op) const;
+  void make_room();
+  Range computed_range(const Draft& draft) const;
+  [[gnu::always_inline]] std::optional<WithConstant> match(Ref ref, Op op) const {
+    const std::optional<int64_t> constant =
+        graph_[ref].op == op ? graph_.int_constant(graph_.operand(ref, 1)) : std::nullopt;
+    return constant ? std::optional(WithConstant{graph_.operand(ref, 0), *constant}) : std::nullopt;
+  }
   std::optional<Choice> match_choice(Ref ref) const;
   std::optional<Ref> become(Draft& draft, Op op, Ref left, Ref right);
   std::optional<Ref> become(Draft& draft, Op op, Ref left, int64_t right);

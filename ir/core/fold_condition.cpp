@@ -40,6 +40,8 @@ std::optional<Folder::Choice> Folder::match_choice(Ref ref) const {
 
 // Turns a test of a value against a constant into a test of what the value was made from.
 bool Folder::look_through(Condition& test) {
+  // Most tests are of what has just been loaded.
+  if (has(graph_[test.left].op, kReads | kVariadic)) return false;
   const std::optional<int64_t> constant = graph_.int_constant(test.right);
   if (!constant) return false;
   if (const std::optional<Choice> choice = match_choice(test.left)) {
@@ -74,6 +76,7 @@ std::optional<Ref> Folder::fold_decided(Draft& draft, bool holds) {
   if (draft.instr.op == Op::Compare) return graph_.integer(holds ? 1 : 0);
   if (draft.instr.op == Op::Select) return draft.refs[holds ? 2 : 3];
   if (draft.instr.op == Op::Guard && holds) return Ref{};
+  if (has(draft.instr.op, kAside) && !holds) return draft.instr.type == Type::Void ? Ref{} : draft.refs[2];
   return std::nullopt;
 }
 

@@ -21,16 +21,13 @@ void Graph::add_edge(BlockId from, BlockId to) {
   blocks_[to].predecessors.push_back(from);
 }
 
-RefList Graph::add_refs(std::span<const Ref> refs) {
-  const RefList list{static_cast<uint32_t>(pool_.size()), static_cast<uint32_t>(refs.size())};
-  Vector<Ref> old_pool;  // `refs` may point into it
-  if (pool_.capacity() - pool_.size() < refs.size()) {
-    old_pool.reserve(2 * pool_.capacity() + refs.size());
-    old_pool.assign(pool_.begin(), pool_.end());
-    old_pool.swap(pool_);
-  }
-  for (const Ref ref : refs) pool_.push_back(ref);
-  return list;
+// `refs` may point into the pool, so the old one is kept until they have been copied.
+RefList Graph::add_refs_to_larger_pool(std::span<const Ref> refs) {
+  Vector<Ref> old_pool;
+  old_pool.reserve(2 * pool_.capacity() + refs.size());
+  old_pool.assign(pool_.begin(), pool_.end());
+  old_pool.swap(pool_);
+  return add_refs(refs);
 }
 
 SnapshotId Graph::add_snapshot(std::span<const Ref> values) { return add_snapshot(values, snapshots_.size(), {}); }

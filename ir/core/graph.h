@@ -116,7 +116,14 @@ class Graph {
 
   BlockId add_block(bool cold = false);
   void add_edge(BlockId from, BlockId to);
-  RefList add_refs(std::span<const Ref> refs);
+  [[gnu::always_inline]] RefList add_refs(std::span<const Ref> refs) {
+    if (pool_.capacity() - pool_.size() < refs.size()) [[unlikely]] {
+      return add_refs_to_larger_pool(refs);
+    }
+    const RefList list{static_cast<uint32_t>(pool_.size()), static_cast<uint32_t>(refs.size())};
+    for (const Ref ref : refs) pool_.push_back(ref);
+    return list;
+  }
   SnapshotId add_snapshot(std::span<const Ref> values);
   SnapshotId add_snapshot(std::span<const Ref> values, SnapshotId source, std::span<const RebuildStep> steps);
   // Makes an instruction that is in no block yet.
@@ -126,13 +133,17 @@ class Graph {
 
   // Floating values are unique: equal ones have equal Refs. So a number that is known to be an address is one wherever
   // it is used, even if a pass works it out afresh.
-  Ref integer(int64_t value) { return floating(Op::Constant, Type::Int, value); }
+  Ref integer(int64_t value) {
+    if (static_cast<uint64_t>(value) >= small_integers_.size()) return floating(Op::Constant, Type::Int, value);
+    Ref& known = small_integers_[value];
+    return known ? known : known = floating(Op::Constant, Type::Int, value);
+  }
   Ref real(double value) { return floating(Op::Constant, Type::Float, std::bit_cast<int64_t>(value)); }
   Ref address(Op op, int64_t value);
   Ref frame_address(int64_t offset) { return floating(Op::FrameAddress, Type::Int, offset); }
 
   bool is_floating(Ref ref) const { return has((*this)[ref].op, kFloating); }
-  std::optional<int64_t> int_constant(Ref ref) const {
+  [[gnu::always_inline]] std::optional<int64_t> int_constant(Ref ref) const {
     const Instr& instr = (*this)[ref];
     if (!is_constant(instr.op) || instr.type != Type::Int) return std::nullopt;
     return instr.imm;
@@ -144,6 +155,7 @@ class Graph {
   }
 
  private:
+  RefList add_refs_to_larger_pool(std::span<const Ref> refs);
   Ref floating(Op op, Type type, int64_t imm);
   Ref& floating_slot(Op op, Type type, int64_t imm);
 
@@ -154,6 +166,7 @@ class Graph {
   Vector<Ref> pool_;
   Vector<Ref> floating_table_;  // open addressing, at most half full
   uint32_t floating_count_ = 0;
+  std::array<Ref, 16> small_integers_{};  // Most constants are tags.
 };
 
 }  // namespace tj::ir

@@ -25,6 +25,7 @@ enum Effect : uint16_t {
   kVariadic = 1 << 8,    // takes any number of operands
   kMayTrap = 1 << 9,     // is safe only behind the guards and branches that precede it
   kAddress = 1 << 10,    // a constant that points at something
+  kAside = 1 << 11,      // now and then calls a C function, on a path of its own that keeps the registers
 };
 
 // clang-format off
@@ -97,6 +98,11 @@ enum Effect : uint16_t {
   /* A C function at imm, named Instr::name, of up to six Ints and two Floats. The result may be Void. */            \
   OP(Call,         "call",         kWrites | kCalls | kVariadic,   Any,   )                                          \
   OP(CallPure,     "call.pure",    kReads | kCalls | kVariadic | kMayTrap, Any, )                                    \
+  /* The third operand, unless the condition holds. Then a C function gets the rest, up to four Ints, and decides.    */ \
+  OP(CallIf,       "call.if",      kWrites | kAside | kCompares | kVariadic, Any, )                                  \
+  OP(CallPureIf,   "call.pure_if", kReads | kAside | kCompares | kVariadic | kMayTrap, Int, )                        \
+  /* A CallIf that exits if the function gives 0. */                                                                 \
+  OP(CheckIf,      "check.if",     kWrites | kAside | kCompares | kVariadic | kMayExit, Any, )                       \
   /* A Call with the first operand, a constant, that makes a value with a count of 1 and no destructor. It holds      */ \
   /* the tagged values from the second operand's offset on or, if that is negative, those behind a pointer there.     */ \
   OP(Allocate,     "allocate",     kWrites | kCalls,               Int,   Int, Int)                                  \
@@ -134,6 +140,8 @@ constexpr Op address_op(Lifetime lifetime) {
 }
 
 inline constexpr size_t kMaxFixedOperands = 4;
+// Of an op with kAside.
+inline constexpr size_t kFirstAsideArgument = 3, kMaxAsideArguments = 4;
 
 struct OpInfo {
   std::string_view text;

@@ -93,16 +93,6 @@ Range intersect(const Range& left, const Range& right) {
   return both.min <= both.max ? both : left;
 }
 
-Range range_of(Width width) {
-  switch (width) {
-    case Width::U8: return {0, UINT8_MAX, UINT8_MAX};
-    case Width::U16: return {0, UINT16_MAX, UINT16_MAX};
-    case Width::U32: return {0, UINT32_MAX, UINT32_MAX};
-    case Width::I32: return {INT32_MIN, INT32_MAX};
-    default: return {};
-  }
-}
-
 Range range_of(const Instr& instr, std::span<const Range> operands) {
   switch (instr.op) {
     case Op::Add:

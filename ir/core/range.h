@@ -27,7 +27,15 @@ Range unite(const Range& left, const Range& right);
 // Ranges with nothing in common meet only in code that never runs; `left` then stands, so no Range is ever empty.
 Range intersect(const Range& left, const Range& right);
 
-Range range_of(Width width);
+constexpr Range range_of(Width width) {
+  switch (width) {
+    case Width::U8: return {0, UINT8_MAX, UINT8_MAX};
+    case Width::U16: return {0, UINT16_MAX, UINT16_MAX};
+    case Width::U32: return {0, UINT32_MAX, UINT32_MAX};
+    case Width::I32: return {INT32_MIN, INT32_MAX};
+    default: return {};
+  }
+}
 // Of the result of anything but a phi or a floating value, given its operands' ranges.
 Range range_of(const Instr& instr, std::span<const Range> operands);
 // For a checked op.

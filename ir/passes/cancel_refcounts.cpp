@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMaxOpenRetains = 16;
 
 bool observes_counts(const Instr& instr) {
-  if (has(instr.op, kMayExit | kCalls)) return true;
+  if (has(instr.op, kMayExit | kCalls | kAside)) return true;
   if (has_width(instr.op)) return (instr.alias & kRefcounts) != 0;
   return has(instr.op, kWrites);
 }
@@ -32,7 +32,7 @@ Vector<uint8_t> find_published(const Graph& graph) {
       const std::span<const Ref> operands = graph.operands(ref);
       if (op == Op::Store && graph[operands[0]].op != Op::FrameAddress) publish(operands.subspan(1));
       if (op == Op::Select) publish(operands.subspan(2));
-      if (has(op, kCalls) && has(op, kWrites)) publish(operands);
+      if (has(op, kAside) || (has(op, kCalls) && has(op, kWrites))) publish(operands);
     }
   }
   return published;

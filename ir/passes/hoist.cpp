@@ -127,7 +127,7 @@ class Hoister {
   bool computes_local(Ref ref) const {
     const Instr& instr = graph_[ref];
     if (instr.type == Type::Float) return true;
-    if (instr.type == Type::Void || has(instr.op, kCalls)) return false;
+    if (instr.type == Type::Void || has(instr.op, kCalls | kAside)) return false;
     if (instr.op == Op::Load) {
       // cse may have forwarded a stored pointer and not its tag.
       const Ref base = graph_.operand(ref, 0);
@@ -161,7 +161,7 @@ class Hoister {
   // A call clobbers the registers, so a value from outside would be reloaded anyway.
   void keep_what_only_costs_a_spill() {
     for (const Ref ref : reversed(moving_)) {
-      if (!marks_[ref.id].needed && !has(graph_[ref].op, kMayExit | kCalls)) {
+      if (!marks_[ref.id].needed && !has(graph_[ref].op, kMayExit | kCalls | kAside)) {
         marks_[ref.id].moves = false;
         continue;
       }

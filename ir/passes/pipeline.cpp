@@ -51,6 +51,28 @@ void remove_annotations(Graph& graph) {
   }
 }
 
+struct Census {
+  bool has_loop = false;
+  bool is_arithmetic = false;  // It has enough for ranges to remove.
+};
+
+Census take_census(const Graph& graph) {
+  constexpr size_t kMostInstrsPerCheck = 25;
+  Census census;
+  size_t instrs = 0;
+  size_t checks = 0;
+  for (BlockId id = 0; id < graph.block_count(); ++id) {
+    instrs += graph.block(id).instrs.size();
+    for (const Ref ref : graph.block(id).instrs) {
+      const Op op = graph[ref].op;
+      census.has_loop |= op == Op::Checkpoint;
+      checks += op >= Op::Div && op <= Op::MulChecked ? 1 : 0;
+    }
+  }
+  census.is_arithmetic = checks * kMostInstrsPerCheck > instrs;
+  return census;
+}
+
 }  // namespace
 
 std::span<const std::string_view> pass_names() { return kNames; }
@@ -74,20 +96,21 @@ void optimise(Graph& graph, const PipelineOptions& options) {
     run(Cse);
     run(Dce);
   }
-  const bool hoisted = run(Hoist);
+  const Census census = options.is_lukewarm ? take_census(graph) : Census{true, true};
+  const bool hoisted = census.has_loop && run(Hoist);
 
   // From here on an access may owe its safety to any test before it, so hoist must not run again.
-  const bool checked_ahead = run(Bounds);
+  const bool checked_ahead = census.has_loop && census.is_arithmetic && run(Bounds);
   remove_annotations(graph);
-  if (threaded || hoisted || checked_ahead) run(Cse);
-  run(Ranges);
-  if ((options.disabled >> static_cast<size_t>(Ranges) & 1) == 0) run(Divide);  // it reasons about ranges too
-  run(Dce);
-  run(Select);
-  run(SimplifyCfg);
-  run(Refcounts);
-  run(DeadStores);
-  run(Dce);
+  if (census.is_arithmetic) {
+    if (threaded || hoisted || checked_ahead) run(Cse);
+    run(Ranges);
+    if ((options.disabled >> static_cast<size_t>(Ranges) & 1) == 0) run(Divide);  // it reasons about ranges too
+    run(Dce);
+  }
+  if (run(Select) || census.is_arithmetic) run(SimplifyCfg);
+  const bool cancelled = run(Refcounts);
+  if (run(DeadStores) || cancelled || census.has_loop || census.is_arithmetic) run(Dce);
 }
 
 }  // namespace tj::ir

@@ -12,8 +12,9 @@ namespace tj::ir {
 std::span<const std::string_view> pass_names();
 
 struct PipelineOptions {
-  uint32_t disabled = 0;  // bit i switches pass_names()[i] off
-  bool verify = false;    // before the first pass and after each; a broken graph throws InternalError
+  uint32_t disabled = 0;     // bit i switches pass_names()[i] off
+  bool verify = false;       // before the first pass and after each; a broken graph throws InternalError
+  bool is_lukewarm = false;  // The code is unlikely to repay the passes that find little in it.
 };
 
 // Afterwards the graph has no Checkpoint and no unreachable predecessor, whatever is switched off.

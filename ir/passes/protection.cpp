@@ -38,7 +38,7 @@ class ProtectionChecker {
   void for_terms(Ref value, int steps, const Visit& visit) const {
     if (graph_.is_floating(value)) return;
     visit(value);
-    if (steps == 0 || has(graph_[value].op, kReads | kCalls)) return;
+    if (steps == 0 || has(graph_[value].op, kReads | kCalls | kAside)) return;
     for (const Ref operand : graph_.operands(value)) for_terms(operand, steps - 1, visit);
   }
 

@@ -122,6 +122,10 @@ class Verifier {
     const std::span<const Ref> arguments = graph_.operands(call);
     const ptrdiff_t floats =
         std::count_if(arguments.begin(), arguments.end(), [&](Ref ref) { return graph_[ref].type == Type::Float; });
+    if (has(graph_[call].op, kAside)) {
+      check(floats == 0 && graph_[call].type != Type::Float, call, "wrong operand type");
+      return check(arguments.size() - kFirstAsideArgument <= kMaxAsideArguments, call, "wrong number of operands");
+    }
     check(floats <= kMaxFloatArguments && std::ssize(arguments) - floats <= kMaxIntArguments, call,
           "too many arguments");
   }

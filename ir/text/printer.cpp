@@ -80,7 +80,7 @@ class Printer {
       text += (instr.op == Op::Exit ? " " : " exit ") + snapshot(instr.snapshot);
     }
     if (has(instr.op, kTerminator) && instr.block < graph_.block_count()) text += targets(graph_.block(instr.block));
-    if (instr.name != nullptr && !has(instr.op, kCalls)) text += std::string(" $") + instr.name;
+    if (instr.name != nullptr && !has(instr.op, kCalls | kAside)) text += std::string(" $") + instr.name;
     return text;
   }
 
@@ -101,7 +101,7 @@ class Printer {
       if (instr.imm != 0) text += std::to_string(instr.imm);
       return text + (operands.size() > 1 ? "], " : "]") + values(operands.subspan(1));
     }
-    const bool calls = has(instr.op, kCalls);
+    const bool calls = has(instr.op, kCalls | kAside);
     if (calls && (instr.name != nullptr || instr.imm != 0)) {
       text = std::string(" @") + (instr.name != nullptr ? instr.name : "");
       if (instr.imm != 0) text += "(" + hex(instr.imm) + ")";

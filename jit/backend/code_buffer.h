@@ -24,7 +24,9 @@ class CodeBuffer {
   size_t used() const { return used_; }
   size_t room() const { return limit_ - used_; }
   size_t capacity() const { return capacity_; }
-  size_t offset_of(const uint8_t* address) const { return address - code_; }
+  size_t offset_of(const uint8_t* address) const {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(code_);
+  }
   // Copies code that was assembled for next(). Throws std::system_error if it cannot be made executable.
   const uint8_t* append(std::span<const uint8_t> code);
   // Drops the code between two offsets. None of it may be running or have a frame.

@@ -51,6 +51,9 @@ struct Routines {
   const void* release_now;
   const void* release_quietly_keeping_floats;
   const void* release_now_keeping_floats;
+  // These do the same for the function of an op that calls aside.
+  const void* call_aside;
+  const void* call_aside_keeping_floats;
   const void* end;
 };
 

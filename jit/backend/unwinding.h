@@ -30,6 +30,6 @@ struct RoutineFrame {
   int32_t offset;                   // from `base` to just above the return address
   std::span<const uint8_t> pushed;  // from below the return address downwards
 };
-std::array<RoutineFrame, 8> frames_of(const Routines& routines);
+std::array<RoutineFrame, 10> frames_of(const Routines& routines);
 
 }  // namespace tj::jit

@@ -8,7 +8,8 @@ namespace tj::jit {
 
 ir::SnapshotId ExitPlans::add(ir::Graph& graph, const Resumption& resumption, uint32_t first) {
   const size_t start = values.size();
-  last_snapshot_of.resize(graph.instr_count(), ir::kNoSnapshot);
+  if (last_snapshot_of.size() < graph.instr_count())
+    last_snapshot_of.resize(2 * size_t{graph.instr_count()}, ir::kNoSnapshot);
   const auto keep = [&](ir::Ref ref) {
     if (ref && !graph.is_floating(ref) && std::exchange(last_snapshot_of[ref.id], plans.size()) != plans.size())
       values.push_back(ref);

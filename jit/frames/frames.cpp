@@ -31,16 +31,26 @@ void Frames::pop() {
   changed();
 }
 
+VariableSet Frames::dead_variables(uint32_t frame_number) {
+  if (frame_number == kGlobalsFrame || !frame(frame_number).is_running) return 0;
+  const uint32_t count = frame(frame_number).profile->code.variable_count;
+  return ~frame(frame_number).live & (count < kTrackedVariables ? (VariableSet{1} << count) - 1 : ~VariableSet{0});
+}
+
 bool Frames::is_dead(SlotKey key) {
-  if (!is_variable(key)) return false;
   const uint32_t number = vm::frame_at::slot_number(offset_of(key));
-  return number < kTrackedVariables && (frame(frame_of(key)).live >> number & 1) == 0;
+  return is_variable(key) && number < kTrackedVariables && (dead_variables(frame_of(key)) >> number & 1) != 0;
 }
 
 void Frames::retire_dead() {
+  uint32_t number = kGlobalsFrame;
+  VariableSet dead = 0;
   for (Shadow& shadow : env_.shadows) {
     const Value& value = shadow.value;
-    if (shadow.kind != Kind::Slot || (!value.tag && !value.payload) || !is_dead(shadow.key)) continue;
+    if (shadow.kind != Kind::Slot || (!value.tag && !value.payload)) continue;
+    if (std::exchange(number, frame_of(shadow.key)) != frame_of(shadow.key)) dead = dead_variables(number);
+    const uint32_t variable = vm::frame_at::slot_number(offset_of(shadow.key));
+    if (variable >= kTrackedVariables || (dead >> variable & 1) == 0) continue;
     // Nothing can tell when a string is freed.
     if (may_be_counted(b_.graph(), value) && !(is_borrowed(value) && value.is(vm::kString | vm::kUncounted))) continue;
     const bool memory_will_do = shadow.content == Content::Inert;
@@ -52,6 +62,12 @@ void Frames::retire_dead() {
 void Frames::materialise() {
   retire_dead();
   for (Shadow& shadow : env_.shadows) store(shadow);
+}
+
+void Frames::spill_variables() {
+  materialise();
+  const uint32_t count = current().profile->code.variable_count;
+  forget_between(here(vm::frame_at::slot(0)), here(vm::frame_at::slot(count)));
 }
 
 // Nothing that a callee does can read such a variable, or depend on who holds an object that is in no cycle.

@@ -28,6 +28,7 @@ class Frames : public Slots {
   // Grows with every change, so a snapshot holds for as long as this stays the same.
   uint32_t version() const { return version_; }
 
+  size_t shadow_count() const { return env_.shadows.size(); }
   uint32_t current_number() const { return env_.current; }
   uint32_t top_number() const { return env_.frames.size() - 1; }
   FrameState& current() { return frame(env_.current); }
@@ -41,6 +42,8 @@ class Frames : public Slots {
   bool is_dead(SlotKey key);
   // Stores all that lags.
   void materialise();
+  // Does that too, and drops the shadows of the current frame's variables.
+  void spill_variables();
   // Stores all but the variables with new objects that escape analysis may yet remove.
   void materialise_for_call();
   // For after a call that may have run PHP code. Reloading a value costs less than keeping it across one.
@@ -62,6 +65,7 @@ class Frames : public Slots {
   void merge(std::span<Edge> edges, VariableSet live);
 
  private:
+  VariableSet dead_variables(uint32_t frame_number);
   bool may_hide(const Shadow& shadow);
 
   ExitPlans plans_;

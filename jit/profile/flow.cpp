@@ -22,6 +22,12 @@ struct Access {
   VariableSet overwrites;
 };
 
+struct Step {
+  Access access;
+  uint32_t index;
+  uint32_t end_of_targets;
+};
+
 Access access_of(const vm::Instr& instr) {
   Access access{bit_of(instr.data), instr.target == vm::kNoTarget ? bit_of(instr.result) : 0};
   const bool overwrites_op1 = instr.opcode == Opcode::Assign || instr.opcode == Opcode::UnsetCv;
@@ -59,8 +65,9 @@ std::vector<uint32_t> Flow::successors(const vm::Instr& instr) const {
 void Flow::find_loops() {
   std::map<uint32_t, uint32_t> ends;
   for (uint32_t index = 0; index < code_.size; ++index) {
+    if (!code_.jumps(index)) continue;
     const vm::Instr instr = code_.decode(index);
-    if (instr.target == vm::kNoTarget) continue;
+    if (instr.target > index && !instr.has_jump_table()) continue;
     for (const uint32_t target : successors(instr)) {
       if (target <= index) ends[target] = std::max(ends[target], instr.next);
     }
@@ -91,17 +98,29 @@ void Flow::find_live_ranges() const {
   const bool all_live = has_finally || parameters >= kTrackedVariables;
   live_.assign(code_.size, all_live ? kAllVariables : (VariableSet{1} << parameters) - 1);
 
-  for (bool changed = !all_live; changed;) {
+  if (all_live) return;
+
+  // Loops take several rounds, for which each opline is decoded once.
+  std::vector<Step> steps;
+  std::vector<uint32_t> targets;
+  steps.reserve(code_.size);
+  targets.reserve(2 * size_t{code_.size});
+  for (uint32_t index = code_.size; index-- > 0;) {
+    const vm::Instr instr = code_.decode(index);
+    if (instr.falls_through() && instr.next < code_.size) targets.push_back(instr.next);
+    if (instr.has_jump_table()) {
+      std::ranges::copy(successors(instr), std::back_inserter(targets));
+    } else if (instr.target != vm::kNoTarget) {
+      targets.push_back(instr.target);
+    }
+    steps.push_back({access_of(instr), index, static_cast<uint32_t>(targets.size())});
+  }
+  for (bool changed = true; changed;) {
     changed = false;
-    for (uint32_t index = code_.size; index-- > 0;) {
-      const vm::Instr instr = code_.decode(index);
+    uint32_t edge = 0;
+    for (const auto& [access, index, end_of_targets] : steps) {
       VariableSet after = 0;
-      if (instr.target != vm::kNoTarget) {
-        for (const uint32_t target : successors(instr)) after |= live_[target];
-      } else if (instr.falls_through() && instr.next < code_.size) {
-        after = live_[instr.next];
-      }
-      const Access access = access_of(instr);
+      for (; edge < end_of_targets; ++edge) after |= live_[targets[edge]];
       VariableSet before = live_[index] | access.reads | (after & ~access.overwrites);
       for (const vm::TryRange& range : tries) {
         if (range.begin <= index && index < range.catch_start) before |= live_[range.catch_start];

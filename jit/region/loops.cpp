@@ -122,6 +122,13 @@ void Walk::lower_loop(const LoopRange& loop) {
   if (!entries.empty()) {
     move_to(loop.head);
     engine_frequency_ = 0;
+    const bool is_crowded = survey.variables.size() > kMostShadowedVariables;
+    if (is_crowded) {
+      frames.spill_variables();
+      const SlotKey end = frames.here(vm::frame_at::slot(code().variable_count));
+      std::erase_if(survey.variables, [end](const LoopVariable& variable) { return variable.key < end; });
+    }
+    loops_with_variables_ += is_crowded ? 0 : 1;
     const LoopShape shape{std::move(survey.variables), hint.makes_calls, peels, hint.keeps_loans,
                           profile().loop(loop.head).may_hoist};
     LoopHeader header(frames, b, shape, [&](ExitKind kind) { return snapshot_at(loop.head, kind); });
@@ -131,6 +138,7 @@ void Walk::lower_loop(const LoopRange& loop) {
     ir::Vector<Edge> back_edges = lower_body(loop, true, true);
     close_tally(tally);
     header.close(back_edges, live);
+    loops_with_variables_ -= is_crowded ? 0 : 1;
 
     for (const Misfit& misfit : header.misfits()) {
       hint.widened[misfit.key] |= misfit.types;

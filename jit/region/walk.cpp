@@ -104,6 +104,10 @@ void Walk::walk(LoopRange range) {
 void Walk::lower_at(uint32_t index) {
   move_to(index);
   if (++result.oplines > kMostOplines) return leave_for(index);
+  if (loops_with_variables_ == 0 && code().variable_count > kMostShadowedVariables &&
+      frames.shadow_count() > kMostShadowedVariables) {
+    frames.spill_variables();
+  }
   // The interpreter serves interrupts at jumps, so the exit is to before this one.
   const auto closes_loop = [&](uint32_t target) {
     const OpenLoop* loop = target <= index ? open_loop_at(target) : nullptr;

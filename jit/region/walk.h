@@ -168,6 +168,9 @@ class Walk : private ir::EffectWatcher {
   bool is_committed_ = false;
 
  private:
+  // Each exit and join costs by the number of shadows, so a function with more variables keeps them in memory.
+  static constexpr uint32_t kMostShadowedVariables = 96;
+
   struct Pending {
     uint32_t target;
     Edge edge;
@@ -226,8 +229,9 @@ class Walk : private ir::EffectWatcher {
   bool is_open_ = true;
   bool is_repeatable_ = false;
   uint32_t loop_depth_ = 0;
-  float engine_frequency_ = 0;  // of materialise() in the innermost loop
-  float saving_ = 0;            // in one run of the root, or of the innermost loop, less the loops that have tallies
+  uint32_t loops_with_variables_ = 0;  // So many open headers count on the shadows of variables.
+  float engine_frequency_ = 0;         // of materialise() in the innermost loop
+  float saving_ = 0;  // in one run of the root, or of the innermost loop, less the loops that have tallies
   struct CachedExit {
     uint32_t version;
     ExitKind kind;

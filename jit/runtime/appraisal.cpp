@@ -67,6 +67,22 @@ Dilution dilution_of(const Root& root) {
   return {(compiled + per_arrival / 2) / per_arrival, compiled};
 }
 
+float nesting_of(const Root& root) {
+  constexpr float kUsualNesting = 8;
+  constexpr float kMostNesting = 16;
+  if (root.kind != RootKind::Loop) return 1;
+  const std::span<const LoopRange> loops = root.profile->flow.loops();
+  const LoopRange whole = root.range();
+  uint32_t own = whole.end - whole.head;
+  for (auto inner = std::ranges::upper_bound(loops, whole.head, {}, &LoopRange::head);
+       inner != loops.end() && inner->head < whole.end;
+       inner = std::ranges::lower_bound(loops, inner->end, {}, &LoopRange::head)) {
+    own -= inner->end - inner->head;
+  }
+  return std::clamp(static_cast<float>(whole.end - whole.head) / static_cast<float>(own) / kUsualNesting, 1.0F,
+                    kMostNesting);
+}
+
 bool surrounds_recorded_loop(const Root& root) {
   const LoopRange range = root.range();
   for (uint32_t index = range.head; index < range.end; ++index) {

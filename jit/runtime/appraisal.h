@@ -12,6 +12,9 @@ struct Dilution {
   uint64_t oplines;
 };
 Dilution dilution_of(const Root& root);
+// How many times longer a loop waits to be recorded because most of it is inner loops, which earn it nothing.
+float nesting_of(const Root& root);
+
 // Such a loop has code of its own, which leaves little to gain around it.
 bool surrounds_recorded_loop(const Root& root);
 

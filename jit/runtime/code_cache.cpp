@@ -36,6 +36,7 @@ Region& CodeCache::add(Region&& region) {
 // An exit's return address may be the very end of its region.
 Region* CodeCache::region_at(const void* address) {
   const auto* byte = static_cast<const uint8_t*>(address);
+  if (buffer_.offset_of(byte) > buffer_.capacity()) return nullptr;
   const auto after = regions_.lower_bound(byte);
   if (after == regions_.begin()) return nullptr;
   Region& region = std::prev(after)->second;

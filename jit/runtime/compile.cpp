@@ -191,8 +191,8 @@ void build(Root& root) {
   watcher->on_lowered(lowered->graph, options);
 
   CodeCache& cache = state().roots_of(root).cache;
-  std::optional<Assembly> assembly =
-      translate(lowered->graph, {disabled_passes(), settings().verify}, cache.buffer(), state().routines, options);
+  const ir::PipelineOptions passes{disabled_passes(), settings().verify, policy::is_lukewarm(root, lowered->region)};
+  std::optional<Assembly> assembly = translate(lowered->graph, passes, cache.buffer(), state().routines, options);
 
   if (assembly) cache.buffer().append(assembly->bytes);
   watcher->on_emitted(lowered->graph, assembly ? &assembly->code : nullptr);

@@ -13,7 +13,7 @@ namespace tj::jit {
 class ExitTable::Packer {
  public:
   Packer(ExitTable& table, const ir::Graph& graph, const ExitPlans& plans)
-      : table_(table), graph_(graph), plans_(plans), constant_of_(graph.instr_count(), -1) {}
+      : table_(table), graph_(graph), plans_(plans), sources_(graph.instr_count(), unknown()) {}
 
   Exit pack(ir::SnapshotId snapshot) {
     Exit exit = pack_plan(graph_.snapshot_source(snapshot));
@@ -33,7 +33,9 @@ class ExitTable::Packer {
  private:
   Exit pack_plan(ir::SnapshotId snapshot) {
     const ExitPlan& plan = plans_.plans[snapshot];
-    values_ = std::span(plans_.values).subspan(plans_.first_value[snapshot]);
+    for (uint32_t index = plans_.first_value[snapshot]; index < plans_.first_value[snapshot + 1]; ++index)
+      sources_[plans_.values[index].id] = {Source::Kind::Snapshot,
+                                           static_cast<int32_t>(index - plans_.first_value[snapshot])};
     // The headers of inlined frames are mostly constants, and the same from one exit to the next.
     header_.clear();
     const auto first_step = static_cast<uint32_t>(table_.steps_.size());
@@ -57,27 +59,26 @@ class ExitTable::Packer {
     return {plan.resumption, 0, 0, 0, first_step, static_cast<uint16_t>(step_count), shared_count_, first_shared_};
   }
 
+  // The entry of a value that is not floating has been set for the snapshot at hand.
   Source source_of(ir::Ref ref) {
+    Source& known = sources_[ref.id];
+    return known == unknown() ? known = source_of_floating(graph_[ref]) : known;
+  }
+
+  static Source unknown() { return {Source::Kind::Snapshot, -1}; }
+
+  Source source_of_floating(const ir::Instr& instr) {
     constexpr int64_t kSmall = 1 << 29;
-    if (!ref) return {Source::Kind::Small, 0};
-    const ir::Instr& instr = graph_[ref];
-    if (!graph_.is_floating(ref)) {
-      return {Source::Kind::Snapshot, static_cast<int32_t>(std::ranges::find(values_, ref) - values_.begin())};
-    }
     if (instr.op == ir::Op::FrameAddress) return {Source::Kind::Frame, static_cast<int32_t>(instr.imm)};
     if (-kSmall <= instr.imm && instr.imm < kSmall) return {Source::Kind::Small, static_cast<int32_t>(instr.imm)};
-    if (constant_of_[ref.id] < 0) {
-      constant_of_[ref.id] = static_cast<int32_t>(table_.constants_.size());
-      table_.constants_.push_back(instr.imm);
-    }
-    return {Source::Kind::Constant, constant_of_[ref.id]};
+    table_.constants_.push_back(instr.imm);
+    return {Source::Kind::Constant, static_cast<int32_t>(table_.constants_.size() - 1)};
   }
 
   ExitTable& table_;
   const ir::Graph& graph_;
   const ExitPlans& plans_;
-  std::span<const ir::Ref> values_;
-  ir::Vector<int32_t> constant_of_;
+  ir::Vector<Source> sources_;  // by Ref
   ir::Vector<Step> header_;
   uint32_t first_shared_ = 0;
   uint16_t shared_count_ = 0;

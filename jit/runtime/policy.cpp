@@ -17,7 +17,7 @@ constexpr float kMostPatience = 24;
 // A process that has warm code at all is taken to run for this much longer.
 constexpr Nanos kLeastTime = 75'000'000;
 // Lasting code has all later requests in which to pay.
-constexpr float kLeastPatience = 0.3F;
+constexpr float kLeastPatience = 0.25F;
 constexpr float kLeastLastingPatience = 0.2F;
 // A root with this part of its patience behind it joins the next batch.
 constexpr float kPartForBatch = 0.5F;
@@ -224,7 +224,8 @@ bool is_worth_recording(const Root& root) {
     case Rule::Credit: return has_arrived(root, threshold(root));
     case Rule::Counts: return has_arrived(root, counted_arrivals_before_recording(root));
     default:
-      return root.appraisal || static_cast<float>(root.arrivals) >= kArrivalsToRecord * patience(root, kUsualCost);
+      return root.appraisal ||
+             static_cast<float>(root.arrivals) >= kArrivalsToRecord * patience(root, kUsualCost) * nesting_of(root);
   }
 }
 
@@ -285,6 +286,12 @@ uint32_t passes_to_record(const Root& root) {
 }
 
 uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, kMostRecordingsPerExit); }
+
+// In eager mode, every other region is. So tests meet both kinds.
+bool is_lukewarm(const Root& root, const LoweredRegion& lowered) {
+  if (root.is_hot || (root.kind == RootKind::Loop && lowered.has_loop_without_tally)) return false;
+  return settings().eager() ? lowered.oplines % 2 != 0 : !is_credit_left(root.probe_kind());
+}
 
 // A script can only be entered from the interpreter, and most do little but declare.
 bool will_pay(const Root& root, const LoweredRegion& lowered) {

@@ -54,6 +54,8 @@ inline constexpr uint32_t kIdleOplinesFromRoot = 4000;
 // A root's recordings are enough once they have run this many, however few passes that is.
 inline constexpr uint32_t kMostOplinesOfRoot = 8000;
 
+// Whether the passes that seldom find anything in flat code are left out.
+bool is_lukewarm(const Root& root, const LoweredRegion& lowered);
 // Whether the code saves more than entering it costs.
 bool will_pay(const Root& root, const LoweredRegion& lowered);
 

@@ -123,15 +123,16 @@ void load_class(const Zval* name) {
 
 void initialise_class(Class* type) { zend_update_class_constants(type); }
 
-const Function* assume_builtin(const Function** slot, const Function* builtin, uint64_t qualified_hash) {
+uint64_t assume_builtin(const Function** cache, uint64_t offset, const Function* builtin, uint64_t qualified_hash) {
+  const Function*& slot = cache[offset / sizeof(void*)];
   const HashTable* functions = EG(function_table);
   for (uint32_t at = HT_HASH(functions, qualified_hash | functions->nTableMask); at != HT_INVALID_IDX;) {
     const Bucket* bucket = HT_HASH_TO_BUCKET(functions, at);
-    if (bucket->h == qualified_hash) return *slot;
+    if (bucket->h == qualified_hash) return slot == builtin ? 1 : 0;
     at = Z_NEXT(bucket->val);
   }
-  if (*slot == nullptr) *slot = builtin;
-  return *slot;
+  if (slot == nullptr) slot = builtin;
+  return slot == builtin ? 1 : 0;
 }
 
 const Function* resolve_namespaced_call(const Opline* init, void** cache) {
@@ -163,6 +164,18 @@ const Zval* resolve_unqualified_constant(const Opline* fetch, void** cache) {
     slot = const_cast<zval*>(resolve_constant(Z_STR(names[is_qualified ? 1 : 2])));
   }
   return slot != nullptr && is_fixed(static_cast<zend_constant*>(slot)) ? static_cast<const Zval*>(slot) : nullptr;
+}
+
+uint64_t calls_function(const Opline* init, void** cache, const Function* expected) {
+  return resolve_namespaced_call(init, cache) == expected ? 1 : 0;
+}
+
+uint64_t chooses_frameless_call(const Opline* jump, void** cache) {
+  return resolve_frameless_choice(jump, cache) == flag::kFramelessHit ? 1 : 0;
+}
+
+uint64_t fetches_constant(const Opline* fetch, void** cache, const Zval* expected) {
+  return resolve_unqualified_constant(fetch, cache) == expected ? 1 : 0;
 }
 
 }  // namespace tj::vm

@@ -44,11 +44,15 @@ void initialise_class(Class* type);
 
 // Fills an empty slot of a run-time cache with the built-in that an unqualified call means, if no function can have
 // the qualified name, which has this hash. That spares the cache misses of reading the opline and both its names.
-const Function* assume_builtin(const Function** slot, const Function* builtin, uint64_t qualified_hash);
+// Gives whether the slot then holds the built-in.
+uint64_t assume_builtin(const Function** cache, uint64_t offset, const Function* builtin, uint64_t qualified_hash);
 // Resolves an unqualified call in a namespace as the engine does, through the opline's slot in `cache`.
 const Function* resolve_namespaced_call(const Opline* init, void** cache);
+uint64_t calls_function(const Opline* init, void** cache, const Function* expected);
 uint64_t resolve_frameless_choice(const Opline* jump, void** cache);
+uint64_t chooses_frameless_call(const Opline* jump, void** cache);
 // Resolves an unqualified constant through its slot in `cache`. Gives null if the engine has to resolve it.
 const Zval* resolve_unqualified_constant(const Opline* fetch, void** cache);
+uint64_t fetches_constant(const Opline* fetch, void** cache, const Zval* expected);
 
 }  // namespace tj::vm

@@ -26,7 +26,7 @@ static_assert(flag::kShortCircuitIsset == ZEND_SHORT_CIRCUITING_CHAIN_ISSET);
 static_assert(flag::kClassFetchMask == ZEND_FETCH_CLASS_MASK && flag::kSelf == ZEND_FETCH_CLASS_SELF);
 static_assert(flag::kParent == ZEND_FETCH_CLASS_PARENT && flag::kStatic == ZEND_FETCH_CLASS_STATIC);
 
-Operand decode_operand(const zend_op* op, uint8_t type, znode_op node) {
+[[gnu::always_inline]] inline Operand decode_operand(const zend_op* op, uint8_t type, znode_op node) {
   using Kind = Operand::Kind;
   switch (type & (IS_CONST | IS_TMP_VAR | IS_VAR | IS_CV)) {
     case IS_CONST: return {Kind::Constant, 0, RT_CONSTANT(op, node)};
@@ -228,6 +228,8 @@ Instr Code::decode(uint32_t index) const {
   }
   return instr;
 }
+
+bool Code::jumps(uint32_t index) const { return jump_target(opcodes + index) != nullptr; }
 
 const Opline* Code::opline(uint32_t index) const { return opcodes + index; }
 uint32_t Code::index_of(const Opline* opline) const { return opline - opcodes; }

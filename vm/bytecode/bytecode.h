@@ -126,6 +126,8 @@ class Code {
   Code& operator=(const Code&) = delete;
 
   Instr decode(uint32_t index) const;
+  // Whether the opline itself has a target. This is much cheaper than decoding it.
+  bool jumps(uint32_t index) const;
   const Opline* opline(uint32_t index) const;
   uint32_t index_of(const Opline* opline) const;
   bool contains(const Opline* opline) const;

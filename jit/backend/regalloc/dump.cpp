@@ -31,7 +31,8 @@ std::string describe(const ir::Graph& graph, ir::Ref value, Location location) {
   text += std::to_string(value.id);
   const ir::Instr& instr = graph[value];
   // A call's name is its callee's.
-  if (instr.name != nullptr && !has(instr.op, ir::kCalls)) text.append("($").append(instr.name).append(")");
+  if (instr.name != nullptr && !has(instr.op, ir::kCalls | ir::kAside))
+    text.append("($").append(instr.name).append(")");
   return text.append(":").append(describe(graph, location));
 }
 

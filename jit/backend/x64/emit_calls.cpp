@@ -1,5 +1,7 @@
 // Calls, and reference counting with its slow paths.
 #include "jit/backend/x64/emitter.h"
+#include "jit/backend/x64/machine_state.h"
+#include "jit/backend/x64/reach.h"
 
 namespace tj::jit {
 namespace {
@@ -73,6 +75,49 @@ void Emitter::emit_slow_releases() {
 }
 
 void Emitter::emit_call() { as_.call(graph_[node_->instr].imm); }
+
+void Emitter::emit_call_aside() {
+  calls_aside_.push_back({as_.new_label(), as_.new_label(), position_});
+  compare();
+  jump_if(pattern_->cond, calls_aside_.back().label);
+  if (node_->result) load(result_, location(0));
+  as_.bind(calls_aside_.back().resume);
+}
+
+void Emitter::emit_calls_aside() {
+  if (!calls_aside_.empty()) as_.comment("calls aside");
+  for (const CallAside& path : calls_aside_) {
+    focus(path.position);
+    note_origin();
+    as_.bind(path.label);
+    const ir::Instr& instr = graph_[node_->instr];
+    for (uint8_t number = 0; number < instr.operands.count - ir::kFirstAsideArgument; ++number) {
+      const std::optional<int64_t> constant =
+          graph_.int_constant(graph_.operand(node_->instr, ir::kFirstAsideArgument + number));
+      const x86::Mem place = x86::qword_ptr(x86::rsp, aside_argument_offset(number));
+      const Location from = location(1 + number);
+      if (constant && fits_int32(*constant)) {
+        store(place, Imm(*constant));
+      } else if (register_at(from) != kNoRegister) {
+        store(place, general(register_at(from)));
+      } else {
+        load(kScratch, from);
+        store(place, general(kScratch));
+      }
+    }
+    as_.load_integer(kScratch, instr.imm);
+    ir::require(is_in_reach(buffer_, address_of(routines_.call_aside)), "the routines are in reach");
+    const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
+    as_.call(address_of(keeps_sse ? routines_.call_aside_keeping_floats : routines_.call_aside));
+    if (node_->result) load(result_, in_register(kScratch));
+    if (pattern_->op == Op::CheckIf) {
+      as_.jump_if(CondCode::kNZ, path.resume);
+      emit_exit();
+    } else {
+      as_.jump(path.resume);
+    }
+  }
+}
 
 void Emitter::emit_frame_call() {
   const Operand& code = pattern_->second;

@@ -38,6 +38,7 @@ constexpr std::array<Emitter::Rule, Emitter::kFormCount> Emitter::make_rules() {
   set(Form::Retain, &Emitter::emit_retain);
   set(Form::Release, &Emitter::emit_release);
   set(Form::Call, &Emitter::emit_call);
+  set(Form::CallAside, &Emitter::emit_call_aside);
   set(Form::FrameCall, &Emitter::emit_frame_call);
   set(Form::Jump, &Emitter::emit_jump);
   set(Form::Switch, &Emitter::emit_switch);
@@ -75,6 +76,7 @@ std::optional<Assembly> Emitter::run() {
     emit_block(layout_[index]);
   }
   emit_slow_releases();
+  emit_calls_aside();
   emit_exit_stubs();
   emit_data();
   const std::span<const uint8_t> code = as_.finish();

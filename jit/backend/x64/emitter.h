@@ -33,6 +33,12 @@ class Emitter {
     uint32_t position;
     Register payload;
   };
+  struct CallAside {
+    Label label;
+    Label resume;
+    uint32_t position;
+  };
+
   struct JumpTable {
     Label label;
     ir::BlockId block;
@@ -110,6 +116,8 @@ class Emitter {
   Register skip_unless_counted(Label done);
   void emit_slow_releases();
   void emit_call();
+  void emit_call_aside();
+  void emit_calls_aside();
   void emit_frame_call();
 
   const Selection& selection_;
@@ -128,6 +136,7 @@ class Emitter {
   ir::Vector<uint32_t> last_stubs_;  // by SnapshotId: an index into stubs_, plus 1
   ir::Vector<ExitStub> stubs_;
   ir::Vector<SlowRelease> slow_releases_;
+  ir::Vector<CallAside> calls_aside_;
   ir::Vector<JumpTable> jump_tables_;
   ir::Vector<Label> constant_labels_;  // by Ref
   ir::Vector<ir::Ref> constants_;

@@ -16,4 +16,8 @@ struct MachineState {
   const uint8_t* return_address;
 };
 
+// Where a call aside leaves an argument, from the region's stack pointer. That is within the 128 bytes that signals
+// spare, and below the return address and the frame pointer of the routine.
+constexpr int32_t aside_argument_offset(int32_t number) { return -(3 + number) * kSlotBytes; }
+
 }  // namespace tj::jit

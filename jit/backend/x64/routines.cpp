@@ -115,6 +115,27 @@ class RoutineWriter {
     return start;
   }
 
+  // The function comes in r11 and its result goes there. The flags say whether that is 0.
+  Label call_aside(RegisterSet saved) {
+    constexpr std::array<Register, ir::kMaxAsideArguments> kArguments = {kRdi, kRsi, kRdx, kRcx};
+    const Label start = begin();
+    as_.emit(Inst::kIdPush, rbp);
+    as_.emit(Inst::kIdMov, rbp, rsp);
+    as_.emit(Inst::kIdSub, rsp, Imm((std::popcount(saved) + kArguments.size()) * kWord));
+    as_.emit(Inst::kIdAnd, rsp, Imm(-kStackAlignment));
+    transfer_registers(saved, Direction::Save);
+    for (int32_t number = 0; number < std::ssize(kArguments); ++number)
+      as_.emit(Inst::kIdMov, general(kArguments[number]),
+               x86::qword_ptr(rbp, 2 * kWord + aside_argument_offset(number)));
+    as_.emit(Inst::kIdCall, r11);
+    as_.emit(Inst::kIdMov, r11, rax);
+    as_.emit(Inst::kIdTest, rax, rax);
+    transfer_registers(saved, Direction::Restore);
+    as_.emit(Inst::kIdLeave);
+    as_.emit(Inst::kIdRet);
+    return start;
+  }
+
  private:
   enum class Direction : uint8_t { Save, Restore };
 
@@ -164,6 +185,8 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
   const Label quietly_keeping_floats = write.release(address(calls.release_quietly), kCallerSaved);
   const Label now_keeping_floats = write.release(address(calls.release_now), kCallerSaved);
 
+  const Label aside = write.call_aside(kCallerSaved & kGeneralRegisters);
+  const Label aside_keeping_floats = write.call_aside(kCallerSaved);
   const uint8_t* const start = buffer.append(assembler.finish());
   const auto at = [&](Label label) { return start + assembler.offset_of(label); };
   return {.enter = reinterpret_cast<decltype(Routines::enter)>(address_of(at(enter))),
@@ -174,6 +197,8 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
           .release_now = at(now),
           .release_quietly_keeping_floats = at(quietly_keeping_floats),
           .release_now_keeping_floats = at(now_keeping_floats),
+          .call_aside = at(aside),
+          .call_aside_keeping_floats = at(aside_keeping_floats),
           .end = buffer.next()};
 }
 
@@ -190,7 +215,7 @@ const FrameConvention& frame_convention() {
   return kConvention;
 }
 
-std::array<RoutineFrame, 8> frames_of(const Routines& routines) {
+std::array<RoutineFrame, 10> frames_of(const Routines& routines) {
   static constexpr std::array kFramePointer = {dwarf_number(kRbp)};
   static constexpr auto kPushedByEnter = [] {
     std::array<uint8_t, kSavedByEnter.size()> numbers{};
@@ -210,7 +235,9 @@ std::array<RoutineFrame, 8> frames_of(const Routines& routines) {
            framed("tracejit_release_now", routines.release_now, routines.release_quietly_keeping_floats),
            framed("tracejit_release_quietly_sse", routines.release_quietly_keeping_floats,
                   routines.release_now_keeping_floats),
-           framed("tracejit_release_now_sse", routines.release_now_keeping_floats, routines.end)}};
+           framed("tracejit_release_now_sse", routines.release_now_keeping_floats, routines.call_aside),
+           framed("tracejit_call_aside", routines.call_aside, routines.call_aside_keeping_floats),
+           framed("tracejit_call_aside_sse", routines.call_aside_keeping_floats, routines.end)}};
 }
 
 }  // namespace tj::jit

@@ -44,6 +44,7 @@ constexpr std::array<Selector::Rule, ir::kOpCount> Selector::make_rules() {
   set(&Selector::select_store, {Store});
   set(&Selector::select_counting, {Retain, Release, ReleaseQuiet, ReleaseNow});
   set(&Selector::select_call, {Call, CallPure});
+  set(&Selector::select_call_aside, {CallIf, CallPureIf, CheckIf});
   set(&Selector::select_frame_call, {CallHandler, CallRegion});
   set(&Selector::select_terminator, {Jump, Switch, Exit, Leave, Return, TailCall});
   return rules;
@@ -380,6 +381,16 @@ void Selector::select_call(const Instr& instr) {
   node_.clobbers = kCallerSaved;
   node_.fixed_result = instr.type == ir::Type::Float ? kXmm0 : kRax;
   result_.has_calls = true;
+}
+
+// The result is written after all else has been read, on either path.
+void Selector::select_call_aside(const Instr& instr) {
+  pattern_.form = Form::CallAside;
+  for (size_t index = ir::kFirstAsideArgument - 1; index < instr.operands.count; ++index)
+    add_use(input(index), Need::Anywhere);
+  match_comparison(instr);
+  node_.works_in_place = true;
+  node_.calls_aside = true;
 }
 
 void Selector::select_frame_call(const Instr& instr) {

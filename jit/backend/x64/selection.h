@@ -48,6 +48,7 @@ enum class Form : uint8_t {
   Retain,  // first is the tag, or None if it is known to be counted; second is the payload
   Release,
   Call,
+  CallAside,  // tests as Compare does; use 0 is the usual result, and the arguments follow
   FrameCall,  // first is the frame, second the code
   Jump,
   Switch,

@@ -57,6 +57,7 @@ class Selector {
   void select_stack_guard(const ir::Instr& instr);
   void select_counting(const ir::Instr& instr);
   void select_call(const ir::Instr& instr);
+  void select_call_aside(const ir::Instr& instr);
   void select_frame_call(const ir::Instr& instr);
   void select_terminator(const ir::Instr& instr);
 

@@ -1,7 +1,6 @@
 #include "jit/inspect/common/provenance.h"
 
 #include "ir/analysis/cfg.h"
-#include "vm/helpers/frames.h"
 
 namespace tj::jit {
 namespace {
@@ -10,7 +9,7 @@ using Call = Provenance::Call;
 
 Call kind_of(const ir::Instr& call) {
   if (call.op == ir::Op::CallRegion) return Call::Region;
-  if (call.op == ir::Op::CallHandler || call.imm == reinterpret_cast<int64_t>(vm::run_opline)) return Call::Handler;
+  if (call.op == ir::Op::CallHandler || call.imm == reinterpret_cast<int64_t>(run_nested)) return Call::Handler;
   return call.imm == reinterpret_cast<int64_t>(answer_query) ? Call::Query : Call::Helper;
 }
 
@@ -26,7 +25,7 @@ std::vector<Provenance> trace_provenance(const Root& root, ir::Graph& graph, con
   for (const ir::BlockId block : cfg.order()) {
     for (const ir::Ref ref : graph.block(block).instrs) {
       ir::Instr& instr = graph[ref];
-      if (!has(instr.op, ir::kCalls)) continue;
+      if (!has(instr.op, ir::kCalls | ir::kAside)) continue;
       Provenance call = all[instr.origin];
       // A known callee's arguments are received in the caller's code, so its call is lowered as part of it.
       if (instr.op == ir::Op::CallRegion && call.caller != 0 && call.index == call.profile->code.body_start)

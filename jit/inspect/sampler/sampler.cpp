@@ -75,7 +75,9 @@ uintptr_t value_of(_Unwind_Context* frame, uint8_t reg) {
 void leave_routine(NativeStack& stack, const RoutineFrame& routine, _Unwind_Context* frame, bool is_interrupted) {
   if (routine.start == sampler().routines.leave || routine.start == sampler().routines.uncompiled)
     return;  // they run the interpreter
-  if (!stack.activity) stack.activity = routine.start == sampler().routines.exit ? Activity::Exit : Activity::Helper;
+  // The origin of a call aside says what it is for.
+  if (!stack.activity && routine.start < sampler().routines.call_aside)
+    stack.activity = routine.start == sampler().routines.exit ? Activity::Exit : Activity::Helper;
   if (!is_interrupted) stack.find_region(call_before(value_of(frame, routine.base) + routine.offset - sizeof(void*)));
 }
 

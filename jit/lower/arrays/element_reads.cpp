@@ -155,11 +155,8 @@ Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missin
   const auto search_chain = [&] {
     const Ref bucket =
         l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
-    return l.choose(
-        {Cond::Eq, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.addresses.of(name)},
-        [&] { return bucket; },
-        [&] { return l.call(TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.addresses.of(name)); },
-        Rare::Else);
+    return l.call_if({Cond::Ne, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.addresses.of(name)}, bucket,
+                     TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.addresses.of(name));
   };
   if (!may_be_missing) {
     l.guard(l.is(first, Cond::Ge, 0));

@@ -29,14 +29,8 @@ bool lower_frameless_choice(Lowering& l, const vm::Instr& in) {
   if (!l.cache_holds(in.extended, vm::flag::kFramelessHit)) {
     const Ref cache = l.run_time_cache();
     const Ref choice = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
-    l.when(
-        l.is(choice, Cond::Ne, vm::flag::kFramelessHit),
-        [&] {
-          const Ref chosen =
-              l.call(TJ_HELPER(vm::resolve_frameless_choice), writes(alias::kGlobals), l.this_opline(), cache);
-          l.guard(l.is(chosen, Cond::Eq, vm::flag::kFramelessHit));
-        },
-        Rare::Then);
+    l.check_if(l.is(choice, Cond::Ne, vm::flag::kFramelessHit), {}, ExitKind::Guard,
+               TJ_HELPER(vm::chooses_frameless_call), writes(alias::kGlobals), l.this_opline(), cache);
   }
   l.go_to(in.target);
   return true;

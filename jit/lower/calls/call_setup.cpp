@@ -43,20 +43,17 @@ bool check_unqualified_name(CallLowering& l, const vm::Instr& in, const vm::Func
   if (l.cache_holds(in.result.number, reinterpret_cast<uintptr_t>(function))) return true;
   const Ref cache = l.run_time_cache();
   const Ref expected = l.addresses.of(function);
-  const Ref slot = l.b.binary(Op::Add, cache, in.result.number);
-  const auto resolve = [&] {
-    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::resolve_namespaced_call), writes(alias::kGlobals), l.this_opline(), cache),
-             expected});
-  };
+  const auto offset = static_cast<int32_t>(in.result.number);
+  const Condition is_other{Cond::Ne, l.b.load(Width::I64, cache, offset, alias::kGlobals), expected};
   const vm::Binding global{vm::Binding::Kind::Function, vm::string_of(vm::next_literal(in.op2.constant, 2))};
-  const auto assume = [&] {
+  if (global.resolve_for_good() == function) {
     const Ref hash = l.b.integer(static_cast<int64_t>(vm::hash_of(vm::string_of(vm::next_literal(in.op2.constant)))));
-    l.guard({Cond::Eq, l.call(TJ_HELPER(vm::assume_builtin), writes(alias::kGlobals), slot, expected, hash), expected});
-  };
-  const bool is_builtin = global.resolve_for_good() == function;
-  l.when(
-      {Cond::Ne, l.b.load(Width::I64, slot, 0, alias::kGlobals), expected}, [&] { is_builtin ? assume() : resolve(); },
-      Rare::Then);
+    l.check_if(is_other, {}, ExitKind::Guard, TJ_HELPER(vm::assume_builtin), writes(alias::kGlobals), cache,
+               l.b.integer(offset), expected, hash);
+  } else {
+    l.check_if(is_other, {}, ExitKind::Guard, TJ_HELPER(vm::calls_function), writes(alias::kGlobals), l.this_opline(),
+               cache, expected);
+  }
   return true;
 }
 

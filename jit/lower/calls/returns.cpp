@@ -43,8 +43,13 @@ void write_root_result(CallLowering& l, const vm::Instr& in, const Value& value)
   const bool owns_it =
       in.op1.is_slot() && may_be_counted(l.b.graph(), value) && value.lender == (in.op1.is_variable() ? key : kOwned);
   l.commit();
-  l.when(is_wanted,
-         [&] { l.store({.base = place, .memory = Memory::Unknown}, owns_it ? value : l.frames.own(value)); });
+  // A result that nobody wants goes to the scratch frame, which takes no branch.
+  l.store({.base = l.b.select(is_wanted, place, l.scratch_frame()), .memory = Memory::Unknown}, value);
+  if (!owns_it && may_be_counted(l.b.graph(), value)) {
+    Value copy = value;
+    copy.tag = l.b.select(is_wanted, value.tag, fixed_tag(l.b, vm::kNull));
+    l.frames.own(copy);
+  }
   if (!owns_it) {
     if (in.op1.is_temporary()) l.frames.vacate(key);
     return;
@@ -84,9 +89,8 @@ void return_from_root(CallLowering& l, const vm::Instr& in, const Value& value) 
   if (l.request.kind == RootKind::Prologue && l.request.argument_count > l.code().parameter_count) frames.materialise();
   frames.forget(info_key);
   const uint32_t extras = info::kHasSymbolTable | info::kFreeExtraArguments | info::kHasExtraNamed;
-  l.when(
-      l.is(frames.word(info_key, Shadow::Kind::Half), Cond::AnyBits, extras),
-      [&] { l.call(TJ_HELPER(vm::release_extras), kRunsPhp, frame); }, Rare::Then);
+  l.call_if(l.is(frames.word(info_key, Shadow::Kind::Half), Cond::AnyBits, extras), {}, TJ_HELPER(vm::release_extras),
+            kRunsPhp, frame);
   l.end_with(Op::Return);
 }
 

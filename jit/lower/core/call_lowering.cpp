@@ -49,13 +49,8 @@ Ref CallLowering::run_time_cache_of(const vm::Function* function) {
   const Ref table = b.load(Width::I64, addresses.in_engine(vm::layout().request_pointers), 0, alias::kGlobals);
   const Ref found = b.load(Width::I64, table, slot.offset, alias::kBindings);
   if (!is_first_use(function)) return found;
-  return choose(
-      is_set(found), [&] { return found; },
-      [&] {
-        return call(TJ_HELPER(vm::make_run_time_cache), writes(alias::kBindings), b.integer(slot.offset),
-                    b.integer(slot.bytes));
-      },
-      Rare::Else);
+  return call_if(is(found, Cond::Eq, 0), found, TJ_HELPER(vm::make_run_time_cache), writes(alias::kBindings),
+                 b.integer(slot.offset), b.integer(slot.bytes));
 }
 
 Profile* CallLowering::callable_profile(const Callee& callee) {
@@ -94,12 +89,17 @@ void CallLowering::discard_result(Condition is_unwanted) {
   const SlotKey key = frames.here(instr().op1.number);
   const Value value = frames.vacate(key);
   if (value.lender != kOwned || !may_be_counted(b.graph(), value)) return;
-  if (!may_run_destructor(value)) return when(is_unwanted, [&] { emit_release(Op::ReleaseQuiet, {value, false}); });
+  Value unwanted = value;
+  unwanted.tag = b.select(is_unwanted, value.tag, fixed_tag(b, vm::kNull));
+  if (!may_run_destructor(value)) return emit_release(Op::ReleaseQuiet, {unwanted, false});
   frames.settle_lent_by(kLentByHeap);
   frames.put(key, null());
   const ir::SnapshotId exit = frames.snapshot({&profile(), instr().index, instr().index, ExitKind::Discard});
   frames.forget(key);
-  when(is_unwanted, [&] { emit_release(Op::Release, {value, value.is_unreported}, exit); });
+  // An exit that is forced must not repeat the return of a result that was wanted.
+  when(request.stresses_exits ? is_unwanted : always(true), [&] {
+    emit_release(Op::Release, {unwanted, value.is_unreported}, exit);
+  });
 }
 
 }  // namespace tj::jit

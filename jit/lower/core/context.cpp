@@ -27,14 +27,10 @@ Ref Lowering::ask(const Query& query, Ref key, Ref function) {
   if (cached == nullptr) return {};
   const Ref place = b.binary(Op::And, b.binary(Op::Xor, key, cached->salt), ClassCacheEntry::kMask);
   const Ref entry = b.binary(Op::Add, place, addresses.of_cell(request.linker.class_cache()));
-  return choose(
-      {Cond::Eq, b.load(Width::I64, entry, offsetof(ClassCacheEntry, key), alias::kClassCache), key},
-      [&] { return b.load(Width::I64, entry, offsetof(ClassCacheEntry, answer), alias::kClassCache); },
-      [&] {
-        return call(TJ_HELPER(answer_query), writes(alias::kClassCache), addresses.of(cached), key,
-                    function ? function : b.integer(0));
-      },
-      Rare::Else);
+  const Ref known_key = b.load(Width::I64, entry, offsetof(ClassCacheEntry, key), alias::kClassCache);
+  const Ref answer = b.load(Width::I64, entry, offsetof(ClassCacheEntry, answer), alias::kClassCache);
+  return call_if({Cond::Ne, known_key, key}, answer, TJ_HELPER(answer_query), writes(alias::kClassCache),
+                 addresses.of(cached), key, function ? function : b.integer(0));
 }
 
 std::optional<bool> Lowering::sends_by_reference() {

@@ -177,6 +177,30 @@ class Lowering : protected Walk {
                   {arguments...});
   }
 
+  // Gives `usual`, or what the helper gives where the rare test holds. Unlike a branch it adds no block.
+  template <typename Result, typename... Parameters>
+  Ref call_if(Condition test, Ref usual, Result (*helper)(Parameters...), const char* name, Effects effects,
+              std::conditional_t<true, Ref, Parameters>... arguments) {
+    const ir::Instr instr{.op = effects.op == Op::CallPure ? Op::CallPureIf : Op::CallIf,
+                          .imm = reinterpret_cast<int64_t>(helper),
+                          .alias = effects.alias,
+                          .name = name};
+    return call_aside(instr, test, usual, {arguments...});
+  }
+
+  // The same, but it exits to before the opline if the helper gives 0. For both, `usual` may be none.
+  template <typename Result, typename... Parameters>
+  Ref check_if(Condition test, Ref usual, ExitKind kind, Result (*helper)(Parameters...), const char* name,
+               Effects effects, std::conditional_t<true, Ref, Parameters>... arguments) {
+    static_assert(sizeof(Result) == sizeof(int64_t));
+    const ir::Instr instr{.op = Op::CheckIf,
+                          .snapshot = exit_before(kind),
+                          .imm = reinterpret_cast<int64_t>(helper),
+                          .alias = effects.alias,
+                          .name = name};
+    return call_aside(instr, test, usual, {arguments...});
+  }
+
   // Calls a helper that makes an object or an array, as Op::Allocate describes it.
   template <typename Result, typename Parameter>
   Ref allocate(Result* (*helper)(Parameter), const char* name, int32_t values_at, Ref argument) {
@@ -239,6 +263,7 @@ class Lowering : protected Walk {
   std::optional<Decline> reason_;
 
  private:
+  Ref call_aside(ir::Instr instr, Condition test, Ref usual, std::initializer_list<Ref> arguments);
   Ref emit_handler_call();
   void push_engine_call();
   ir::SnapshotId exit_after_handler(Ref next);

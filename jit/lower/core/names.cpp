@@ -53,15 +53,12 @@ Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
 
   const bool loads_class = binding.kind != vm::Binding::Kind::Function && site().binds_late;
   const Ref found = load_cell();
-  const Ref value = choose(
-      is_set(found), [&] { return found; },
-      [&] {
-        const Ref resolved = call(TJ_HELPER(resolve_binding), writes(alias::kBindings), addresses.of_cell(cell));
-        if (!loads_class) guard(is_set(resolved), ExitKind::Unbound);
-        return resolved;
-      },
-      Rare::Else);
-  if (!loads_class) return value;
+  if (!loads_class) {
+    return check_if(is(found, Cond::Eq, 0), found, ExitKind::Unbound, TJ_HELPER(resolve_binding),
+                    writes(alias::kBindings), addresses.of_cell(cell));
+  }
+  const Ref value = call_if(is(found, Cond::Eq, 0), found, TJ_HELPER(resolve_binding), writes(alias::kBindings),
+                            addresses.of_cell(cell));
   bind_late(binding, cell, is(value, Cond::Eq, 0));
   return load_cell();
 }

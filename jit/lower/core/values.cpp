@@ -166,6 +166,15 @@ bool Lowering::finish(Condition test) {
   return true;
 }
 
+Ref Lowering::call_aside(ir::Instr instr, Condition test, Ref usual, std::initializer_list<Ref> arguments) {
+  std::array<Ref, ir::kFirstAsideArgument + ir::kMaxAsideArguments> operands = {test.left, test.right,
+                                                                                usual ? usual : b.integer(0)};
+  std::ranges::copy(arguments, operands.begin() + ir::kFirstAsideArgument);
+  instr.type = usual ? ir::Type::Int : ir::Type::Void;
+  instr.cond = test.cond;
+  return b.emit(instr, std::span(operands).first(ir::kFirstAsideArgument + arguments.size()));
+}
+
 Ref Lowering::meet(ir::BlockId join, ir::BlockId first_end, Ref first, Ref second) {
   const ir::BlockId second_end = b.block();
   for (const ir::BlockId end : {first_end, second_end}) {

@@ -96,23 +96,17 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   // Which of its two names it goes by depends on what was defined when it first ran, so the engine's cache decides.
   const Ref cache = l.run_time_cache();
   const Ref cached = l.b.load(Width::I64, cache, static_cast<int32_t>(in.extended), alias::kGlobals);
-  const auto resolve = [&] {
-    return l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.this_opline(), cache);
-  };
   const vm::Binding global{vm::Binding::Kind::Constant, vm::string_of(vm::next_literal(in.op2.constant, 2))};
   const void* likely = l.is_lasting() ? global.resolve_for_good() : qualified.resolve();
   if (likely == nullptr && !l.is_lasting()) likely = global.resolve();
   if (likely != nullptr) {
     const Ref expected = l.addresses.of_bound(global, likely);
-    l.when(
-        {Cond::Ne, cached, expected},
-        [&] {
-          l.guard({Cond::Eq, resolve(), expected});
-        },
-        Rare::Then);
+    l.check_if({Cond::Ne, cached, expected}, {}, ExitKind::Guard, TJ_HELPER(vm::fetches_constant),
+               writes(alias::kGlobals), l.this_opline(), cache, expected);
     return l.finish(constant_at(l, expected));
   }
-  const Ref address = resolve();
+  const Ref address =
+      l.call(TJ_HELPER(vm::resolve_unqualified_constant), writes(alias::kGlobals), l.this_opline(), cache);
   l.guard(l.is_set(address));
   return l.finish(constant_at(l, address));
 }

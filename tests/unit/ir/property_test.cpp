@@ -40,7 +40,7 @@ void check_passes(uint64_t seed, Folding folding, uint32_t disabled) {
   const Graph original = graph_for(seed, Folding::Off);
   Graph graph = graph_for(seed, folding);
   try {
-    optimise(graph, {.disabled = disabled, .verify = true});
+    optimise(graph, {.disabled = disabled, .verify = true, .is_lukewarm = disabled == 0 && seed % 3 == 0});
     if (!behaves_alike(original, graph, seed)) throw std::runtime_error("another outcome");
   } catch (const std::exception& error) {
     FAIL(error.what() << " for seed " << seed << " with passes " << disabled << " off\n"

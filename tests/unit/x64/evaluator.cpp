@@ -131,6 +131,14 @@ class Evaluator {
     if (instr.op == Op::Guard) return !is_stressed() && condition();
     if (instr.op >= Op::AddChecked && instr.op <= Op::MulChecked) return !is_stressed() && checked(instr.op, result);
     if (instr.op >= Op::Retain && instr.op <= Op::ReleaseNow) return count(instr);
+    if (has(instr.op, ir::kAside)) {
+      if (!condition()) {
+        result = operand(2);
+        return true;
+      }
+      result = outcome_.calls.emplace_back(mix_aside(operand(3), operand(4), operand(5), operand(6)));
+      return instr.op != Op::CheckIf || result != 0;
+    }
     if (has(instr.op, ir::kCalls)) {
       result = call(instr);
     } else if (has_width(instr.op)) {

@@ -55,6 +55,12 @@ int64_t call_with_integers(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e
   return mix_integers(a, b, c, d, e, f);
 }
 
+int64_t call_aside(int64_t a, int64_t b, int64_t c, int64_t d) {
+  outcome.calls.push_back(mix_aside(a, b, c, d));
+  spoil_registers();
+  return mix_aside(a, b, c, d);
+}
+
 double call_with_floats(double x, int64_t a, double y) {
   spoil_registers();
   return mix_floats(x, a, y);
@@ -85,9 +91,15 @@ int64_t mix_integers(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int6
   return static_cast<int64_t>(mixed);
 }
 
+int64_t mix_aside(int64_t a, int64_t b, int64_t c, int64_t d) {
+  const int64_t mixed = mix_integers(a, b, c, d, 0, 0);
+  return mixed % 8 == 0 ? 0 : mixed;
+}
+
 double mix_floats(double x, int64_t a, double y) { return (a & 1) != 0 ? x : y; }
 
 int64_t integer_function() { return number(&call_with_integers); }
+int64_t aside_function() { return number(&call_aside); }
 int64_t float_function() { return number(&call_with_floats); }
 int64_t handler_function() { return number(&tj_fake_handler); }
 int64_t region_function() { return number(&tj_fake_region); }

@@ -34,11 +34,14 @@ inline constexpr int64_t kExitOpline = -1;
 
 // What the stand-ins compute, for the evaluator.
 int64_t mix_integers(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f);
+// It is often 0.
+int64_t mix_aside(int64_t a, int64_t b, int64_t c, int64_t d);
 double mix_floats(double x, int64_t a, double y);
 inline constexpr int64_t kOplineStep = 32;
 
 // For Call, CallHandler (adds kOplineStep to the opline) and CallRegion. The last two increment the frame's first word.
 int64_t integer_function();
+int64_t aside_function();
 int64_t float_function();
 int64_t handler_function();
 int64_t region_function();

@@ -197,9 +197,19 @@ class Generator {
     store(width, to, one_in(2) ? apply(op, {old, integer()}) : apply(op, {integer(), old}));
   }
 
+  void call_aside() {
+    const Test choice{pick({Cond::Eq, Cond::Ne, Cond::AnyBits}), integer(), integer()};
+    const Type type = one_in(3) ? Type::Void : Type::Int;
+    const Ref result =
+        emit({.op = pick({Op::CallIf, Op::CheckIf}), .type = type, .cond = choice.cond, .imm = aside_function()},
+             {choice.left, choice.right, integer(), integer(), integer(), integer(), integer()});
+    if (type == Type::Int) integer_variable() = result;
+  }
+
   void call() {
     const Ref near_frame = graph_.frame_address(16 * below(3));
     const Ref frame = one_in(2) ? near_frame : pointer_;
+    if (one_in(3)) return call_aside();
     switch (below(4)) {
       case 0:
         integer_variable() = emit({.op = Op::Call, .type = Type::Int, .imm = integer_function()},
