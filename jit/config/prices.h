@@ -30,10 +30,10 @@ inline constexpr Nanos kRecordedOpline = 50;
 inline constexpr Nanos kNewSite = 200;
 inline constexpr Nanos kProfiledOpline = 100;  // for all of a function's, recorded or not
 
-inline constexpr Nanos kCompilation = 55'000;
-inline constexpr Nanos kCompiledOpline = 5'000;  // This is the guess until the graph is there.
-inline constexpr Nanos kLoweredInstruction = 180;
-inline constexpr Nanos kTranslatedInstruction = 400;
+inline constexpr Nanos kCompilation = 45'000;
+inline constexpr Nanos kCompiledOpline = 3'500;  // This is the guess until the graph is there.
+inline constexpr Nanos kLoweredInstruction = 150;
+inline constexpr Nanos kTranslatedInstruction = 290;
 // The first compilation loads the allocator, and touches the compiler's pages.
 inline constexpr Nanos kFirstCompilation = 1'500'000;
 

@@ -90,7 +90,7 @@ bool is_well_recorded(const Root& root) {
   // One more recording finds what has no name, and what only an object shows.
   const bool looks_again = !root.is_being_recorded && root.profile->awaits_names && keeping::resolve_names(root);
   if (looks_again || !is_well_recorded(root)) {
-    root.is_being_recorded = true;
+    if (!std::exchange(root.is_being_recorded, true) && root.recorded_oplines == 0) ++state().kin.of(root).recorded;
     state().probes.add(root);
     const uint32_t oplines_before = state().recorded_oplines;
     const vm::Opline* next = record_from(root, frame, opline, policy::kIdleOplinesFromRoot);

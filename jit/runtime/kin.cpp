@@ -7,8 +7,10 @@
 namespace tj::jit {
 
 float Kin::unpaid_members() const {
-  return saved >= spent ? 0
-                        : static_cast<float>(members) * static_cast<float>(spent - saved) / static_cast<float>(spent);
+  constexpr float kRecordingsPerCompilation = 4;
+  const float all = static_cast<float>(members) + static_cast<float>(recorded) / kRecordingsPerCompilation;
+  if (spent == 0) return all;
+  return saved >= spent ? 0 : all * static_cast<float>(spent - saved) / static_cast<float>(spent);
 }
 
 Kin& KinTable::of(const Root& root) {

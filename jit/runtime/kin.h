@@ -15,7 +15,8 @@ struct Root;
 
 struct Kin {
   uint64_t key = 0;
-  uint32_t members = 0;
+  uint32_t recorded = 0;
+  uint32_t members = 0;  // that have been compiled
   Nanos spent = 0;
   Nanos saved = 0;
 
