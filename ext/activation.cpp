@@ -85,8 +85,10 @@ void finish_startup() {
   look_for_conflict();
   if (!of_process().obstacle) of_process().obstacle = jit::load_libraries();
   if (of_process().obstacle) {
-    share_log_flag_between_workers();
-  } else if (of_thread().is_wanted) {
+    return share_log_flag_between_workers();
+  }
+  jit::prepare_sharing();
+  if (of_thread().is_wanted) {
     // Gives preloaded code its stubs once, and not in every worker.
     vm::set_hooks_enabled(true);
     vm::end_hooked_request();

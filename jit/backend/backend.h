@@ -46,6 +46,17 @@ struct CodeOrigin {
   ir::BlockId block;
 };
 
+// Where the values of each exit are.
+struct ExitMap {
+  std::span<const ExitPoint> points;  // by return_offset
+  std::span<const Location> locations;
+  std::span<const uint64_t> constants;
+
+  const ExitPoint& at(uint32_t return_offset) const;
+  // The bits of the snapshot's value number `index`.
+  uint64_t read(const MachineState& state, const ExitPoint& point, uint32_t index) const;
+};
+
 // Outlives the arena.
 struct MachineCode {
   const uint8_t* start = nullptr;
@@ -56,18 +67,16 @@ struct MachineCode {
   std::vector<uint64_t> exit_constants;
   std::vector<CodeOrigin> origins;  // only with BackendOptions::keeps_origins
 
-  const ExitPoint& exit_at(const uint8_t* return_address) const;
-  // The bits of the snapshot's value number `index`.
-  uint64_t read(const MachineState& state, const ExitPoint& point, uint32_t index) const;
+  ExitMap exit_map() const { return {exits, exit_locations, exit_constants}; }
 };
 
 struct Assembly {
   MachineCode code;
-  ir::Vector<uint8_t> bytes;  // for MachineCode::start, which is the buffer's next()
+  ir::Vector<uint8_t> bytes;  // for MachineCode::start
 };
 
-// Gives nothing if the buffer has no room. The caller appends the bytes.
-std::optional<Assembly> generate_code(ir::Graph& graph, const CodeBuffer& buffer, const Routines& routines,
+// Gives nothing if the place has no room. The caller writes the bytes.
+std::optional<Assembly> generate_code(ir::Graph& graph, CodePlace place, const Routines& routines,
                                       const BackendOptions& options);
 
 }  // namespace tj::jit

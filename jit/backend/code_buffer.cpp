@@ -11,7 +11,6 @@ namespace tj::jit {
 namespace {
 
 constexpr size_t kPageBytes = 4096;
-constexpr size_t kCodeAlignment = 32;
 // Half of what 32 bits reach, which leaves the other half for the neighbour's own extent.
 constexpr size_t kMaxDistance = size_t{1} << 30;
 constexpr size_t kGapToNeighbour = size_t{256} << 20;
@@ -25,7 +24,9 @@ constexpr size_t round_up(size_t bytes, size_t unit) { return round_down(bytes +
   throw std::system_error(error, std::generic_category(), action);
 }
 
-void* reserve_near(size_t bytes, const void* neighbour) {
+}  // namespace
+
+std::byte* reserve_near(size_t bytes, const void* neighbour) {
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   const uintptr_t anchor = round_down(reinterpret_cast<uintptr_t>(neighbour), kPageBytes);
   const size_t nearest = kGapToNeighbour + bytes;
@@ -33,14 +34,20 @@ void* reserve_near(size_t bytes, const void* neighbour) {
        distance += kHintStep) {
     void* memory =
         mmap(reinterpret_cast<void*>(anchor - distance), bytes, PROT_NONE, kFlags | MAP_FIXED_NOREPLACE, -1, 0);
-    if (memory != MAP_FAILED) return memory;
+    if (memory != MAP_FAILED) return static_cast<std::byte*>(memory);
   }
   void* memory = mmap(nullptr, bytes, PROT_NONE, kFlags, -1, 0);
   if (memory == MAP_FAILED) fail(errno, "cannot reserve memory for machine code");
-  return memory;
+  return static_cast<std::byte*>(memory);
 }
 
-}  // namespace
+void write_code(uint8_t* start, std::span<const uint8_t> code) {
+  uint8_t* const pages = start - reinterpret_cast<uintptr_t>(start) % kPageBytes;
+  const size_t length = round_up(start + code.size() - pages, kPageBytes);
+  if (mprotect(pages, length, PROT_READ | PROT_WRITE) != 0) fail(errno, "cannot write machine code");
+  std::memcpy(start, code.data(), code.size());
+  if (mprotect(pages, length, PROT_READ | PROT_EXEC) != 0) fail(errno, "cannot make memory executable");
+}
 
 CodeBuffer::CodeBuffer(size_t code_bytes, size_t data_bytes, const void* neighbour)
     : capacity_(round_up(code_bytes, kPageBytes)), limit_(capacity_) {
@@ -48,7 +55,7 @@ CodeBuffer::CodeBuffer(size_t code_bytes, size_t data_bytes, const void* neighbo
   if (code_bytes > kMaxBytes || data_bytes > kMaxBytes || capacity_ + data_size > kMaxBytes) {
     fail(EINVAL, "the buffer for machine code must be smaller than 2 GB");
   }
-  auto* memory = static_cast<std::byte*>(reserve_near(data_size + capacity_, neighbour));
+  std::byte* memory = reserve_near(data_size + capacity_, neighbour);
   if (mprotect(memory, data_size, PROT_READ | PROT_WRITE) != 0) {
     const int error = errno;
     munmap(memory, data_size + capacity_);
@@ -63,11 +70,7 @@ CodeBuffer::~CodeBuffer() { munmap(data_.data(), data_.size() + capacity_); }
 const uint8_t* CodeBuffer::append(std::span<const uint8_t> code) {
   if (code.size() > room()) fail(ENOMEM, "the buffer for machine code is full");
   uint8_t* const start = code_ + used_;
-  uint8_t* const pages = code_ + round_down(used_, kPageBytes);
-  const size_t length = round_up(start + code.size() - pages, kPageBytes);
-  if (mprotect(pages, length, PROT_READ | PROT_WRITE) != 0) fail(errno, "cannot write machine code");
-  std::memcpy(start, code.data(), code.size());
-  if (mprotect(pages, length, PROT_READ | PROT_EXEC) != 0) fail(errno, "cannot make memory executable");
+  write_code(start, code);
   used_ = round_up(used_ + code.size(), kCodeAlignment);
   touched_ = std::max(touched_, used_);
   return start;

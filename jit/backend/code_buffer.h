@@ -7,6 +7,19 @@
 
 namespace tj::jit {
 
+inline constexpr size_t kCodeAlignment = 32;
+
+// Where code is to go.
+struct CodePlace {
+  const uint8_t* start;
+  size_t room;
+};
+
+// Reserves addresses, within 32-bit reach of `neighbour` if there is room. Throws std::system_error.
+std::byte* reserve_near(size_t bytes, const void* neighbour);
+// Copies code to private pages, which are not executable meanwhile. Throws std::system_error.
+void write_code(uint8_t* start, std::span<const uint8_t> code);
+
 // No page is ever writable and executable at once.
 class CodeBuffer {
  public:
@@ -21,6 +34,7 @@ class CodeBuffer {
 
   // Where the next code will be. It is aligned to 32 bytes.
   const uint8_t* next() const { return code_ + used_; }
+  CodePlace place() const { return {next(), room()}; }
   size_t used() const { return used_; }
   size_t room() const { return limit_ - used_; }
   size_t capacity() const { return capacity_; }

@@ -8,10 +8,10 @@
 namespace tj::jit {
 
 // Optimises a graph that has just been lowered, and gives what generate_code() does.
-inline std::optional<Assembly> translate(ir::Graph& graph, const ir::PipelineOptions& passes, const CodeBuffer& buffer,
+inline std::optional<Assembly> translate(ir::Graph& graph, const ir::PipelineOptions& passes, CodePlace place,
                                          const Routines& routines, const BackendOptions& options) {
   ir::optimise(graph, passes);
-  return generate_code(graph, buffer, routines, options);
+  return generate_code(graph, place, routines, options);
 }
 
 }  // namespace tj::jit

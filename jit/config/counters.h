@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <string>
 
 #include "jit/config/reasons.h"
@@ -23,6 +24,8 @@ struct Counters {
   std::array<uint64_t, kExitKinds> exits{};
   std::array<uint64_t, kDeclineNames.size()> declined{};   // oplines, in each region that was installed
   vm::Lazy<std::map<std::string, uint64_t>> not_compiled;  // roots, by reason
+
+  uint64_t exits_taken() const { return std::accumulate(exits.begin(), exits.end(), uint64_t{0}); }
 };
 
 Counters& counters();

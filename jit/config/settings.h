@@ -33,6 +33,7 @@ struct Settings {
   bool has_own_hot_side_exit = false;
   size_t buffer_size = size_t{64} << 20;
   vm::Lazy<std::string> cache_dir;  // It is absolute, or empty if no profiles are kept.
+  bool share = true;
   PerfMode perf = PerfMode::Off;
   bool gdb = false;
   ProfileMode profile = ProfileMode::Lines;

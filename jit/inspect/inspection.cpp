@@ -25,6 +25,13 @@ void follow_fork() {
   if (time_profile() != nullptr) restart_sampling();
 }
 
+void tell_native_tools(const Root& root, const MachineCode& code, std::span<const Provenance> provenance) {
+  if (!has_native_tools()) return;
+  CodeMap map = CodeMap::of(root, code, provenance);
+  if (settings().gdb) register_with_gdb(map);
+  if (settings().perf != PerfMode::Off) perf_file().add(std::move(map));
+}
+
 class InspectedCompilation final : public CompilationListener {
  public:
   InspectedCompilation(uint64_t number, const Root& root, const LoweredRegion& lowered)
@@ -45,11 +52,14 @@ class InspectedCompilation final : public CompilationListener {
     dump_.graph(graph, lowered_);
     if (code == nullptr) return;
     dump_.code();
-    if (time_profile() != nullptr) survey_region(root_, graph, provenance_, *code, listing_of(graph));
-    if (!has_native_tools()) return;
-    CodeMap map = CodeMap::of(root_, *code, provenance_);
-    if (settings().gdb) register_with_gdb(map);
-    if (settings().perf != PerfMode::Off) perf_file().add(std::move(map));
+    if (provenance_.empty()) return;
+    count_choices(graph, provenance_);
+    if (time_profile() != nullptr) survey_region(root_, provenance_, *code, listing_of(graph), true);
+    tell_native_tools(root_, *code, provenance_);
+  }
+
+  std::vector<std::byte> notes(const MachineCode& code) override {
+    return provenance_.empty() ? std::vector<std::byte>() : pack_source(provenance_, code, lowered_.profiles);
   }
 
  private:
@@ -97,6 +107,12 @@ class Inspector final : public Listener {
   std::unique_ptr<CompilationListener> on_compilation(uint64_t number, const Root& root,
                                                       const LoweredRegion& lowered) override {
     return std::make_unique<InspectedCompilation>(number, root, lowered);
+  }
+
+  void on_adopted(const Root& root, const RegionRecord& record, std::span<Profile* const> profiles) override {
+    const RegionSource source = unpack_source(record, profiles);
+    if (time_profile() != nullptr) survey_region(root, source.provenance, source.code, std::nullopt, false);
+    tell_native_tools(root, source.code, source.provenance);
   }
 
   void on_not_compiled(const Root& root, std::string_view reason) override {

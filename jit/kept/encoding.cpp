@@ -178,7 +178,7 @@ KeptRecording decode_recording(std::string_view bytes) {
   KeptRecording recording;
   in.flags(recording.has_recorded_call, recording.has_odd_frames, recording.has_many_caches);
   for (size_t loops = in.count(SIZE_MAX); loops > 0 && !in.has_failed(); --loops) {
-    LoopRecord& loop = recording.loops[in.number_up_to(UINT32_MAX)];
+    KeptLoop& loop = recording.loops[in.number_up_to(UINT32_MAX)];
     in.flags(loop.has_failed, loop.may_hoist, loop.is_well_recorded);
     loop.variable_types.resize(in.count(LoopRecord::kMostVariables));
     for (vm::TypeSet& types : loop.variable_types) types = in.types(vm::kAnyVariable);

@@ -38,7 +38,7 @@ class Restorer {
       : profiles_(profiles), profile_(profile), find_profile_(find_profile) {}
 
   void restore_site(uint32_t index, const KeptSite& kept) {
-    Site& site = profile_.site(index);
+    Site& site = profile_.site_to_change(index);
     const bool needs_handlers = !kept.classes.empty() && uses_member(profile_.code.decode(index).opcode);
     std::vector<const vm::Class*> classes;
     std::vector<Callee> callees;
@@ -52,35 +52,21 @@ class Restorer {
     const bool takes_any = kept.seen.has(Site::kManyTargets);
     const bool lacks_all = (classes.empty() && !kept.classes.empty()) || (callees.empty() && !kept.callees.empty());
     if (site.count == 0 && ((lacks_all && !takes_any) || lacks_layout(kept.seen))) {
-      profile_.awaits_names = true;
+      profile_.recording().awaits_names = true;
       return;
     }
-    const size_t known = profile_.targets(site).classes.size() + profile_.targets(site).callees.size();
-    profile_.awaits_names |=
+    const size_t known = site.targets().classes().size() + site.targets().callees().size();
+    profile_.recording().awaits_names |=
         !takes_any && std::max(known, classes.size() + callees.size()) < kept.classes.size() + kept.callees.size();
-    profile_.recorded_oplines += site.count == 0 && kept.seen.count != 0 ? 1 : 0;
+    profile_.recording().oplines += site.count == 0 && kept.seen.count != 0 ? 1 : 0;
     bool is_new = add_observations(site, kept.seen);
-    if (!classes.empty() || !callees.empty() || kept.largest_frame != 0) {
-      Targets& targets = profile_.targets_for(site);
-      is_new |= add_targets(targets.classes, classes);
-      is_new |= add_targets(targets.callees, callees);
-      is_new |= kept.largest_frame > targets.largest_frame;
-      targets.largest_frame = std::max(targets.largest_frame, kept.largest_frame);
-    }
-    if (is_new) site.learned_at = profile_.learned_at = profiles_.learn();
+    for (const vm::Class* type : classes) is_new |= profile_.add_class(site, type);
+    for (const Callee& callee : callees) is_new |= profile_.add_callee(site, callee);
+    is_new |= profile_.add_frame(site, kept.largest_frame);
+    if (is_new) site.learned_at = profile_.recording().learned_at = profiles_.learn();
   }
 
  private:
-  template <typename Target>
-  static bool add_targets(std::vector<Target>& targets, const std::vector<Target>& more) {
-    const size_t before = targets.size();
-    for (const Target& target : more) {
-      if (targets.size() < Targets::kMost && std::ranges::find(targets, target) == targets.end())
-        targets.push_back(target);
-    }
-    return targets.size() != before;
-  }
-
   // The recorder learns these from the first object of their kind.
   static bool lacks_layout(const Site& kept) {
     const auto lacks = [](vm::IteratorKind kind) { return vm::iterator_identity(kind).functions == nullptr; };
@@ -99,7 +85,7 @@ class Restorer {
     if (name.fingerprint != 0) {
       const Profile* callee = find_profile_(name.fingerprint);
       if (callee == nullptr || (profile_.is_lasting && !callee->is_lasting)) return std::nullopt;
-      return Callee{nullptr, callee->code.opcodes, callee->code.scope, callee->fingerprint};
+      return Callee{nullptr, callee->code.opcodes, callee->code.scope, callee->fingerprint()};
     }
     const vm::Class* scope = name.scope.empty() ? nullptr : vm::declared_class(name.scope);
     const vm::Function* function =
@@ -117,41 +103,42 @@ class Restorer {
 }  // namespace
 
 KeptRecording record_of(const Profile& profile) {
-  KeptRecording recording{{},
-                          {profile.loops().begin(), profile.loops().end()},
-                          profile.has_recorded_call,
-                          profile.has_odd_frames,
-                          profile.has_many_caches};
+  KeptRecording recording{
+      {}, {}, profile.recording().has_call, profile.recording().has_odd_frames, profile.has_many_caches};
+  profile.for_each_loop([&](const LoopRecord& loop) {
+    recording.loops[loop.head] = {loop, {loop.variable_types().begin(), loop.variable_types().end()}};
+  });
   for (uint32_t index = 0; index < profile.code.size; ++index) {
     const Site& site = profile.site(index);
     // A parameter has types but no count.
     if (site.count == 0 && (index >= profile.code.body_start || site.op1.direct == 0)) continue;
-    KeptSite kept{site, profile.targets(site).largest_frame, {}, {}};
-    for (const vm::Class* type : profile.targets(site).classes) kept.classes.push_back(portable_name(type));
-    for (const Callee& callee : profile.targets(site).callees) kept.callees.push_back(named_callee(callee));
+    KeptSite kept{site, site.targets().largest_frame, {}, {}};
+    for (const vm::Class* type : site.targets().classes()) kept.classes.push_back(portable_name(type));
+    for (const Callee& callee : site.targets().callees()) kept.callees.push_back(named_callee(callee));
     recording.sites.emplace_hint(recording.sites.end(), index, std::move(kept));
   }
   return recording;
 }
 
 void restore(Profiles& profiles, Profile& profile, const KeptRecording& recording, const ProfileFinder& find_profile) {
-  const bool has_own_news = profile.learned_at > profile.kept_at;
-  profile.awaits_names = false;
+  const bool has_own_news = profile.recording().learned_at > profile.recording().kept_at;
+  profile.recording().awaits_names = false;
   Restorer restorer(profiles, profile, find_profile);
   for (const auto& [index, site] : recording.sites) {
     if (index < profile.code.size) restorer.restore_site(index, site);
   }
-  if (!std::exchange(profile.is_restored, true)) {
+  if (!std::exchange(profile.recording().is_restored, true)) {
     for (const auto& [head, loop] : recording.loops) {
       if (head >= profile.code.size || !profile.flow.is_loop_head(head)) continue;
-      add_observations(profile.loop(head), loop);
-      profile.has_recorded_loop |= !loop.variable_types.empty() || loop.is_well_recorded;
+      LoopRecord& record = profile.loop_to_change(head);
+      add_observations(record, record.variable_types(), loop);
+      profile.recording().has_loop |= !loop.variable_types.empty() || loop.is_well_recorded;
     }
-    profile.has_recorded_call |= recording.has_recorded_call;
-    profile.has_odd_frames |= recording.has_odd_frames;
+    profile.recording().has_call |= recording.has_recorded_call;
+    profile.recording().has_odd_frames |= recording.has_odd_frames;
     profile.has_many_caches |= recording.has_many_caches;
   }
-  if (!has_own_news) profile.kept_at = profiles.epoch();
+  if (!has_own_news) profile.recording().kept_at = profiles.epoch();
 }
 
 }  // namespace tj::jit

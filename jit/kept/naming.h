@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "jit/kept/records.h"
+#include "jit/profile/profiles.h"
 
 namespace tj::jit {
 

@@ -35,14 +35,12 @@ bool add_observations(Site& site, const Site& other) {
   return add_bits(site.facts, other.facts) || is_new;
 }
 
-bool add_observations(LoopRecord& loop, const LoopRecord& other) {
-  bool is_new = add_bits(loop.has_failed, other.has_failed) || (loop.may_hoist && !other.may_hoist);
+void add_observations(LoopFlags& loop, std::span<vm::TypeSet> variable_types, const KeptLoop& other) {
+  loop.has_failed |= other.has_failed;
   loop.may_hoist &= other.may_hoist;
   loop.is_well_recorded |= other.is_well_recorded;
-  loop.variable_types.resize(std::max(loop.variable_types.size(), other.variable_types.size()));
-  for (size_t number = 0; number < other.variable_types.size(); ++number)
-    is_new |= add_bits(loop.variable_types[number], other.variable_types[number]);
-  return is_new;
+  for (size_t number = 0; number < std::min(variable_types.size(), other.variable_types.size()); ++number)
+    variable_types[number] |= other.variable_types[number];
 }
 
 void add_recording(KeptRecording& recording, const KeptRecording& other) {
@@ -53,7 +51,11 @@ void add_recording(KeptRecording& recording, const KeptRecording& other) {
     add_observations(site.seen, others.seen);
     site.largest_frame = std::max(site.largest_frame, others.largest_frame);
   }
-  for (const auto& [head, loop] : other.loops) add_observations(recording.loops[head], loop);
+  for (const auto& [head, others] : other.loops) {
+    KeptLoop& loop = recording.loops[head];
+    loop.variable_types.resize(std::max(loop.variable_types.size(), others.variable_types.size()));
+    add_observations(loop, loop.variable_types, others);
+  }
   recording.has_recorded_call |= other.has_recorded_call;
   recording.has_odd_frames |= other.has_odd_frames;
   recording.has_many_caches |= other.has_many_caches;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/profile/profile.h"
+#include "jit/profile/site.h"
 
 namespace tj::jit {
 
@@ -22,16 +22,20 @@ struct KeptCallee {
 };
 
 struct KeptSite {
-  Site seen;  // without what is an index or an epoch
+  Site seen;  // without its targets or an epoch
   uint32_t largest_frame = 0;
   std::vector<std::string_view> classes;
   std::vector<KeptCallee> callees;
 };
 
+struct KeptLoop : LoopFlags {
+  std::vector<vm::TypeSet> variable_types;
+};
+
 // The names are views of a file's bytes, or of the engine's strings.
 struct KeptRecording {
-  std::map<uint32_t, KeptSite> sites;    // by opline
-  std::map<uint32_t, LoopRecord> loops;  // by head
+  std::map<uint32_t, KeptSite> sites;  // by opline
+  std::map<uint32_t, KeptLoop> loops;  // by head
   bool has_recorded_call = false;
   bool has_odd_frames = false;
   bool has_many_caches = false;
@@ -46,9 +50,9 @@ struct Verdict {
 using Verdicts = std::map<uint32_t, Verdict>;
 inline constexpr uint32_t kFirstPrologue = 1U << 24;
 
-// These give whether they have added anything.
+// Gives whether it has added anything.
 bool add_observations(Site& site, const Site& other);
-bool add_observations(LoopRecord& loop, const LoopRecord& other);
+void add_observations(LoopFlags& loop, std::span<vm::TypeSet> variable_types, const KeptLoop& other);
 void add_recording(KeptRecording& recording, const KeptRecording& other);
 // A root is worth the most that any process has found, and less each time that another finds less.
 void add_older_verdicts(Verdicts& verdicts, const Verdicts& older);

@@ -39,7 +39,7 @@ Access access_of(const vm::Instr& instr) {
 }  // namespace
 
 const LoopRange* Flow::loop_at(uint32_t head) const {
-  return is_head_[head] ? &*std::ranges::lower_bound(loops_, head, {}, &LoopRange::head) : nullptr;
+  return is_loop_head(head) ? &*std::ranges::lower_bound(loops_, head, {}, &LoopRange::head) : nullptr;
 }
 
 std::vector<uint32_t> Flow::successors(const vm::Instr& instr) const {
@@ -62,7 +62,7 @@ std::vector<uint32_t> Flow::successors(const vm::Instr& instr) const {
   return targets;
 }
 
-void Flow::find_loops() {
+void Flow::find_loops() const {
   std::map<uint32_t, uint32_t> ends;
   for (uint32_t index = 0; index < code_.size; ++index) {
     if (!code_.jumps(index)) continue;
@@ -125,7 +125,7 @@ void Flow::find_live_ranges() const {
       for (const vm::TryRange& range : tries) {
         if (range.begin <= index && index < range.catch_start) before |= live_[range.catch_start];
       }
-      changed |= before != live_[index] && !loops_.empty();
+      changed |= before != live_[index] && !loops().empty();
       live_[index] = before;
     }
   }

@@ -26,28 +26,34 @@ inline constexpr uint32_t kTrackedVariables = 64;
 
 class Flow {
  public:
-  explicit Flow(const vm::Code& code) : code_(code) { find_loops(); }
+  explicit Flow(const vm::Code& code) : code_(code) {}
 
   // By head. They nest properly.
-  std::span<const LoopRange> loops() const { return loops_; }
+  std::span<const LoopRange> loops() const {
+    if (is_head_.empty()) find_loops();
+    return loops_;
+  }
   const LoopRange* loop_at(uint32_t head) const;
-  bool is_loop_head(uint32_t index) const { return is_head_[index]; }
+  bool is_loop_head(uint32_t index) const { return !loops().empty() && is_head_[index]; }
 
   // The CVs whose values something may still read, from before this opline on. A dead CV is never undefined where it
   // is read, but its destructor's moment still matters.
   VariableSet live_variables(uint32_t index) const;
 
+  void forget_live_ranges() const { live_ = std::vector<VariableSet>(); }
+
   // Where the opline's handler can go, if it does not throw.
   std::vector<uint32_t> successors(const vm::Instr& instr) const;
 
  private:
-  void find_loops();
+  void find_loops() const;
   void find_live_ranges() const;
 
   const vm::Code& code_;
-  std::vector<LoopRange> loops_;
-  std::vector<bool> is_head_;
-  mutable std::vector<VariableSet> live_;  // made on first use
+  // These are made at their first use, since a worker that only runs a function's code needs none.
+  mutable std::vector<LoopRange> loops_;
+  mutable std::vector<bool> is_head_;
+  mutable std::vector<VariableSet> live_;
 };
 
 }  // namespace tj::jit

@@ -34,38 +34,28 @@ bool op1_is_untagged(Opcode opcode) {
          opcode == FetchClassConstant || opcode == FastRet || opcode == DiscardException;
 }
 
-template <typename Item>
-bool add_target(std::vector<Item>& items, const Item& item, Site& site) {
-  if (std::ranges::find(items, item) != items.end() ||
-      (items.size() == Targets::kMost && site.has(Site::kManyTargets))) {
-    return false;
-  }
-  if (items.size() < Targets::kMost) {
-    items.push_back(item);
-  } else {
-    site.facts |= Site::kManyTargets;
-  }
-  return true;
-}
-
 }  // namespace
 
 void Observer::note(Seen& seen, const vm::Zval* value) {
   const vm::TypeSet direct = seen.direct | kind_of(value);
   const vm::TypeSet referent = seen.referent | (is(value, Type::Reference) ? kind_of(vm::target_of(value)) : 0);
-  if (direct != seen.direct || referent != seen.referent) learned();
-  seen = {direct, referent};
+  if (direct != seen.direct || referent != seen.referent) {
+    seen = {direct, referent};
+    learned();
+  }
   if (&seen == &site_->target) target_ = vm::target_of(value);
 }
 
 void Observer::note(unsigned facts) {
-  if ((facts & ~site_->facts) != 0) learned();
+  if ((facts & ~site_->facts) == 0) return;
   site_->facts |= facts;
+  learned();
 }
 
 void Observer::note(const vm::Class* type) {
   if (type != nullptr && profile_.is_lasting && !vm::outlives_request(type)) return note(Site::kManyTargets);
-  if (type != nullptr && add_target(profile_.targets_for(*site_).classes, type, *site_)) learned();
+  if (type == nullptr || site_->targets().has(type)) return;
+  profile_.add_class(*site_, type) ? learned() : note(Site::kManyTargets);
 }
 
 // Gives the operand's value, past any indirection and reference.
@@ -155,7 +145,7 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, 
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
   if (!property) return note_unusual_property(instr, object, type);
   if (vm::has_hooks(type)) note(Site::kHookedClass);
-  if (const auto& classes = profile_.targets(*site_).classes; !classes.empty() && classes[0] != type) {
+  if (const std::span classes = site_->targets().classes(); !classes.empty() && classes[0] != type) {
     const auto other = vm::find_property(classes[0], vm::string_of(instr.op2.constant), profile_.code.scope);
     if (!other || other->declaration != property->declaration) note(Site::kManyDeclarations);
   }
@@ -196,12 +186,12 @@ void Observer::note_iterator(const vm::Zval* iterator) {
 
 void Observer::note_by_oplines(const vm::Function* callee) {
   const Profile& profile = profiles_.of(callee);
-  note(Callee{nullptr, profile.code.opcodes, profile.code.scope, profile.fingerprint}, profile.is_lasting);
+  note(Callee{nullptr, profile.code.opcodes, profile.code.scope, profile.fingerprint()}, profile.is_lasting);
 }
 
 void Observer::note(const Callee& callee, bool is_lasting) {
   if (profile_.is_lasting && !is_lasting) return note(Site::kManyTargets);
-  if (add_target(profile_.targets_for(*site_).callees, callee, *site_)) learned();
+  if (!site_->targets().has(callee)) profile_.add_callee(*site_, callee) ? learned() : note(Site::kManyTargets);
 }
 
 void Observer::note_iteration(const vm::Zval* array, uint32_t position) {
@@ -227,7 +217,8 @@ void Observer::note_send(const vm::Instr& instr) {
 }
 
 void Observer::note_cache() {
-  const void* const* cache = profile_.is_lasting ? nullptr : vm::steady_cache_of(frame_);
+  if (profile_.is_lasting) return;
+  const void* const* cache = vm::steady_cache_of(frame_);
   if (profile_.has_many_caches || (cache != nullptr && cache == profile_.steady_cache)) return;
   profile_.has_many_caches = cache == nullptr || profile_.steady_cache != nullptr;
   profile_.steady_cache = profile_.has_many_caches ? nullptr : cache;
@@ -235,9 +226,9 @@ void Observer::note_cache() {
 }
 
 void Observer::before(const vm::Instr& instr) {
-  site_ = &profile_.site(instr.index);
+  site_ = &profile_.site_to_change(instr.index);
   if (site_->count++ == 0) {
-    ++profile_.recorded_oplines;
+    ++profile_.recording().oplines;
     learned();
   }
   const Opcode opcode = instr.opcode;
@@ -338,7 +329,7 @@ void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::F
   if (call == nullptr || call == call_before) return;
   const vm::Function* function = vm::function_of(call);
   const vm::FunctionFacts facts = vm::describe(function);
-  profile_.has_recorded_call |= facts.opcodes != nullptr;
+  profile_.recording().has_call |= facts.opcodes != nullptr;
   const bool is_closure = vm::is_closure_call(call);
   const bool names_closure = instr.opcode != Opcode::InitDynamicCall || is_closure;
   if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr))
@@ -352,22 +343,19 @@ void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::F
   } else {
     note(Callee{function, facts.opcodes, facts.scope}, vm::outlives_request(function));
   }
-  Targets& targets = profile_.targets_for(*site_);
-  if (const uint32_t bytes = vm::frame_bytes(function, vm::argument_count(call)); bytes > targets.largest_frame) {
-    targets.largest_frame = bytes;
-    learned();
-  }
+  if (profile_.add_frame(*site_, vm::frame_bytes(function, vm::argument_count(call)))) learned();
 }
 
 void Observer::loop_header(uint32_t head) {
-  profile_.has_recorded_loop = true;
+  profile_.recording().has_loop = true;
   frame_end();
-  LoopRecord& loop = profile_.loop(head);
-  loop.variable_types.resize(std::min(profile_.code.variable_count, LoopRecord::kMostVariables));
-  for (uint32_t number = 0; number < loop.variable_types.size(); ++number) {
-    const vm::TypeSet type = kind_of(vm::slot_of(frame_, vm::frame_at::slot(number)));
-    if ((loop.variable_types[number] & type) == 0) loop.learned_at = profile_.learned_at = profiles_.learn();
-    loop.variable_types[number] |= type;
+  LoopRecord& loop = profile_.loop_to_change(head);
+  uint32_t number = 0;
+  for (vm::TypeSet& seen : loop.variable_types()) {
+    const vm::TypeSet type = kind_of(vm::slot_of(frame_, vm::frame_at::slot(number++)));
+    if ((seen & type) != 0) continue;
+    seen |= type;
+    loop.learned_at = profile_.recording().learned_at = profiles_.learn();
   }
 }
 
@@ -375,7 +363,8 @@ void Observer::loop_header(uint32_t head) {
 void Observer::frame_end() {
   const bool is_odd =
       vm::pending_call(frame_) == nullptr && vm::bytes_to_stack_top(frame_) != profile_.code.frame_bytes(0);
-  if (is_odd && !std::exchange(profile_.has_odd_frames, true)) profile_.learned_at = profiles_.learn();
+  if (is_odd && !std::exchange(profile_.recording().has_odd_frames, true))
+    profile_.recording().learned_at = profiles_.learn();
 }
 
 void Observer::arguments() {
@@ -384,7 +373,7 @@ void Observer::arguments() {
   for (uint32_t index = 0; index < profile_.code.body_start; ++index) {
     const vm::Instr receive = profile_.code.decode(index);
     if (receive.op1.number > count) break;
-    site_ = &profile_.site(index);
+    site_ = &profile_.site_to_change(index);
     const vm::Zval* value = operand(receive.result, site_->op1);
     if (is(value, Type::Object)) note(vm::class_of(value));
   }

@@ -1,7 +1,7 @@
 // Notes what one opline is about to work on.
 #pragma once
 
-#include "jit/profile/profile.h"
+#include "jit/profile/profiles.h"
 
 namespace tj::jit {
 
@@ -38,7 +38,7 @@ class Observer {
   void note_send(const vm::Instr& instr);
   const vm::Class* class_operand(const vm::Operand& operand) const;
   void frame_end();
-  void learned() { site_->learned_at = profile_.learned_at = profiles_.learn(); }
+  void learned() { site_->learned_at = profile_.recording().learned_at = profiles_.learn(); }
 
   Profiles& profiles_;
   Profile& profile_;

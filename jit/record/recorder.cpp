@@ -118,7 +118,7 @@ bool Recorder::has_iterated_enough(const vm::Opline* head) {
 
 const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
   find_levels(base);
-  uint32_t epoch = profiles_.epoch();
+  uint32_t lessons = profiles_.lessons();
   uint32_t learned_at_step = 0;
   for (; depth_ != 0 && steps_ < kMostSteps && steps_ - learned_at_step <= plan_.idle_oplines; ++steps_) {
     if (vm::is_exception_op(opline)) break;
@@ -136,7 +136,7 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
     if (profile->flow.is_loop_head(instr.index)) {
       observer.loop_header(instr.index);
       if (has_iterated_enough(opline)) {
-        profile->loop(instr.index).is_well_recorded = true;
+        profile->loop_to_change(instr.index).is_well_recorded = true;
         if (depth_ == 1 && opline == plan_.root) break;
         const vm::Opline* next = host_.run_loop(*profile, frame, instr.index);
         if ((next == nullptr && depth_ == 1) || next == vm::layout().halt) return next;
@@ -158,8 +158,8 @@ const vm::Opline* Recorder::run(vm::Frame* base, const vm::Opline* opline) {
     opline = vm::step(frame, opline);
     if (!vm::is_exception_op(opline)) observer.after(instr, opline, call_before);
     opline = follow(opline);
-    if (profiles_.epoch() != epoch) learned_at_step = steps_;
-    epoch = profiles_.epoch();
+    if (profiles_.lessons() != lessons) learned_at_step = steps_;
+    lessons = profiles_.lessons();
   }
   return opline;
 }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "jit/profile/profile.h"
+#include "jit/profile/profiles.h"
 
 namespace tj::jit {
 

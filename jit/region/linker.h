@@ -59,6 +59,14 @@ struct CachedQuery {
   bool is_lasting;
 };
 
+// Where lasting code finds what a name means in this request. With `expected`, the cell stays null unless the name is
+// bound to just that.
+struct BindingCell {
+  vm::Binding binding;
+  const void* expected;
+  const void** cell;
+};
+
 // Each of these gives null if it has run out of room.
 class Linker {
  public:
@@ -70,7 +78,7 @@ class Linker {
   // Holds the address of a closure's oplines until they are freed, and from then on one that no oplines have.
   virtual const void* const* identity_cell(Profile& profile) = 0;
   // For lasting code; see resolve_binding().
-  virtual const void* const* binding_cell(const vm::Binding& binding, const void* expected) = 0;
+  virtual const BindingCell* binding_cell(const vm::Binding& binding, const void* expected) = 0;
   virtual const CachedQuery* cached(const Query& query) = 0;
   virtual const ClassCacheEntry* class_cache() = 0;
   // Changes when all code that exists is no longer to be trusted.
@@ -82,7 +90,7 @@ class Linker {
 };
 
 // Called by compiled code for a cell that is null. Fills it, unless the name is not bound as expected.
-const void* resolve_binding(const void** cell);
+const void* resolve_binding(const BindingCell* binding);
 
 // Called by compiled code on a miss. `function` is for a Closure query.
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function);

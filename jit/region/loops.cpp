@@ -45,7 +45,7 @@ Walk::LoopSurvey Walk::survey(const LoopRange& loop, const LoopHint& hint) {
     if (!operand.is_variable()) return;
     const uint32_t number = vm::frame_at::slot_number(operand.number);
     mention(operand.number, Shadow::Kind::Slot, is_assigned,
-            number < record.variable_types.size() ? record.variable_types[number] : 0);
+            number < record.variable_count ? record.variable_types()[number] : 0);
   };
   ir::Vector<uint32_t> own_iterators;
   for (uint32_t index = loop.head; index < loop.end; ++index) {

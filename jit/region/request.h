@@ -12,6 +12,7 @@
 #include "jit/config/prices.h"
 #include "jit/frames/exit_plan.h"
 #include "jit/frames/loop_header.h"
+#include "jit/profile/profiles.h"
 #include "jit/region/linker.h"
 
 namespace tj::jit {

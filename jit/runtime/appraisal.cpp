@@ -18,11 +18,11 @@ struct Survey {
   uint64_t calls_made = 0;
 };
 
-uint64_t oplines_inlined_at(const Profile& profile, const Site& site) {
+uint64_t oplines_inlined_at(const Site& site) {
   uint64_t oplines = 0;
-  for (const Callee& callee : profile.targets(site).callees) {
+  for (const Callee& callee : site.targets().callees()) {
     const Profile* inner = callee.opcodes != nullptr ? state().profiles.find(callee.opcodes, callee.scope) : nullptr;
-    if (inner != nullptr && inner->recorded_oplines <= kInlinedOplines) oplines += inner->recorded_oplines;
+    if (inner != nullptr && inner->recording().oplines <= kInlinedOplines) oplines += inner->recording().oplines;
   }
   return oplines;
 }
@@ -38,7 +38,7 @@ Survey survey(const Root& root) {
     const Site& site = profile.site(index);
     if (site.count == 0) continue;
     ++survey.oplines;
-    survey.inlined_oplines += oplines_inlined_at(profile, site);
+    survey.inlined_oplines += oplines_inlined_at(site);
     if (index < inner_end) continue;
     survey.oplines_run += site.count;
     survey.calls_made += site.has(Site::kUserCallee) ? site.count : 0;

@@ -2,10 +2,8 @@
 // which is null until its first use in a request.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <map>
-#include <vector>
 
 #include "jit/region/linker.h"
 
@@ -17,39 +15,19 @@ class BindingCells {
 
   explicit BindingCells(Cells& cells) : cells_(cells) {}
 
-  // With `expected`, the cell stays null unless the name is bound to just that. Null if the cells have run out.
-  const void* const* cell(const vm::Binding& binding, const void* expected) {
-    const auto found = numbers_.find({binding, expected});
-    if (found != numbers_.end()) return &cells_[found->second];
-    if (uses_.size() == cells_.size()) return nullptr;
-    numbers_.emplace(Use{binding, expected}, uses_.size());
-    uses_.emplace_back(binding, expected);
-    return &cells_[uses_.size() - 1];
-  }
-
-  const void* resolve(const void** cell) {
-    const auto& [binding, expected] = uses_[cell - cells_.data()];
-    const void* found = binding.resolve();
-    if (found == nullptr || expected == nullptr || found == expected) return *cell = found;
-    ++surprises_;
-    return nullptr;
-  }
-
+  // Gives null if the cells have run out.
+  const BindingCell* cell(const vm::Binding& binding, const void* expected);
+  const void* resolve(const BindingCell& use);
   // How often a name has been bound to something other than what code expected.
   uint64_t surprises() const { return surprises_; }
-  void end_request() { std::fill_n(cells_.begin(), uses_.size(), nullptr); }
-  void clear() {
-    end_request();
-    uses_.clear();
-    numbers_.clear();
-  }
+
+  void end_request();
+  void clear();
 
  private:
-  using Use = std::pair<vm::Binding, const void*>;
-
   Cells& cells_;
-  std::vector<Use> uses_;
-  std::map<Use, size_t> numbers_;
+  std::map<std::pair<vm::Binding, const void*>, BindingCell> own_;  // A pool has them in its catalogue.
+  size_t filled_ = 0;                                               // The cells from here on are null.
   uint64_t surprises_ = 0;
 };
 

@@ -42,15 +42,35 @@ uint64_t work_out(const Query& query, const void* key, const vm::Function* funct
   return query.kind == Query::Kind::PropertyOffset ? property->offset : property->declaration == query.subject ? 1 : 0;
 }
 
+// The lifetimes take numbers from opposite ends. An odd multiplier keeps them distinct, and spreads them.
+uint32_t salt_of(uint32_t number, bool is_lasting) {
+  return (is_lasting ? ~number : number) * 6151 * sizeof(ClassCacheEntry) & ClassCacheEntry::kMask;
+}
+
+constexpr uint32_t kMostSharedQueries = ClassCacheEntry::kCount / 4 * 3;
+
+const CachedQuery* shared_query(const Query& query) {
+  const auto fill = [&](CachedQuery& cached) {
+    const uint32_t number = catalogue()->query_count++;
+    if (number >= kMostSharedQueries) catalogue()->is_full = true;
+    cached = {query, salt_of(number, true), true};
+    return number < kMostSharedQueries;
+  };
+  return catalogue()->queries.find_or_add(
+      {static_cast<uintptr_t>(query.kind), word_of(query.subject), word_of(query.name), word_of(query.scope),
+       uintptr_t{query.argument_count} << 32 | query.frame_bytes},
+      *shared_pool(), fill);
+}
+
 }  // namespace
 
 const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
   Lifetime& lifetime = lifetimes_[is_lasting ? 1 : 0];
   if (const auto found = lifetime.queries.find(query); found != lifetime.queries.end()) return found->second;
-  if (lifetimes_[0].salts_used + lifetimes_[1].salts_used == ClassCacheEntry::kCount) return nullptr;
-  // The lifetimes take numbers from opposite ends. An odd multiplier keeps them distinct, and spreads them.
-  const uint32_t number = is_lasting ? ~lifetime.salts_used++ : lifetime.salts_used++;
-  const auto salt = static_cast<uint32_t>(number * 6151 * sizeof(ClassCacheEntry) & ClassCacheEntry::kMask);
+  if (is_lasting && catalogue() != nullptr) return shared_query(query);
+  const uint32_t taken = catalogue() != nullptr ? kMostSharedQueries : lifetimes_[1].salts_used;
+  if (lifetimes_[0].salts_used + taken >= ClassCacheEntry::kCount) return nullptr;
+  const uint32_t salt = salt_of(lifetime.salts_used++, is_lasting);
   return lifetime.queries[query] = state().roots(is_lasting).cache.make<CachedQuery>(query, salt, is_lasting);
 }
 

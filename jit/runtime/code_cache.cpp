@@ -28,26 +28,21 @@ void CodeCache::keep_contents() {
 }
 
 Region& CodeCache::add(Region&& region) {
-  const uint8_t* start = region.code.start;
-  code_bytes_ += region.code.size;
+  const uint8_t* start = region.record.start;
+  code_bytes_ += region.record.size;
   return regions_.emplace(start, std::move(region)).first->second;
 }
 
-// An exit's return address may be the very end of its region.
 Region* CodeCache::region_at(const void* address) {
-  const auto* byte = static_cast<const uint8_t*>(address);
-  if (buffer_.offset_of(byte) > buffer_.capacity()) return nullptr;
-  const auto after = regions_.lower_bound(byte);
-  if (after == regions_.begin()) return nullptr;
-  Region& region = std::prev(after)->second;
-  return byte <= region.code.start + region.code.size ? &region : nullptr;
+  const bool is_inside = buffer_.offset_of(static_cast<const uint8_t*>(address)) <= buffer_.capacity();
+  return is_inside ? jit::region_at(regions_, address) : nullptr;
 }
 
 void CodeCache::retire(Region& region) {
   region.root = nullptr;
   region.is_running = false;
-  retired_.push_back(region.code.start);
-  newly_retired_bytes_ += region.code.size;
+  retired_.push_back(region.record.start);
+  newly_retired_bytes_ += region.record.size;
 }
 
 void CodeCache::drop_retired() {
@@ -55,7 +50,7 @@ void CodeCache::drop_retired() {
   std::erase_if(retired_, [this](const uint8_t* start) {
     const auto entry = regions_.find(start);
     if (std::exchange(entry->second.is_running, false)) return false;
-    const size_t size = entry->second.code.size;
+    const size_t size = entry->second.record.size;
     const auto next = regions_.erase(entry);
     const size_t begin = next == regions_.begin() ? kept_code_ : end_of(std::prev(next)->second);
     const size_t end = next == regions_.end() ? buffer_.offset_of(start) + size : buffer_.offset_of(next->first);

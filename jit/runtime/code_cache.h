@@ -41,7 +41,7 @@ class CodeCache {
   Region& add(Region&& region);
   // Null if the address is in none.
   Region* region_at(const void* address);
-  std::map<const uint8_t*, Region>& regions() { return regions_; }
+  Regions& regions() { return regions_; }
 
   // For a region that is no longer its root's, and so can only be returned to.
   void retire(Region& region);
@@ -61,7 +61,7 @@ class CodeCache {
  private:
   using Gap = std::pair<size_t, size_t>;  // offsets in the buffer
   Gap choose_gap(std::span<const Gap> gaps);
-  size_t end_of(const Region& region) const { return buffer_.offset_of(region.code.start) + region.code.size; }
+  size_t end_of(const Region& region) const { return buffer_.offset_of(region.record.start) + region.record.size; }
 
   size_t bytes_;  // the buffer may have more addresses than this
   CodeBuffer buffer_;
@@ -69,7 +69,7 @@ class CodeCache {
   size_t kept_code_ = 0;
   size_t kept_data_ = 0;
   size_t data_used_ = 0;
-  std::map<const uint8_t*, Region> regions_;
+  Regions regions_;
   std::vector<const uint8_t*> retired_;
   size_t newly_retired_bytes_ = 0;
   bool has_gaps_ = false;

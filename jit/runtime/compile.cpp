@@ -6,7 +6,9 @@
 #include "jit/backend/translate.h"
 #include "jit/lower/lower.h"
 #include "jit/runtime/keeping.h"
+#include "jit/runtime/membership.h"
 #include "jit/runtime/policy.h"
+#include "jit/runtime/publishing.h"
 #include "jit/runtime/state.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/shared_cache.h"
@@ -29,7 +31,7 @@ class RootLinker final : public Linker {
     return state().call_target(profile, callee, argument_count);
   }
   const void* const* identity_cell(Profile& profile) override { return state().request_roots.identity_cell(profile); }
-  const void* const* binding_cell(const vm::Binding& binding, const void* expected) override {
+  const BindingCell* binding_cell(const vm::Binding& binding, const void* expected) override {
     return state().binding_cells.cell(binding, expected);
   }
   const CachedQuery* cached(const Query& query) override { return state().class_cache.cached(query, is_lasting_); }
@@ -60,9 +62,10 @@ void abandon(Root& root, const std::string& reason) {
   ++(*counters().not_compiled)[reason];
   listener().on_not_compiled(root, reason);
   root.is_abandoned = true;
+  publishing::note_abandoned(root);
   state().probes.add(root);
   // What it already has goes on running.
-  if (root.region != nullptr) root.region->is_out_of_date = false;
+  if (root.region != nullptr) root.region->record.is_out_of_date = false;
 }
 
 RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
@@ -75,10 +78,10 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .callee = root.callee,
           .argument_count = root.argument_count,
           .is_lasting = root.is_lasting(),
-          .is_hot = root.is_hot,
-          .missed_inlinings = root.is_hot ? nullptr : root.missed_inlinings,
+          .is_hot = root.history().is_hot,
+          .missed_inlinings = root.history().is_hot ? nullptr : root.missed_inlinings,
           .savings = root.savings,
-          .tallies_tight_loops = root.tallies_tight_loops,
+          .tallies_tight_loops = root.history().tallies_tight_loops,
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),
@@ -101,6 +104,7 @@ BackendOptions backend_options(const CpuFeatures& cpu) {
 struct Lowered {
   ir::Graph graph;
   LoweredRegion region;
+  uint32_t epoch;
   uint32_t instructions = graph.instr_count();  // before the passes
 };
 
@@ -123,6 +127,10 @@ std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
   if (root.missed_inlinings == nullptr) root.missed_inlinings = state().roots_of(root).cache.make<int64_t>();
   if (root.savings == nullptr && policy::needs_tallies()) open_ledger_line(root);
   keeping::resolve_names(root);
+  const uint32_t epoch = state().profiles.epoch();
+  state().profiles.freeze(*root.profile);
+  // Another worker may have started the function afresh.
+  if (root.has_forgotten_start()) return std::nullopt;
   // A call that was inlined last time may not be now.
   for (auto& [loop, hint] : root.hints) hint.calls_are_settled = false;
   RootLinker linker(root.is_lasting());
@@ -135,7 +143,7 @@ std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
     const bool is_too_large = graph.instr_count() > kMostInstructions;
     if (!is_too_large && region.must_repeat) continue;
     if (!is_too_large && !policy::is_still_worth_compiling(root, region, graph.instr_count())) return std::nullopt;
-    if (!is_too_large && policy::will_pay(root, region)) return Lowered{std::move(graph), std::move(region)};
+    if (!is_too_large && policy::will_pay(root, region)) return Lowered{std::move(graph), std::move(region), epoch};
     refusal = is_too_large ? "too_large" : "does_not_pay";
     break;
   }
@@ -143,61 +151,156 @@ std::optional<Lowered> lower(Root& root, const CpuFeatures& cpu) {
   return std::nullopt;
 }
 
-void note_full_buffer(Root& root, CodeCache& cache) {
-  if (cache.is_empty()) return abandon(root, "larger_than_buffer");
+// In a pool the numbers run through all workers, so that max_traces and skip_traces bisect the code that they all run.
+uint64_t regions_so_far() {
+  return membership::may_publish() ? shared_pool()->party->compilations.load() : counters().traces_compiled;
+}
+
+void note_full_buffer(Root& root) {
   ++(*counters().not_compiled)["buffer_full"];
-  cache.is_full = true;
   listener().on_not_compiled(root, "buffer_full");
 }
 
-void install(Root& root, const Lowered& lowered, MachineCode code) {
-  ++root.compilations;
-  if (root.region == nullptr) root.missed += policy::missed_savings(root);
-  if (++counters().traces_compiled <= settings().skip_traces) return abandon(root, "skip_traces");
+void note_no_room(Root& root, bool is_shared) {
+  CodeCache& cache = state().roots_of(root).cache;
+  if (is_shared ? catalogue()->code_bytes == 0 : cache.is_empty()) return abandon(root, "larger_than_buffer");
+  is_shared ? void(catalogue()->is_full = true) : void(cache.is_full = true);
+  note_full_buffer(root);
+}
+
+RegionRecord& make_record(const Lowered& lowered, MachineCode& code, Store& store) {
   const LoweredRegion& region = lowered.region;
-  ExitTable exits(lowered.graph, region.exit_plans, code);
+  const int64_t calls = policy::calls_that_repay_inlining(region);
+  const std::array record = {RegionRecord{code.start,
+                                          code.size,
+                                          code.frame_bytes,
+                                          {lowered.graph, region.exit_plans, region.profiles, code, store},
+                                          lowered.epoch,
+                                          region.oplines,
+                                          {region.saving, policy::cost_of_graph(lowered.instructions)},
+                                          region.has_loop_without_tally,
+                                          calls,
+                                          calls}};
+  return store.copy(record)[0];
+}
+
+void publish(Root& root, const Lowered& lowered, MachineCode& code, CompilationListener& watcher) {
+  // A worker may not live to make all the calls that repay wider inlining.
+  constexpr int64_t kHotExitsInPool = 16;
+  Pool& pool = *shared_pool();
+  RegionRecord& record = make_record(lowered, code, pool);
+  ir::Vector<Subject*> subjects;
+  for (Profile* profile : lowered.region.profiles) subjects.push_back(&profile->subject());
+  record.subjects = pool.copy(subjects);
+  record.notes = pool.copy(watcher.notes(code));
+  if (catalogue()->entries > 1) record.calls_between_hot_exits = record.calls_that_repay_inlining / kHotExitsInPool + 1;
+  publishing::publish(root, record);
+}
+
+void install(Root& root, const Lowered& lowered, MachineCode& code) {
+  HeapStore memory;
+  RegionRecord& record = make_record(lowered, code, memory);
+  const ir::Vector<Profile*>& profiles = lowered.region.profiles;
+  state().roots_of(root).install(root, {&root, record, std::move(memory), {profiles.begin(), profiles.end()}, 0});
+}
+
+// Gives false if the region is not to be used.
+bool count_compilation(Root& root, const LoweredRegion& region) {
+  ++root.history().compilations;
+  if (root.region == nullptr) root.missed += policy::missed_savings(root);
+  ++counters().traces_compiled;
+  if (membership::may_publish()) ++shared_pool()->party->compilations;
+  if (regions_so_far() <= settings().skip_traces) {
+    abandon(root, "skip_traces");
+    return false;
+  }
   state().compiled_oplines += region.oplines;
   for (const Origin& origin : region.origins) {
     if (origin.declined) ++counters().declined[static_cast<size_t>(*origin.declined)];
   }
-  const int64_t calls = policy::calls_that_repay_inlining(region);
-  if (root.missed_inlinings != nullptr) *root.missed_inlinings = calls;
-  CodeCache& cache = state().roots_of(root).cache;
-  if (root.region != nullptr) cache.retire(*root.region);
-  root.region = &cache.add({&root,
-                            std::move(code),
-                            std::move(exits),
-                            {region.profiles.begin(), region.profiles.end()},
-                            state().profiles.epoch(),
-                            region.oplines,
-                            {region.saving, policy::cost_of_graph(lowered.instructions)},
-                            region.has_loop_without_tally,
-                            calls,
-                            root.savings != nullptr ? *root.savings : 0});
-  counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
-  Roots::unlink(root);
-  state().probes.add(root);
+  return true;
 }
 
-void build(Root& root) {
+void build(Root& root, bool is_shared) {
   const CpuFeatures cpu = CpuFeatures::of_host();
   const ir::Arena arena;
   std::optional<Lowered> lowered = lower(root, cpu);
   if (!lowered) return;
+  // The code may then use what there was no room for in the shared tables.
+  if (is_shared && catalogue()->is_full) return note_full_buffer(root);
   pay(root, price::kCompilation + lowered->instructions * price::kTranslatedInstruction);
   if (counters().traces_compiled == 0) process().account.pay(price::kFirstCompilation);
-  const auto watcher = listener().on_compilation(counters().traces_compiled + 1, root, lowered->region);
+
+  const auto watcher = listener().on_compilation(regions_so_far() + 1, root, lowered->region);
   BackendOptions options = backend_options(cpu);
   watcher->on_lowered(lowered->graph, options);
-
-  CodeCache& cache = state().roots_of(root).cache;
+  CodeBuffer& buffer = state().roots_of(root).cache.buffer();
   const ir::PipelineOptions passes{disabled_passes(), settings().verify, policy::is_lukewarm(root, lowered->region)};
-  std::optional<Assembly> assembly = translate(lowered->graph, passes, cache.buffer(), state().routines, options);
-
-  if (assembly) cache.buffer().append(assembly->bytes);
+  const CodePlace place = is_shared ? publishing::next_place() : buffer.place();
+  std::optional<Assembly> assembly = translate(lowered->graph, passes, place, state().routines, options);
+  if (assembly && is_shared && !publishing::write(place.start, assembly->bytes)) return;
+  if (assembly && !is_shared) buffer.append(assembly->bytes);
   watcher->on_emitted(lowered->graph, assembly ? &assembly->code : nullptr);
-  if (!assembly) return note_full_buffer(root, cache);
-  install(root, *lowered, std::move(assembly->code));
+  if (!assembly) return note_no_room(root, is_shared);
+  if (!count_compilation(root, lowered->region)) return;
+  is_shared ? publish(root, *lowered, assembly->code, *watcher) : install(root, *lowered, assembly->code);
+}
+
+const char* find_refusal(const Root& root) {
+  // A frame this large has a page of the VM stack to itself, which leaves no room for calls.
+  constexpr uint32_t kMostFrameBytes = 128 << 10;
+  const vm::Code& code = root.profile->code;
+  if (root.profile->is_excluded) return "excluded";
+  if (settings().max_traces >= 0 && regions_so_far() >= static_cast<uint64_t>(settings().max_traces))
+    return "max_traces";
+  // Slots and oplines are numbered in 24 bits.
+  if (std::max(code.size, code.frame_bytes(0)) >= 1 << 23) return "too_large";
+  return root.kind != RootKind::Loop && code.frame_bytes(0) > kMostFrameBytes ? "too_large" : nullptr;
+}
+
+// Its worker cannot go on to the next generation before it ends, so it gets code of its own.
+bool is_in_long_request() {
+  using namespace std::chrono_literals;
+  return cpu_time() - thread().request_start > 250ms;
+}
+
+bool has_room(Root& root, bool is_shared) {
+  if (is_shared) return !catalogue()->is_full;
+  Roots& roots = state().roots_of(root);
+  drop_replaced_code(roots);
+  if (roots.cache.is_full) reclaim(roots);
+  return !roots.cache.is_full;
+}
+
+void build_and_time(Root& root, bool is_shared) {
+  const auto start = cpu_time();
+  try {
+    build(root, is_shared);
+  } catch (const ir::InternalError& error) {
+    ++counters().internal_errors;
+    listener().on_internal_error(root, error.what());
+    abandon(root, "internal_error");
+  } catch (const std::bad_alloc&) {
+    abandon(root, "out_of_memory");
+  } catch (const std::runtime_error& error) {
+    root.is_abandoned = true;
+    give_up(error.what());
+  }
+  state().profiles.thaw();
+  const std::chrono::nanoseconds time = cpu_time() - start;
+  is_shared ? void(catalogue()->compile_time += time.count()) : void(state().roots_of(root).cache.compile_time += time);
+  counters().compile_seconds += std::chrono::duration<double>(time).count();
+}
+
+void compile_now(Root& root, bool is_shared) {
+  if (publishing::catch_up(root) || root.is_abandoned) return;
+  if (!root.profile->is_excluded && root.has_forgotten_start()) {
+    publishing::withdraw(root, true);
+    return state().roots_of(root).detach(root);
+  }
+  if (const char* refusal = find_refusal(root)) return abandon(root, refusal);
+  if (!has_room(root, is_shared)) return listener().on_not_compiled(root, "buffer_full");
+  build_and_time(root, is_shared);
 }
 
 }  // namespace
@@ -211,42 +314,15 @@ std::span<const std::string_view> pass_names() {
   return names;
 }
 
-void compile(Root& root) {
+bool compile(Root& root) {
+  const bool is_possible = !state().is_stale && (!root.is_lasting() || vm::shared_cache::is_checked());
+  const bool is_shared = is_possible && root.shared != nullptr && membership::may_publish() &&
+                         !(catalogue()->is_full && is_in_long_request());
+  if (is_shared && !publishing::take_lease()) return false;
   root.is_waiting = false;
-  if (root.is_lasting() && !vm::shared_cache::is_checked()) return;
-  if (root.is_abandoned || state().is_stale) return;
-  if (root.profile->is_excluded) return abandon(root, "excluded");
-  if (root.has_forgotten_start()) return state().roots_of(root).detach(root);
-  if (settings().max_traces >= 0 && counters().traces_compiled >= static_cast<uint64_t>(settings().max_traces))
-    return abandon(root, "max_traces");
-  // A frame this large has a page of the VM stack to itself, which leaves no room for calls.
-  constexpr uint32_t kMostFrameBytes = 128 << 10;
-  // Slots and oplines are numbered in 24 bits.
-  if (std::max(root.profile->code.size, root.profile->code.frame_bytes(0)) >= 1 << 23)
-    return abandon(root, "too_large");
-  if (root.kind != RootKind::Loop && root.profile->code.frame_bytes(0) > kMostFrameBytes)
-    return abandon(root, "too_large");
-  Roots& roots = state().roots_of(root);
-  drop_replaced_code(roots);
-  if (roots.cache.is_full) reclaim(roots);
-  if (roots.cache.is_full) return listener().on_not_compiled(root, "buffer_full");
-
-  const auto start = cpu_time();
-  try {
-    build(root);
-  } catch (const ir::InternalError& error) {
-    ++counters().internal_errors;
-    listener().on_internal_error(root, error.what());
-    abandon(root, "internal_error");
-  } catch (const std::bad_alloc&) {
-    abandon(root, "out_of_memory");
-  } catch (const std::runtime_error& error) {
-    root.is_abandoned = true;
-    give_up(error.what());
-  }
-  const std::chrono::duration<double> time = cpu_time() - start;
-  roots.cache.compile_time += time;
-  counters().compile_seconds += time.count();
+  if (is_possible) compile_now(root, is_shared);
+  if (is_shared) publishing::release_lease();
+  return true;
 }
 
 }  // namespace tj::jit

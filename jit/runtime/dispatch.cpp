@@ -1,6 +1,7 @@
 // The ways from the interpreter into compiled code and back, and a root's way from hot to compiled.
 #include "jit/runtime/keeping.h"
 #include "jit/runtime/policy.h"
+#include "jit/runtime/publishing.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/frames.h"
@@ -23,10 +24,10 @@ const vm::Class* scope_of(const vm::Frame* frame) {
 const void* link(Root& root) {
   Region& region = *root.region;
   if (!std::exchange(region.has_run, true)) ++counters().regions_entered;
-  if (root.cell != nullptr) *root.cell = region.code.start;
+  if (root.cell != nullptr) *root.cell = region.record.start;
   if (root.kind != RootKind::Prologue)
-    vm::link_probe(root.profile->code.opline(root.start), root.scope, region.code.start);
-  return root.linked_code = region.code.start;
+    vm::link_probe(root.profile->code.opline(root.start), root.scope, region.record.start);
+  return root.linked_code = region.record.start;
 }
 
 inline const vm::Opline* enter(Root& root, vm::Frame* frame) {
@@ -43,15 +44,17 @@ Root& root_at(Profile& profile, uint32_t index) { return state().roots(profile.i
 
 // Counts arrivals at a root that has no code. Gives true each time that they add up to its threshold.
 [[gnu::always_inline]] inline bool arrive(Root& root, uint32_t count) {
-  root.arrivals = std::min(root.arrivals, UINT32_MAX / 2) + count;
-  root.arrivals_at_last_look = std::min(root.arrivals_at_last_look, root.arrivals - count);
-  if (root.is_abandoned || root.arrivals - root.arrivals_at_last_look < vm::arrivals_per_event(root.probe_kind()))
-    return false;
-  root.arrivals_at_last_look = root.arrivals;
+  if (root.is_abandoned) return false;
+  const uint32_t before = std::min(root.history().arrivals, UINT32_MAX / 2);
+  const uint32_t arrivals = root.history().arrivals = before + count;
+  root.arrivals_at_last_look = std::min(root.arrivals_at_last_look, before);
+  if (arrivals - root.arrivals_at_last_look < vm::arrivals_per_event(root.probe_kind())) return false;
+  root.arrivals_at_last_look = arrivals;
   return true;
 }
 
 void consider(Root& root) {
+  if (publishing::catch_up(root) || root.is_abandoned) return;
   switch (policy::ripeness(root)) {
     case policy::Ripeness::Due: return schedule(root);
     // A server has its batches anyway, between requests.
@@ -79,32 +82,46 @@ constexpr RecordingHost kHost{run_loop, on_recorded};
 bool is_well_recorded(const Root& root) {
   Profile& profile = *root.profile;
   return profile.site(root.start).count >= policy::passes_to_record(root) || profile.is_excluded ||
-         (root.recorded_oplines >= policy::kMostOplinesOfRoot && profile.is_recorded(root.start)) ||
+         (root.history().recorded_oplines >= policy::kMostOplinesOfRoot && profile.is_recorded(root.start)) ||
          (profile.flow.is_loop_head(root.start) && profile.loop(root.start).is_well_recorded);
 }
 
 // For a root without code. Gives `opline` itself if it has done nothing.
 [[gnu::noinline]] const vm::Opline* warm_up(Root& root, vm::Frame* frame, const vm::Opline* opline, uint32_t arrivals) {
+  if (publishing::catch_up(root) && root.region != nullptr) return enter(root, frame);
   const bool is_due = arrive(root, arrivals) || root.is_being_recorded;
   if (!is_due || state().is_stale || !(root.is_being_recorded || policy::is_worth_recording(root))) return opline;
   // One more recording finds what has no name, and what only an object shows.
-  const bool looks_again = !root.is_being_recorded && root.profile->awaits_names && keeping::resolve_names(root);
+  const bool looks_again =
+      !root.is_being_recorded && root.profile->recording().awaits_names && keeping::resolve_names(root);
   if (looks_again || !is_well_recorded(root)) {
-    if (!std::exchange(root.is_being_recorded, true) && root.recorded_oplines == 0) ++state().kin.of(root).recorded;
+    if (!std::exchange(root.is_being_recorded, true) && root.history().recorded_oplines == 0)
+      ++state().kin.of(root).recorded;
     state().probes.add(root);
+    publishing::note_recording(root, true);
+    if (!may_record()) return opline;
     const uint32_t oplines_before = state().recorded_oplines;
     const vm::Opline* next = record_from(root, frame, opline, policy::kIdleOplinesFromRoot);
     // A frame that has ended may have taken its code with it, and so the root.
     if (next == nullptr || next == vm::layout().halt) return next;
-    root.recorded_oplines += state().recorded_oplines - oplines_before;
+    root.history().recorded_oplines += state().recorded_oplines - oplines_before;
     if (next != opline || vm::current_frame() != frame || !is_well_recorded(root) || root.kind != RootKind::Loop)
       return next;
   }
   root.is_being_recorded = false;
+  publishing::note_recording(root, false);
   if (root.region == nullptr) consider(root);
   if (root.region != nullptr) return is_enabled() ? enter(root, frame) : opline;
   if (!root.is_abandoned) state().probes.remove(root);
   return opline;
+}
+
+WarmProbe& warm_probe_at(const vm::Opline* opline, bool is_lasting) {
+  const auto leave_empty = [](WarmProbe& /*probe*/) { return true; };
+  WarmProbe* shared = is_lasting && catalogue() != nullptr
+                          ? catalogue()->warm_probes.find_or_add({word_of(opline)}, *shared_pool(), leave_empty)
+                          : nullptr;
+  return shared != nullptr ? *shared : process().warm_probes->at(opline, is_lasting);
 }
 
 vm::Resume count_other_scope(Ring& ring, vm::Frame* frame, const vm::Opline* opline) {
@@ -152,9 +169,10 @@ vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKin
   policy::pace_looks();
   if (!vm::has_native_stack_room() || (has_state() && state().is_stale)) return interpret;
   Root* root = has_state() ? state().find_root(opline, scope_of(frame)) : nullptr;
+  if (root == nullptr) root = publishing::find_root(opline, scope_of(frame));
   if (root == nullptr) {
     const bool is_lasting = vm::serves_many_requests() && vm::oplines_outlive_request(function);
-    WarmProbe& probe = process().warm_probes->at(opline, is_lasting);
+    WarmProbe& probe = warm_probe_at(opline, is_lasting);
     if (probe.arrivals == 0) keeping::recall(probe, function, opline);
     if (!policy::is_worth_a_root(kind, probe.arrivals + count, function, is_lasting, probe.kept_worth)) {
       probe.arrivals += count;
@@ -192,7 +210,7 @@ const void* call_uncompiled(void* callee, const void* return_address) {
   }
   // A function is worth more where compiled code calls it.
   if (Root* root = state().find_root(opline, scope_of(frame)))
-    root->nested_calls = std::min(root->nested_calls + kNestedCallsPerSample, UINT32_MAX / 2);
+    root->history().nested_calls = std::min(root->history().nested_calls + kNestedCallsPerSample, UINT32_MAX / 2);
   finish_call(frame, opline);
   review_after_nested_calls(return_address, kNestedCallsPerSample * (price::kNestedCall + price::kCallSaved));
   return nullptr;

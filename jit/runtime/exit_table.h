@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/backend/backend.h"
+#include "jit/config/store.h"
 #include "jit/frames/exit_plan.h"
 #include "vm/layout/handles.h"
 
@@ -14,7 +15,9 @@ namespace tj::jit {
 class ExitTable {
  public:
   struct Exit {
-    Resumption resumption;
+    uint32_t index;  // These three and `profile` are its Resumption.
+    uint32_t next : 24;
+    ExitKind kind : 8;
     uint32_t taken = 0;
     uint16_t last_request;  // It was last taken in this request.
     uint16_t requests;      // It has been taken in this many requests.
@@ -22,15 +25,19 @@ class ExitTable {
     uint16_t step_count;
     uint16_t shared_count;  // more steps, which other exits have too
     uint32_t first_shared;
-    uint32_t recipe = 0;  // from 1, if it has objects to build first
+    uint32_t recipe = 0;   // from 1, if it has objects to build first
+    uint32_t profile = 0;  // among the region's
   };
 
-  // Renumbers the snapshots in `code` to be indexes into this table.
-  ExitTable(const ir::Graph& graph, const ExitPlans& plans, MachineCode& code);
+  // Renumbers the snapshots in `code` to be indexes into this table. It holds pointers only into the store, so a pool
+  // can share it. Throws std::bad_alloc if that is full.
+  ExitTable(const ir::Graph& graph, const ExitPlans& plans, std::span<Profile* const> profiles, MachineCode& code,
+            Store& store);
 
-  Exit& operator[](const ExitPoint& point) { return exits_[point.snapshot]; }
+  const ExitPoint& point_at(uint32_t return_offset) const { return map_.at(return_offset); }
+  Exit& operator[](const ExitPoint& point) const { return exits_[point.snapshot]; }
   // Brings the frames up to date. The releases are only queued. Gives the temporaries that may be suspects.
-  std::vector<const vm::Zval*> replay(const MachineCode& code, const ExitPoint& point, const MachineState& state) const;
+  std::vector<const vm::Zval*> replay(const ExitPoint& point, const MachineState& state) const;
 
  private:
   struct Source {
@@ -58,11 +65,12 @@ class ExitTable {
 
   void rebuild(const Recipe& recipe, std::span<uint64_t> values) const;
 
-  std::vector<Exit> exits_;
-  std::vector<Step> steps_;
-  std::vector<uint64_t> constants_;
-  std::vector<Recipe> recipes_;
-  std::vector<ir::RebuildStep> rebuild_steps_;
+  ExitMap map_;
+  std::span<Exit> exits_;
+  std::span<const Step> steps_;
+  std::span<const uint64_t> constants_;
+  std::span<const Recipe> recipes_;
+  std::span<const ir::RebuildStep> rebuild_steps_;
 };
 
 }  // namespace tj::jit

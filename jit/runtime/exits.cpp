@@ -70,23 +70,24 @@ const vm::Opline* pass_function_start(const Resumption& resumption, const vm::Op
 }
 
 bool has_learned(const Region& region) {
-  return std::ranges::any_of(region.profiles,
-                             [&](const Profile* profile) { return profile->learned_at > region.epoch; });
+  return std::ranges::any_of(
+      region.profiles, [&](const Profile* profile) { return profile->recording().learned_at > region.record.epoch; });
 }
 
 void change(Profile& profile, bool& fact, bool value) {
-  if (std::exchange(fact, value) != value) profile.learned_at = state().profiles.learn();
+  if (std::exchange(fact, value) != value) profile.recording().learned_at = state().profiles.learn();
 }
 
 // The exit stays hot though its recordings have taught nothing, so what it assumed is given up.
 void stop_assuming(const Region& region, const Resumption& resumption) {
   Profile& profile = *resumption.profile;
-  if (resumption.kind == ExitKind::Guard && profile.site(resumption.index).learned_at <= region.epoch) {
-    change(profile, profile.site(resumption.index).has_failed, true);
-  } else if (resumption.kind == ExitKind::LoopHeader && profile.loop(resumption.index).learned_at <= region.epoch) {
-    change(profile, profile.loop(resumption.index).has_failed, true);
+  if (resumption.kind == ExitKind::Guard && profile.site(resumption.index).learned_at <= region.record.epoch) {
+    change(profile, profile.site_to_change(resumption.index).has_failed, true);
+  } else if (resumption.kind == ExitKind::LoopHeader &&
+             profile.loop(resumption.index).learned_at <= region.record.epoch) {
+    change(profile, profile.loop_to_change(resumption.index).has_failed, true);
   } else if (resumption.kind == ExitKind::Hoisted && !has_learned(region)) {
-    change(profile, profile.loop(resumption.index).may_hoist, false);
+    change(profile, profile.loop_to_change(resumption.index).may_hoist, false);
   }
 }
 
@@ -95,11 +96,11 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& 
   Profile& profile = *resumption.profile;
   const uint32_t times_hot = taken - settings().hot_side_exit + 1;
   if (resumption.kind == ExitKind::OddFrame) {
-    change(*region.root->profile, region.root->profile->has_odd_frames, true);
+    change(*region.root->profile, region.root->profile->recording().has_odd_frames, true);
   } else if (resumption.kind == ExitKind::Unbound) {
-    change(profile, profile.site(resumption.index).has_failed, true);
+    change(profile, profile.site_to_change(resumption.index).has_failed, true);
   } else if (resumption.kind == ExitKind::Release || resumption.kind == ExitKind::Discard) {
-    change(profile, profile.site(resumption.index).runs_destructors, true);
+    change(profile, profile.site_to_change(resumption.index).runs_destructors, true);
   } else if (times_hot <= policy::recordings_per_exit() && vm::has_native_stack_room()) {
     const uint32_t epoch = state().profiles.epoch();
     const std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
@@ -109,33 +110,34 @@ const vm::Opline* learn(Region& region, const Resumption& resumption, uint32_t& 
     if (state().profiles.epoch() != epoch && resumption.kind == ExitKind::NewPath) taken = settings().hot_side_exit - 1;
     if (times_hot == policy::recordings_per_exit()) stop_assuming(region, resumption);
   }
-  if (times_hot <= policy::recordings_per_exit() || times_hot % 64 == 0) region.is_out_of_date |= has_learned(region);
+  if (times_hot <= policy::recordings_per_exit() || times_hot % 64 == 0)
+    region.record.is_out_of_date |= has_learned(region);
   return opline;
 }
 
 // A name is unbound once in each request, until the interpreter has loaded its class, unless it has changed.
 bool is_first_in_request(ExitTable::Exit& exit) {
-  const auto request = static_cast<uint16_t>(process().requests);
-  return exit.resumption.kind == ExitKind::Unbound && state().binding_cells.surprises() == state().surprises_at_start &&
+  const auto request = static_cast<uint16_t>(thread().request_number);
+  return exit.kind == ExitKind::Unbound && state().binding_cells.surprises() == state().surprises_at_start &&
          std::exchange(exit.last_request, request) != request;
 }
 
 void learn_late_binding(Region& region, ExitTable::Exit& exit) {
   exit.taken = 0;
   if (++exit.requests < std::min(settings().hot_side_exit, 1000U)) return;
-  Profile& profile = *exit.resumption.profile;
-  change(profile, profile.site(exit.resumption.index).binds_late, true);
-  region.is_out_of_date |= has_learned(region);
+  Profile& profile = *region.profiles[exit.profile];
+  change(profile, profile.site_to_change(exit.index).binds_late, true);
+  region.record.is_out_of_date |= has_learned(region);
 }
 
 void widen_inlining(Region& region) {
   Root& root = *region.root;
-  if (const int64_t more_calls = policy::calls_still_to_repay_inlining(region); more_calls > 0) {
-    *root.missed_inlinings = more_calls;
-    region.calls_for_inlining += more_calls;
+  region.record.calls_for_inlining += region.record.calls_between_hot_exits;
+  if (!policy::has_earned_wider_inlining(region)) {
+    *root.missed_inlinings = region.record.calls_between_hot_exits;
     return;
   }
-  root.is_hot = true;
+  root.history().is_hot = true;
   schedule(root);
 }
 
@@ -144,6 +146,12 @@ void widen_inlining(Region& region) {
 struct StressRandom {
   std::minstd_rand generator{settings().stress_exits};
 };
+
+std::span<Profile* const> profiles_of(Region& region) {
+  for (const Subject* subject : region.record.subjects.subspan(region.is_shared() ? region.profiles.size() : 0))
+    region.profiles.push_back(state().profiles.find(subject->code.opcodes, subject->code.scope));
+  return region.profiles;
+}
 
 void restart_stress_countdown() {
   std::minstd_rand& random = thread().stress_random->generator;
@@ -154,10 +162,11 @@ void restart_stress_countdown() {
 ExitOutcome take_exit(const MachineState* machine) {
   const uint8_t* return_address = return_address_of(*machine);
   Region& region = *state().region_at(return_address);
-  const ExitPoint& point = region.code.exit_at(return_address);
-  const std::vector<const vm::Zval*> unreported = region.exits.replay(region.code, point, *machine);
-  ExitTable::Exit& exit = region.exits[point];
-  const Resumption resumption = exit.resumption;
+  const ExitTable& exits = region.record.exits;
+  const ExitPoint& point = exits.point_at(return_address - region.record.start);
+  const std::vector<const vm::Zval*> unreported = exits.replay(point, *machine);
+  ExitTable::Exit& exit = exits[point];
+  const Resumption resumption{profiles_of(region)[exit.profile], exit.index, exit.next, exit.kind};
   ++counters().exits[static_cast<size_t>(resumption.kind)];
   listener().on_exit(return_address, resumption.kind);
 
@@ -173,23 +182,24 @@ ExitOutcome take_exit(const MachineState* machine) {
   if (is_current && resumption.kind == ExitKind::Hot) {
     widen_inlining(region);
   } else if (is_current && can_teach) {
-    ++region.exits_taken;
+    ++region.record.exits_taken;
     if (is_first_in_request(exit)) {
       learn_late_binding(region, exit);
     } else if (++exit.taken >= settings().hot_side_exit) {
       opline = learn(region, resumption, exit.taken, root_frame, opline);
     }
-    if (region.is_out_of_date && region.root != nullptr && policy::has_earned_recompilation(region)) {
+    if (region.record.is_out_of_date && region.root != nullptr && policy::has_earned_recompilation(region)) {
       // If it has to wait, it competes with roots that have no code, and an exit costs more than their arrivals do.
-      region.root->arrivals = std::min(region.root->arrivals + 4 * region.exits_taken, UINT32_MAX / 2);
-      region.exits_taken /= 2;
+      region.root->history().arrivals =
+          std::min(region.root->history().arrivals + 4 * region.record.exits_taken, UINT32_MAX / 2);
+      region.record.exits_taken /= 2;
       schedule(*region.root);
     }
   }
   if (is_current && region.root != nullptr) review_after_exit(region, resumption.kind);
   opline = pass_function_start(resumption, opline);
   for (; implicit; implicit = vm::implicit_call_below(root_frame)) opline = implicit->finish(opline);
-  return {opline, region.code.frame_bytes};
+  return {opline, region.record.frame_bytes};
 }
 
 }  // namespace tj::jit

@@ -23,7 +23,7 @@ namespace {
 // Less than this is not worth its bytes, unless it corrects an earlier verdict.
 constexpr float kLeastWorthKept = 0.5F;
 constexpr uint32_t kDepthOfCallees = 2;
-// A worker writes after each request whose number is a power of two, and then at this interval.
+// A server writes after each request whose number is a power of two, and then at this interval.
 constexpr uint64_t kLongestWritingInterval = 4096;
 
 bool keeps_profiles() { return !settings().cache_dir->empty(); }
@@ -33,11 +33,11 @@ const Profile* profile_with(uint64_t fingerprint) {
   const auto found = process().keeper->profiles.find(fingerprint);
   if (found == process().keeper->profiles.end()) return nullptr;
   const Profile* profile = state().profiles.find(found->second.first, found->second.second);
-  return profile != nullptr && profile->fingerprint == fingerprint ? profile : nullptr;
+  return profile != nullptr && profile->fingerprint() == fingerprint ? profile : nullptr;
 }
 
 void restore_from_store(Profile& profile) {
-  const KeptEntry* entry = store().find(profile.fingerprint);
+  const KeptEntry* entry = store().find(profile.fingerprint());
   if (entry != nullptr && !entry->recording.empty())
     restore(state().profiles, profile, decode_recording(entry->recording), profile_with);
 }
@@ -52,10 +52,9 @@ uint32_t key_of_verdict(const Root& root) {
 }
 
 void resolve_with_callees(Profile& profile, uint32_t depth) {
-  if (profile.awaits_names) restore_from_store(profile);
-  for (uint32_t index = 0; index < profile.code.size && depth > 0 && profile.has_recorded_call; ++index) {
-    // Restoring may move the list, if the function calls itself.
-    for (const Callee& callee : std::vector(profile.targets(profile.site(index)).callees)) {
+  if (profile.recording().awaits_names) restore_from_store(profile);
+  for (uint32_t index = 0; index < profile.code.size && depth > 0 && profile.recording().has_call; ++index) {
+    for (const Callee& callee : profile.site(index).targets().callees()) {
       Profile* inner = callee.opcodes != nullptr ? state().profiles.find(callee.opcodes, callee.scope) : nullptr;
       if (inner != nullptr && inner != &profile) resolve_with_callees(*inner, depth - 1);
     }
@@ -64,28 +63,36 @@ void resolve_with_callees(Profile& profile, uint32_t depth) {
 
 void note_root(const Root& root) {
   const float worth = policy::worth(root);
-  if (root.profile->fingerprint != 0 && (worth >= kLeastWorthKept || root.kept_worth > 0))
-    store().note(root.profile->fingerprint, key_of_verdict(root), {worth, root.is_hot});
+  if (root.profile->fingerprint() != 0 && (worth >= kLeastWorthKept || root.history().kept_worth > 0))
+    store().note(root.profile->fingerprint(), key_of_verdict(root), {worth, root.history().is_hot});
+}
+
+void note_probe(const WarmProbe& probe) {
+  const float worth = policy::worth_of_arrivals(probe.arrivals);
+  if (probe.fingerprint != 0 && (worth >= kLeastWorthKept || probe.kept_worth > 0))
+    store().note(probe.fingerprint, probe.start, {worth});
 }
 
 void note_profile(Profile& profile) {
-  if (profile.fingerprint == 0 || profile.recorded_oplines == 0) return;
-  if (profile.learned_at > profile.kept_at) {
-    store().note(profile.fingerprint, record_of(profile));
+  if (profile.fingerprint() == 0 || profile.is_excluded || profile.recording().oplines == 0) return;
+  if (profile.recording().learned_at > profile.recording().kept_at) {
+    store().note(profile.fingerprint(), record_of(profile));
   } else {
-    store().note_use(profile.fingerprint);
+    store().note_use(profile.fingerprint());
   }
-  profile.kept_at = profile.learned_at;
+  profile.recording().kept_at = profile.recording().learned_at;
 }
 
 bool is_time_to_write() {
-  const uint64_t request = process().requests + 1;
+  const uint64_t request = thread().request_number;
   return std::has_single_bit(request) || request % kLongestWritingInterval == 0;
 }
 
 }  // namespace
 
 namespace keeping {
+
+uint64_t fingerprint_of(const vm::Function* function) { return keeps_profiles() ? vm::fingerprint_of(function) : 0; }
 
 void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* opline) {
   if (!keeps_profiles()) return;
@@ -95,40 +102,37 @@ void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* op
 }
 
 void recall(Profile& profile, const vm::Function* function) {
-  if (!keeps_profiles() || profile.is_excluded) return;
-  profile.fingerprint = vm::fingerprint_of(function);
-  process().keeper->profiles[profile.fingerprint] = {profile.code.opcodes, profile.code.scope};
+  if (profile.fingerprint() == 0 || profile.is_excluded) return;
+  process().keeper->profiles[profile.fingerprint()] = {profile.code.opcodes, profile.code.scope};
+  if (function == nullptr) return;
   restore_from_store(profile);
-  if (!profile.is_restored) return;
+  if (!profile.recording().is_restored) return;
   ++counters().restored_functions;
   if (!profile.is_lasting && !profile.has_many_caches) profile.steady_cache = vm::steady_cache_of(function);
 }
 
 void recall(Root& root) {
-  if (root.profile->fingerprint == 0) return;
-  const Verdict verdict = kept_verdict(root.profile->fingerprint, key_of_verdict(root));
-  root.kept_worth = verdict.worth;
-  root.is_hot = verdict.is_hot && policy::is_promising(verdict.worth);
+  if (root.profile->fingerprint() == 0) return;
+  const Verdict verdict = kept_verdict(root.profile->fingerprint(), key_of_verdict(root));
+  root.history().kept_worth = verdict.worth;
+  root.history().is_hot = verdict.is_hot && policy::is_promising(verdict.worth);
 }
 
 bool resolve_names(const Root& root) {
-  if (root.profile->is_restored) resolve_with_callees(*root.profile, kDepthOfCallees);
-  return root.profile->awaits_names;
+  if (root.profile->recording().is_restored) resolve_with_callees(*root.profile, kDepthOfCallees);
+  return root.profile->recording().awaits_names;
 }
 
 void note_freed(Profile& profile) {
-  if (profile.fingerprint == 0) return;
+  if (profile.fingerprint() == 0) return;
   state().request_roots.for_each_of(profile, note_root);
   note_profile(profile);
 }
 
 void write_if_due() {
   if (!keeps_profiles() || !is_time_to_write() || (has_state() && state().is_stale)) return;
-  process().warm_probes->for_each([](const WarmProbe& probe) {
-    const float worth = policy::worth_of_arrivals(probe.arrivals);
-    if (probe.fingerprint != 0 && (worth >= kLeastWorthKept || probe.kept_worth > 0))
-      store().note(probe.fingerprint, probe.start, {worth});
-  });
+  process().warm_probes->for_each(note_probe);
+  if (catalogue() != nullptr) catalogue()->warm_probes.for_each(note_probe);
   if (has_state()) {
     state().request_roots.for_each(note_root);
     if (state().lasting_roots) state().lasting_roots->for_each(note_root);

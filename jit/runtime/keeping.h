@@ -8,6 +8,9 @@
 
 namespace tj::jit::keeping {
 
+// It is 0 if no profiles are kept.
+uint64_t fingerprint_of(const vm::Function* function);
+
 // These give a newcomer what earlier processes have left.
 void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* opline);
 void recall(Profile& profile, const vm::Function* function);

@@ -19,6 +19,8 @@ constexpr Nanos kLeastTime = 75'000'000;
 // Lasting code has all later requests in which to pay.
 constexpr float kLeastPatience = 0.25F;
 constexpr float kLeastLastingPatience = 0.2F;
+// A pool outlives its workers, so what it compiles pays sooner or later. The allowance of each request sets the pace.
+constexpr float kPoolPatience = 0.2F;
 // A root with this part of its patience behind it joins the next batch.
 constexpr float kPartForBatch = 0.5F;
 // A root that was worth this much waits only for a small part of the use that it had then, in case this run is shorter.
@@ -111,7 +113,7 @@ enum class Rule : uint8_t { Credit, Counts, Account };
 
 Rule rule_for(const Root& root) {
   if (settings().eager()) return Rule::Credit;
-  if (root.setbacks != 0) return Rule::Account;
+  if (root.history().setbacks != 0) return Rule::Account;
   if (has_credit(root)) return root.is_loop_head && surrounds_recorded_loop(root) ? Rule::Counts : Rule::Credit;
   return has_own_threshold(root.probe_kind()) ? Rule::Counts : Rule::Account;
 }
@@ -121,7 +123,7 @@ uint64_t counted_arrivals_before_recording(const Root& root) {
 }
 
 bool has_arrived(const Root& root, uint64_t arrivals) {
-  return root.arrivals >= std::min<uint64_t>(arrivals, UINT32_MAX / 2);
+  return root.history().arrivals >= std::min<uint64_t>(arrivals, UINT32_MAX / 2);
 }
 
 bool is_worth_compiling_by_counts(Root& root) {
@@ -146,6 +148,7 @@ Nanos balance() {
 Nanos cost_of_starting() { return counters().traces_compiled == 0 ? price::kFirstCompilation : 0; }
 
 float patience(Nanos cost, bool is_lasting) {
+  if (is_lasting && catalogue() != nullptr) return kPoolPatience;
   const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
   const auto time = static_cast<float>(process().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
   const float steps = spare / time / kShareOfStep;
@@ -157,23 +160,24 @@ float kept_patience(float kept_worth) { return std::min(kept_worth * kPartOfKept
 
 float patience(const Root& root, Nanos cost) {
   float result = patience(cost, root.is_lasting());
-  if (is_promising(root.kept_worth))
-    result = std::min(result, root.profile->awaits_names ? kMostKeptPatience : kept_patience(root.kept_worth));
-  const float unpaid = root.savings == nullptr ? state().kin.of(root).unpaid_members() : 0;
+  if (is_promising(root.history().kept_worth))
+    result = std::min(
+        result, root.profile->recording().awaits_names ? kMostKeptPatience : kept_patience(root.history().kept_worth));
+  const float unpaid = root.savings == nullptr && root.shared == nullptr ? state().kin.of(root).unpaid_members() : 0;
   if (unpaid > 1) result = std::max(result, std::min(unpaid, kMostPatienceForKin));
-  return result * std::pow(kPatiencePerSetback, static_cast<float>(root.setbacks));
+  return result * std::pow(kPatiencePerSetback, static_cast<float>(root.history().setbacks));
 }
 
 // How many times what it has missed so far would have repaid its compilation.
 float evidence(const Root& root) {
   // Nothing would start if the first root had to bear all the cost of starting.
-  const Nanos cost = root.appraisal->cost + cost_of_starting() / 4;
+  const Nanos cost = root.appraisal->cost + (root.shared != nullptr ? 0 : cost_of_starting() / 4);
   return static_cast<float>(missed_savings(root)) / static_cast<float>(cost);
 }
 
 // Compiling again has its own evidence, which is reckoned for a full account.
 float patience_to_recompile(const Region& region) {
-  return std::max(patience(*region.root, region.appraisal.cost), 1.0F);
+  return std::max(patience(*region.root, region.record.appraisal.cost), 1.0F);
 }
 
 }  // namespace
@@ -188,7 +192,7 @@ uint32_t threshold(const Root& root) { return threshold(root.probe_kind()); }
 void pace_looks() {
   constexpr uint32_t kSparseLooks = 3 * Settings::kUsualThreshold;
   if (vm::arrivals_per_event(vm::ProbeKind::Entry) == Settings::kUsualThreshold && settings().cache_dir->empty() &&
-      !settings().has_own_hot_loop && !settings().has_own_hot_func && credit() <= 0)
+      !settings().has_own_hot_loop && !settings().has_own_hot_func && credit() <= 0 && catalogue() == nullptr)
     vm::set_thresholds(kSparseLooks, kSparseLooks);
 }
 
@@ -224,8 +228,8 @@ bool is_worth_recording(const Root& root) {
     case Rule::Credit: return has_arrived(root, threshold(root));
     case Rule::Counts: return has_arrived(root, counted_arrivals_before_recording(root));
     default:
-      return root.appraisal ||
-             static_cast<float>(root.arrivals) >= kArrivalsToRecord * patience(root, kUsualCost) * nesting_of(root);
+      return root.appraisal || static_cast<float>(root.history().arrivals) >=
+                                   kArrivalsToRecord * patience(root, kUsualCost) * nesting_of(root);
   }
 }
 
@@ -244,20 +248,21 @@ Ripeness ripeness(Root& root) {
 
 Nanos missed_savings(const Root& root) {
   if (!root.appraisal) return 0;
-  return static_cast<Nanos>(static_cast<float>(root.arrivals) * root.appraisal->saving +
-                            kNestedWeight * static_cast<float>(root.nested_calls * price::kNestedCall));
+  return static_cast<Nanos>(static_cast<float>(root.history().arrivals) * root.appraisal->saving +
+                            kNestedWeight * static_cast<float>(root.history().nested_calls * price::kNestedCall));
 }
 
 float worth(const Root& root) {
-  if (root.is_abandoned || root.setbacks != 0) return 0;
+  if (root.is_abandoned || root.history().setbacks != 0) return 0;
   if (root.region == nullptr) {
     return root.appraisal ? static_cast<float>(missed_savings(root)) / static_cast<float>(root.appraisal->cost)
-                          : worth_of_arrivals(root.arrivals);
+                          : worth_of_arrivals(root.history().arrivals);
   }
   const Nanos saved = root.missed + (root.savings != nullptr ? *root.savings : 0);
-  const float tallied = static_cast<float>(saved) / static_cast<float>(root.region->appraisal.cost);
-  // What these save is in no tally.
-  const bool saves_more = root.kind == RootKind::Prologue || root.region->has_loop_without_tally;
+  const float tallied = static_cast<float>(saved) / static_cast<float>(root.region->record.appraisal.cost);
+  // What these save is in no tally, or in those of other workers.
+  const bool saves_more =
+      root.kind == RootKind::Prologue || root.shared != nullptr || root.region->record.has_loop_without_tally;
   return saves_more && root.region->has_run ? std::max(tallied, 2 * kPromisingWorth) : tallied;
 }
 
@@ -289,7 +294,7 @@ uint32_t recordings_per_exit() { return std::min(settings().hot_side_exit, kMost
 
 // In eager mode, every other region is. So tests meet both kinds.
 bool is_lukewarm(const Root& root, const LoweredRegion& lowered) {
-  if (root.is_hot || (root.kind == RootKind::Loop && lowered.has_loop_without_tally)) return false;
+  if (root.history().is_hot || (root.kind == RootKind::Loop && lowered.has_loop_without_tally)) return false;
   return settings().eager() ? lowered.oplines % 2 != 0 : !is_credit_left(root.probe_kind());
 }
 
@@ -307,22 +312,23 @@ int64_t calls_that_repay_inlining(const LoweredRegion& lowered) {
   return settings().hot_func * factor * oplines;
 }
 
-int64_t calls_still_to_repay_inlining(const Region& region) {
-  if (has_own_threshold(vm::ProbeKind::Entry) || is_credit_left(vm::ProbeKind::Entry)) return 0;
-  const float calls = patience_to_recompile(region) * static_cast<float>(region.calls_that_repay_inlining);
-  return static_cast<float>(region.calls_for_inlining) >= calls ? 0 : region.calls_that_repay_inlining;
+bool has_earned_wider_inlining(const Region& region) {
+  const bool is_patient = !has_own_threshold(vm::ProbeKind::Entry) && !is_credit_left(vm::ProbeKind::Entry);
+  return static_cast<float>(region.record.calls_for_inlining) >=
+         static_cast<float>(region.record.calls_that_repay_inlining) * (is_patient ? patience_to_recompile(region) : 1);
 }
 
 bool has_earned_recompilation(const Region& region) {
-  const uint32_t compilations = region.root->compilations;
-  const uint64_t oplines = region.oplines + kEntryOplines;
+  const uint32_t compilations = region.root->history().compilations;
+  const uint64_t oplines = region.record.oplines + kEntryOplines;
   const uint64_t penalty = compilations > kFreeCompilations ? oplines * (compilations - kFreeCompilations) : 0;
   const uint64_t oplines_per_exit = region.root->is_lasting() ? kLastingOplinesPerHotExit : kOplinesPerHotExit;
   const uint64_t exits = (settings().hot_side_exit - 1) * oplines * (kCompilationsPerIncrease + compilations) /
                          (kCompilationsPerIncrease * oplines_per_exit);
-  if (region.exits_taken < penalty + exits) return false;
+  if (region.record.exits_taken < penalty + exits) return false;
   return has_own_exit_threshold() || is_credit_left(region.root->probe_kind()) ||
-         static_cast<float>(region.exits_taken) >= static_cast<float>(penalty + exits) * patience_to_recompile(region);
+         static_cast<float>(region.record.exits_taken) >=
+             static_cast<float>(penalty + exits) * patience_to_recompile(region);
 }
 
 bool needs_tallies() {

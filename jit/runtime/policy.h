@@ -61,9 +61,8 @@ bool will_pay(const Root& root, const LoweredRegion& lowered);
 
 // How many calls a region has to make before it is compiled again with more of them inlined.
 int64_t calls_that_repay_inlining(const LoweredRegion& lowered);
-// For a region that has made those. It is not above 0 if the account can afford that now.
-int64_t calls_still_to_repay_inlining(const Region& region);
-
+// For a region that has just taken a Hot exit.
+bool has_earned_wider_inlining(const Region& region);
 // Whether its exits, and the interpreting after them, have cost about what compiling it again would.
 bool has_earned_recompilation(const Region& region);
 // Whether any decision depends on what compiled code saves.

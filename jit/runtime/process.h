@@ -13,6 +13,7 @@
 namespace tj::jit {
 
 class Listener;
+class Pool;
 struct Keeper;
 struct State;
 
@@ -20,6 +21,8 @@ struct Process {
   // It is null until the first opline is worth recording. It is never destroyed: exit() may come while compiled code is
   // running.
   State* state = nullptr;
+  Pool* pool = nullptr;  // It is null unless the process is part of a server that can share code.
+  vm::Lazy<std::string> sharing_problem;
   Account account;
   vm::Lazy<WarmProbes> warm_probes;
   vm::Lazy<Keeper> keeper;

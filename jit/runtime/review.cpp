@@ -1,5 +1,6 @@
 // Takes code away again that loses more on its ways out than it saves in between.
 #include "jit/runtime/policy.h"
+#include "jit/runtime/publishing.h"
 #include "jit/runtime/state.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/assumptions.h"
@@ -16,32 +17,34 @@ constexpr uint32_t kCompilationsBeforeFreshStart = 5;
 
 // What a loop without a tally saves is not known.
 bool may_withdraw(const Region& region) {
-  return !region.root->is_abandoned && !region.has_loop_without_tally && policy::reviews_regions();
+  return !region.root->is_abandoned && !region.record.has_loop_without_tally && policy::reviews_regions();
 }
 
 void withdraw(Region& region) {
   Root& root = *region.root;
   ++(*counters().not_compiled)["loses"];
   listener().on_not_compiled(root, "loses");
-  ++root.setbacks;
+  ++root.history().setbacks;
   region.is_losing = true;
+  publishing::withdraw(root, true);
   state().roots_of(root).detach(root);
 }
 
 void start_afresh(Root& root) {
   root.profile->forget_paths(root.range());
-  root.compilations = kCompilationsBeforeFreshStart - 1;
-  const uint32_t arrivals = root.arrivals;
+  root.history().compilations = kCompilationsBeforeFreshStart - 1;
+  const uint32_t arrivals = root.history().arrivals;
+  publishing::withdraw(root, false);
   state().roots_of(root).detach(root);
-  root.arrivals = arrivals;
+  root.history().arrivals = arrivals;
 }
 
 bool is_obsolete(Region& region) {
   const Nanos savings = *region.root->savings;
   const auto in_burst = static_cast<float>(savings - std::exchange(region.savings_at_burst, savings));
-  return region.root->compilations >= kCompilationsBeforeFreshStart && !region.has_loop_without_tally &&
-         savings - region.savings_at_start > region.appraisal.cost &&
-         in_burst < kMostRunsInBurst * region.appraisal.saving;
+  return region.root->history().compilations >= kCompilationsBeforeFreshStart &&
+         !region.record.has_loop_without_tally && savings - region.savings_at_start > region.record.appraisal.cost &&
+         in_burst < kMostRunsInBurst * region.record.appraisal.saving;
 }
 
 }  // namespace
@@ -53,11 +56,11 @@ void review_after_exit(Region& region, ExitKind kind) {
   if (exits % kExitsOfBurst != 0) return;
   if (is_obsolete(region) && kind == ExitKind::NewPath) return start_afresh(root);
   const Nanos lost = exits * price::kExit;
-  if (lost < region.appraisal.cost) return;
+  if (lost < region.record.appraisal.cost) return;
   region.exits_since_review = 0;
   if (*root.savings - std::exchange(region.savings_at_review, *root.savings) >= lost) return;
-  if (!region.has_loop_without_tally) return withdraw(region);
-  root.tallies_tight_loops = true;
+  if (!region.record.has_loop_without_tally) return withdraw(region);
+  root.history().tallies_tight_loops = true;
   schedule(root);
 }
 
@@ -71,7 +74,8 @@ void review_after_nested_calls(const void* return_address, Nanos loss) {
   } else {
     *root->savings -= loss;
     region->most_savings = std::max(region->most_savings, *root->savings);
-    if (region->most_savings - *root->savings > kMostLossPerCost * region->appraisal.cost && may_withdraw(*region))
+    if (region->most_savings - *root->savings > kMostLossPerCost * region->record.appraisal.cost &&
+        may_withdraw(*region))
       withdraw(*region);
   }
   // That makes a loop leave at its next edge.
@@ -87,7 +91,7 @@ void review_ring(Ring& ring, uint32_t arrivals) {
   Nanos savings = 0;
   Root* member = ring.any;
   do {
-    if (member->region != nullptr && !member->region->has_loop_without_tally) compiled.push_back(member);
+    if (member->region != nullptr && !member->region->record.has_loop_without_tally) compiled.push_back(member);
     savings += member->savings != nullptr ? *member->savings : 0;
     member = member->next_scope;
   } while (member != ring.any);

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "jit/runtime/keeping.h"
+#include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 
 namespace tj::jit {
@@ -15,15 +16,69 @@ RootKind kind_at(const Profile& profile, uint32_t start) {
   return starts_body && !profile.code.is_script ? RootKind::Resume : RootKind::Loop;
 }
 
+uint32_t take_warm_arrivals(const vm::Opline* opline) {
+  WarmProbe* shared = catalogue() != nullptr ? catalogue()->warm_probes.find({word_of(opline)}) : nullptr;
+  return shared != nullptr ? std::exchange(shared->arrivals, 0) : process().warm_probes->take(opline);
+}
+
 }  // namespace
+
+// A root that another worker has made needs no look at its bytecode.
+Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, uint32_t argument_count) const {
+  Root root{&profile, RootKind::Prologue, false, start};
+  if (callee != nullptr) root.callee = *callee;
+  root.argument_count = argument_count;
+  const auto describe = [&] {
+    if (callee == nullptr) {
+      root.kind = kind_at(profile, start);
+      root.is_loop_head = profile.flow.is_loop_head(start);
+      root.own_history.arrivals = take_warm_arrivals(profile.code.opline(start));
+    }
+    keeping::recall(root);
+  };
+  const auto fill = [&](SharedRoot& shared) {
+    describe();
+    const uint32_t number = catalogue()->root_count++;
+    new (&shared) SharedRoot{&profile.subject(), root.kind, root.is_loop_head, start, root.callee.function,
+                             argument_count,     number,    root.own_history};
+    return number < Pool::kMostRoots;
+  };
+  if (is_lasting_ && profile.is_shared()) {
+    root.shared =
+        catalogue()->roots.find_or_add({word_of(profile.code.opline(start)), word_of(root.scope),
+                                        word_of(root.callee.function), callee != nullptr ? argument_count + 1 : 0},
+                                       *shared_pool(), fill);
+    // Code that called it through a private cell must not be published.
+    if (root.shared == nullptr) catalogue()->is_full = true;
+  }
+  if (root.shared == nullptr) {
+    describe();
+    return root;
+  }
+  root.kind = root.shared->kind;
+  root.is_loop_head = root.shared->is_loop_head;
+  RootCells& cells = shared_pool()->cells_of(root.shared->number);
+  cells.target.code = state().routines.uncompiled;
+  root.cell = &cells.target.code;
+  root.savings = policy::needs_tallies() ? &cells.savings : nullptr;
+  root.missed_inlinings = &cells.missed_inlinings;
+  return root;
+}
 
 Root& Roots::at(Profile& profile, uint32_t start) {
   const vm::Opline* opline = profile.code.opline(start);
   if (Root* known = find(opline, profile.code.scope)) return *known;
-  Root& root =
-      roots_.try_emplace({opline, profile.code.scope}, Root{&profile, kind_at(profile, start), start}).first->second;
-  root.arrivals = process().warm_probes->take(opline);
-  keeping::recall(root);
+  return roots_.try_emplace({opline, profile.code.scope}, make_root(profile, start, nullptr, 0)).first->second;
+}
+
+Root& Roots::prologue(Profile& profile, const Callee& callee, uint32_t argument_count) {
+  const PrologueKey key{callee.opcodes, callee.scope, callee.function, argument_count};
+  if (const auto known = prologues_.find(key); known != prologues_.end()) return known->second;
+  Root& root = prologues_.try_emplace(key, make_root(profile, 0, &callee, argument_count)).first->second;
+  static_assert(offsetof(CallTarget, code) == 0);
+  auto* target = root.shared != nullptr ? reinterpret_cast<CallTarget*>(root.cell) : cache.make<CallTarget>();
+  if (target != nullptr) *target = {state().routines.uncompiled, callee.function, callee.scope, &root};
+  root.cell = reinterpret_cast<const void**>(target);
   return root;
 }
 
@@ -35,24 +90,43 @@ const void* const* Roots::body_cell(Profile& profile) {
 }
 
 const CallTarget* Roots::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
-  const auto [found, is_new] = prologues_.try_emplace({callee.opcodes, callee.scope, callee.function, argument_count},
-                                                      Root{&profile, RootKind::Prologue, 0});
-  Root& root = found->second;
-  static_assert(offsetof(CallTarget, code) == 0);
-  if (is_new) {
-    root.cell = reinterpret_cast<const void**>(
-        cache.make<CallTarget>(state().routines.uncompiled, callee.function, callee.scope, &root));
-    root.callee = callee;
-    root.argument_count = argument_count;
-    keeping::recall(root);
-  }
-  return reinterpret_cast<const CallTarget*>(root.cell);
+  return reinterpret_cast<const CallTarget*>(prologue(profile, callee, argument_count).cell);
 }
 
 const void* const* Roots::identity_cell(Profile& profile) {
   const void**& cell = identities_[&profile];
   if (cell == nullptr) cell = cache.make<const void*>(profile.code.opcodes);
   return cell;
+}
+
+void Roots::retire(Region& region) {
+  if (!region.is_shared()) return cache.retire(region);
+  region.root = nullptr;
+  has_retired_adopted_ = true;
+}
+
+void Roots::install(Root& root, Region&& region) {
+  if (root.region != nullptr) retire(*root.region);
+  region.savings_at_start = region.savings_at_review = region.most_savings = region.savings_at_burst =
+      root.savings != nullptr ? *root.savings : 0;
+  if (root.missed_inlinings != nullptr) *root.missed_inlinings = region.record.calls_between_hot_exits;
+  if (region.is_shared()) {
+    const auto [entry, is_new] = adopted_.try_emplace(region.record.start, std::move(region));
+    root.region = &entry->second;
+    root.region->root = &root;
+    adopted_bytes_ += is_new ? root.region->record.size : 0;
+  } else {
+    root.region = &cache.add(std::move(region));
+  }
+  root.is_waiting = root.is_being_recorded = false;
+  counters().code_bytes = std::max(counters().code_bytes, state().code_bytes());
+  unlink(root);
+  state().probes.add(root);
+}
+
+Region* Roots::region_at(const void* address) {
+  Region* region = cache.region_at(address);
+  return region != nullptr ? region : jit::region_at(adopted_, address);
 }
 
 void Roots::unlink(Root& root) {
@@ -77,8 +151,10 @@ void Roots::detach(Root& root) {
   if (std::exchange(root.is_in_next_batch, false)) std::erase(next_batch_, &root);
   unlink(root);
   state().probes.remove(root);
-  if (root.region != nullptr) cache.retire(*std::exchange(root.region, nullptr));
-  root.arrivals = root.arrivals_at_last_look = root.nested_calls = root.recorded_oplines = root.dilution = 0;
+  if (root.region != nullptr) retire(*std::exchange(root.region, nullptr));
+  root.own_history.start_counting();
+  root.published = nullptr;
+  root.arrivals_at_last_look = root.dilution = 0;
   root.appraisal.reset();
 }
 
@@ -95,7 +171,7 @@ bool Roots::remove(std::unique_ptr<Profile> freed) {
   const vm::Code& code = freed->code;
   bool was_used = false;
   const auto orphan = [&](Root& root) {
-    was_used |= root.compilations != 0 || root.kind == RootKind::Prologue;
+    was_used |= root.history().compilations != 0 || root.kind == RootKind::Prologue;
     counters().invalidations += root.region != nullptr ? 1 : 0;
     detach(root);
   };
@@ -128,8 +204,17 @@ void Roots::drop_retired() {
   freed_profiles_kept_ = freed_profiles_.size();
 }
 
+void Roots::drop_retired_of_pool() {
+  if (!std::exchange(has_retired_adopted_, false)) return;
+  std::erase_if(adopted_, [this](const auto& entry) {
+    adopted_bytes_ -= entry.second.root == nullptr ? entry.second.record.size : 0;
+    return entry.second.root == nullptr;
+  });
+}
+
 void Roots::clear() {
   detach_all();
+  drop_retired_of_pool();
   ledger.close(process().account);
   for (const auto& [key, root] : roots_) recent_.forget(key.first, key.second);
   roots_.clear();

@@ -10,9 +10,10 @@ namespace tj::jit {
 
 class Roots {
  public:
-  explicit Roots(size_t buffer_bytes) : cache(buffer_bytes) {}
+  Roots(size_t buffer_bytes, bool is_lasting) : cache(buffer_bytes), is_lasting_(is_lasting) {}
 
   Root& at(Profile& profile, uint32_t start);
+  Root& prologue(Profile& profile, const Callee& callee, uint32_t argument_count);
   Root* find(const vm::Opline* opline, const vm::Class* scope) {
     return recent_.find(opline, scope, [&]() -> Root* {
       const auto found = roots_.find({opline, scope});
@@ -23,6 +24,14 @@ class Roots {
   const void* const* body_cell(Profile& profile);
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
   const void* const* identity_cell(Profile& profile);
+
+  // Makes it the root's code, in the place of any other.
+  void install(Root& root, Region&& region);
+  // Null if the address is in none.
+  Region* region_at(const void* address);
+  size_t region_count() { return cache.regions().size() + adopted_.size(); }
+  size_t code_bytes() const { return cache.code_bytes() + adopted_bytes_; }
+  bool has_adopted() const { return !adopted_.empty(); }
 
   // Takes a root's code from it, and has its opline counted again. Whatever is running goes on.
   void detach(Root& root);
@@ -50,7 +59,8 @@ class Roots {
   bool remove(std::unique_ptr<Profile> freed);
   // Drops the retired regions that are not marked as running, and the recordings that only they named.
   void drop_retired();
-  // No region may be running.
+  // For these two, no region may be running.
+  void drop_retired_of_pool();
   void clear();
 
   CodeCache cache;
@@ -59,6 +69,13 @@ class Roots {
  private:
   using PrologueKey = std::tuple<const vm::Opline*, const vm::Class*, const vm::Function*, uint32_t>;
 
+  Root make_root(Profile& profile, uint32_t start, const Callee* callee, uint32_t argument_count) const;
+  void retire(Region& region);
+
+  bool is_lasting_;
+  Regions adopted_;  // Their code is a pool's.
+  size_t adopted_bytes_ = 0;
+  bool has_retired_adopted_ = false;
   std::map<Profiles::Key, Root> roots_;  // by the opline that they start at, and scope
   RecentLookups<Root> recent_;
   std::map<PrologueKey, Root> prologues_;

@@ -5,6 +5,7 @@
 
 #include "ir/core/arena.h"
 #include "jit/runtime/keeping.h"
+#include "jit/runtime/membership.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
 #include "vm/abi/stacks.h"
@@ -45,13 +46,60 @@ void on_shared_code_flushed() {
 void on_precaution() {
   if (!has_state()) return;
   if (vm::precautions().exposes_variables) state().profiles.expose_variables();
-  ++state().data.generation;
+  state().data.generation = vm::precautions().bits();
   counters().invalidations += state().request_roots.detach_all();
   if (state().lasting_roots) counters().invalidations += state().lasting_roots->detach_all();
 }
 
-void drop_lasting_code() {
-  counters().invalidations += state().lasting_roots->detach_all();
+void drop_request_code() {
+  vm::forget_releases();
+  state().profiles.thaw();
+  state().request_roots.clear();
+  state().lasting_roots->drop_retired();
+  state().lasting_roots->drop_retired_of_pool();
+  state().class_cache.end_request();
+  state().binding_cells.end_request();
+  state().profiles.clear(false);
+}
+
+// After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
+bool is_time_to_start_afresh() {
+  return catalogue() == nullptr && state().binding_cells.surprises() != state().surprises_at_start &&
+         state().flush_pace.allows(process().requests);
+}
+
+}  // namespace
+
+State::State(size_t buffer_bytes, bool serves_requests)
+    : request_roots(buffer_bytes, false),
+      data(process().pool != nullptr ? *reinterpret_cast<SharedData*>(process().pool->common.data().data())
+                                     : *request_roots.cache.make<SharedData>()),
+      routines(emit_routines(process().pool != nullptr ? process().pool->common : request_roots.cache.buffer(),
+                             {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
+      profiles(serves_requests, {keeping::fingerprint_of, keeping::recall}),
+      probes(at_probe),
+      class_cache(data.class_cache, data.displaced_answers),
+      binding_cells(data.binding_cells) {
+  request_roots.cache.keep_contents();
+  data.generation = vm::precautions().bits();
+  profiles.share(shared_pool());
+  listener().on_routines(routines);
+  vm::tj_entries = {routines.enter, find_callee};
+  if (serves_requests) lasting_roots.emplace(buffer_bytes, true);
+}
+
+Region* State::region_at(const void* address) {
+  Region* region = request_roots.cache.region_at(address);
+  return region != nullptr || !lasting_roots ? region : lasting_roots->region_at(address);
+}
+
+const CallTarget* State::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
+  const bool is_lasting = profile.is_lasting && (callee.function == nullptr || vm::outlives_request(callee.function));
+  return roots(is_lasting).call_target(profile, callee, argument_count);
+}
+
+void drop_lasting_code(uint64_t& counter) {
+  counter += state().lasting_roots->detach_all();
   state().waiting.clear();
   state().lasting_roots->clear();
   state().class_cache.clear(true);
@@ -59,44 +107,6 @@ void drop_lasting_code() {
   state().profiles.clear(true);
   state().surprises_at_start = state().binding_cells.surprises();
   state().is_stale = false;
-}
-
-// After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
-bool is_time_to_start_afresh() {
-  auto& [last_request, interval] = state().flush_pace;
-  const uint64_t requests_since = process().requests - last_request;
-  if (state().binding_cells.surprises() == state().surprises_at_start || requests_since < interval) return false;
-  interval =
-      requests_since < 2 * interval ? std::min(4 * interval, FlushPace::kMostRequests) : FlushPace::kLeastRequests;
-  last_request = process().requests;
-  return true;
-}
-
-}  // namespace
-
-State::State(size_t buffer_bytes, bool serves_requests)
-    : request_roots(buffer_bytes),
-      data(*request_roots.cache.make<SharedData>()),
-      routines(emit_routines(request_roots.cache.buffer(),
-                             {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
-      profiles(serves_requests, keeping::recall),
-      probes(at_probe),
-      class_cache(data.class_cache, data.displaced_answers),
-      binding_cells(data.binding_cells) {
-  request_roots.cache.keep_contents();
-  listener().on_routines(routines);
-  vm::tj_entries = {routines.enter, find_callee};
-  if (serves_requests) lasting_roots.emplace(buffer_bytes);
-}
-
-Region* State::region_at(const void* address) {
-  Region* region = request_roots.cache.region_at(address);
-  return region != nullptr || !lasting_roots ? region : lasting_roots->cache.region_at(address);
-}
-
-const CallTarget* State::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
-  const Root like{.profile = &profile, .kind = RootKind::Prologue, .start = 0, .callee = callee};
-  return roots_of(like).call_target(profile, callee, argument_count);
 }
 
 bool make_state() {
@@ -110,13 +120,13 @@ bool make_state() {
 
 void give_up(const std::string& reason) { process().give_up(reason); }
 
-const void* resolve_binding(const void** cell) { return state().binding_cells.resolve(cell); }
+const void* resolve_binding(const BindingCell* binding) { return state().binding_cells.resolve(*binding); }
 
 void set_listener(Listener& listener) { process().listener = &listener; }
 
 void start_process(void (*give_up)(const std::string& reason)) {
   process().give_up = give_up;
-  vm::set_hook_events({on_hot_probe, on_code_freed, on_shared_code_flushed});
+  vm::set_hook_events({on_hot_probe, on_code_freed, on_shared_code_flushed, membership::on_checked});
   vm::watch_fiber_stacks();
   vm::watch_assumptions(on_precaution);
 }
@@ -132,11 +142,14 @@ std::optional<std::string> load_libraries() {
 
 void start_request() {
   if (vm::serves_many_requests()) thread().request_start = cpu_time();
+  thread().request_number = process().requests + 1;
   vm::start_main_stack();
   listener().on_request_start();
 }
 
 void keep_lessons() {
+  // A fatal error may have cut a compilation short.
+  if (has_state()) state().profiles.thaw();
   process().largest_program = std::max(process().largest_program, vm::program_size());
   keeping::write_if_due();
 }
@@ -146,18 +159,14 @@ void end_request() {
   if (!vm::serves_many_requests()) return;
   process().warm_probes->clear(false);
   policy::settle_request(cpu_time() - thread().request_start);
-  if (!has_state()) return;
-  vm::forget_releases();
-  state().request_roots.clear();
-  state().lasting_roots->drop_retired();
-  state().class_cache.end_request();
-  state().binding_cells.end_request();
-  state().profiles.clear(false);
-  if (state().is_stale || is_time_to_start_afresh()) drop_lasting_code();
+  if (has_state()) drop_request_code();
+  membership::end_request();
+  if (has_state() && (state().is_stale || is_time_to_start_afresh())) drop_lasting_code(counters().invalidations);
 }
 
 void use_idle_time() {
   if (has_state() && state().lasting_roots) compile_waiting_roots();
+  membership::report_work();
   ++process().requests;
 }
 

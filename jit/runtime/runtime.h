@@ -23,6 +23,10 @@ void set_listener(Listener& listener);
 void start_process(void (*give_up)(const std::string& reason));
 // Loads the compiler's libraries now if they may be out of reach at the first compilation. Gives why that failed.
 std::optional<std::string> load_libraries();
+// Both are for the process that forks a server's workers: after every extension has started, and at its end.
+void prepare_sharing();
+void stop_sharing();
+
 void start_request();
 // Before a request ends, while its classes still exist. All its PHP code must have run.
 void keep_lessons();
@@ -45,5 +49,22 @@ struct Statistics {
   std::vector<std::pair<std::string_view, std::vector<std::pair<std::string, uint64_t>>>> groups;
 };
 Statistics statistics();
+
+// Of the workers that share code with this one, since the server began. A process that shares none is a pool of one.
+struct PoolStatistics {
+  std::optional<std::string> problem;  // why it shares none
+  uint64_t workers = 1;
+  uint64_t requests = 0;
+  uint64_t generations = 0;
+  uint64_t regions = 0;
+  uint64_t compilations = 0;
+  uint64_t code_bytes = 0;
+  uint64_t memory_bytes = 0;  // of shared code and tables
+  uint64_t queue = 0;
+  uint64_t exits = 0;
+  uint64_t errors = 0;
+  double compile_seconds = 0;
+};
+PoolStatistics pool_statistics();
 
 }  // namespace tj::jit

@@ -12,17 +12,24 @@ using namespace std::chrono_literals;
 // A request may spend this part of its time so far on compiling, and a little more.
 constexpr int kRequestShare = 16;
 constexpr auto kLeastAllowance = 1ms;
-// Code is thrown away only after running for this many times as long as it took to compile.
-constexpr int kRunToCompileTime = 20;
+// It may spend about as much again on recording, which takes this long for an opline where the caches are cold.
+constexpr auto kRecordedOplineTime = 300ns;
+constexpr uint32_t kRefusalsPerLook = 64;
 
 std::chrono::duration<double> compile_time() { return std::chrono::duration<double>(counters().compile_seconds); }
 
-bool is_allowance_left() {
+Allowance& allowance() {
   Allowance& allowance = thread().allowance;
-  if (allowance.request != process().requests) allowance = {process().requests, compile_time()};
-  const auto allowed = kLeastAllowance + (cpu_time() - thread().request_start) / kRequestShare;
-  return compile_time() - allowance.compile_time_at_start < allowed;
+  if (allowance.request != process().requests)
+    allowance = {process().requests, compile_time(), state().recorded_oplines};
+  return allowance;
 }
+
+std::chrono::nanoseconds allowed_time() {
+  return kLeastAllowance + (cpu_time() - thread().request_start) / kRequestShare;
+}
+
+bool is_allowance_left() { return compile_time() - allowance().compile_time_at_start < allowed_time(); }
 
 void compile_with_batch(Root& root) {
   compile(root);
@@ -50,6 +57,16 @@ Marking mark_running_regions(CodeCache& cache) {
 
 }  // namespace
 
+// In a large site, all that runs once in a request reaches its threshold at the same time.
+bool may_record() {
+  if (!state().lasting_roots || settings().eager()) return true;
+  Allowance& left = allowance();
+  const uint32_t recorded = state().recorded_oplines - left.recorded_at_start;
+  if (recorded >= left.oplines_to_record && left.refusals++ % kRefusalsPerLook == 0)
+    left.oplines_to_record = std::min<int64_t>(allowed_time() / kRecordedOplineTime, UINT32_MAX);
+  return recorded < left.oplines_to_record;
+}
+
 void schedule(Root& root) {
   if (!state().lasting_roots || settings().eager()) return compile_with_batch(root);
   // A root that gets hot a second time while it waits is worth having in this request.
@@ -64,14 +81,18 @@ void schedule(Root& root) {
 
 void compile_waiting_roots() {
   std::vector<Root*>& waiting = state().waiting;
+  std::erase_if(waiting, [](const Root* root) { return !root->is_waiting; });
   if (waiting.empty() || !is_enabled() || !vm::shared_cache::is_checked()) return;
   vm::send_reply();
-  // Those that have been hottest meanwhile come first.
-  std::ranges::sort(waiting, {}, &Root::arrivals);
+  // Those that have been hottest meanwhile come first. Other workers change the counts, so they are read once.
+  std::vector<std::pair<uint32_t, Root*>> ranked;
+  for (Root* root : waiting) ranked.emplace_back(root->history().arrivals, root);
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+  std::ranges::transform(ranked, waiting.begin(), [](const auto& entry) { return entry.second; });
   while (!waiting.empty() && is_allowance_left()) {
     Root& root = *waiting.back();
+    if (root.is_waiting && !compile(root)) break;
     waiting.pop_back();
-    if (root.is_waiting) compile(root);
   }
   if (waiting.empty()) ir::Arena::trim();
 }
@@ -88,9 +109,10 @@ void reclaim(Roots& roots) {
 
   // What is still hot will be compiled again, from the recordings that it has.
   roots.for_each([&](Root& root) {
+    if (root.region != nullptr && root.region->is_shared()) return;
     counters().evictions += root.region != nullptr ? 1 : 0;
     if (root.region != nullptr) roots.detach(root);
-    root.compilations = std::min(root.compilations, 1U);
+    root.history().compilations = std::min(root.history().compilations, 1U);
   });
   if (mark_running_regions(roots.cache).is_whole) roots.cache.sweep();
 }

@@ -8,6 +8,7 @@
 #include "jit/runtime/binding_cells.h"
 #include "jit/runtime/class_cache.h"
 #include "jit/runtime/events.h"
+#include "jit/runtime/pool.h"
 #include "jit/runtime/probed_roots.h"
 #include "jit/runtime/process.h"
 #include "jit/runtime/roots.h"
@@ -27,15 +28,6 @@ struct SharedData {
   ClassCache::Entries displaced_answers;
 };
 
-// Names that keep changing their meaning, as when one pool serves two applications, must not keep emptying the cache.
-struct FlushPace {
-  static constexpr uint64_t kLeastRequests = 50;
-  static constexpr uint64_t kMostRequests = 20'000;
-
-  uint64_t last_request = 0;           // The lasting code was last dropped for that reason after this request.
-  uint64_t interval = kLeastRequests;  // So many requests must pass before it is dropped again.
-};
-
 // Made when the first opline is worth recording.
 //
 // In a server, code in opcache's shared memory is *lasting*: its recordings, roots and regions outlive the request.
@@ -46,9 +38,7 @@ struct State {
 
   Roots& roots(bool is_lasting) { return is_lasting ? *lasting_roots : request_roots; }
   Roots& roots_of(const Root& root) { return roots(root.is_lasting()); }
-  size_t code_bytes() const {
-    return request_roots.cache.code_bytes() + (lasting_roots ? lasting_roots->cache.code_bytes() : 0);
-  }
+  size_t code_bytes() const { return request_roots.code_bytes() + (lasting_roots ? lasting_roots->code_bytes() : 0); }
   Region* region_at(const void* address);
   Root* find_root(const vm::Opline* opline, const vm::Class* scope) {
     Root* root = lasting_roots ? lasting_roots->find(opline, scope) : nullptr;
@@ -84,10 +74,18 @@ bool make_state();
 // Turns the JIT off for good.
 void give_up(const std::string& reason);
 
-// compile.cpp. Gives the root a new region, or abandons it, or finds the buffer full.
-void compile(Root& root);
+// No region may be running. `counter` gets the number of those that there were.
+void drop_lasting_code(uint64_t& counter);
+
+// compile.cpp. Gives the root a new region, or abandons it, or finds the buffer full. Gives false if it has to wait for
+// another worker that is compiling.
+bool compile(Root& root);
 
 // schedule.cpp
+// Code is thrown away only after running for this many times as long as it took to compile.
+inline constexpr int kRunToCompileTime = 20;
+// Whether a server's request may record more.
+bool may_record();
 // Compiles the root now, or later if that would hold a reply up.
 void schedule(Root& root);
 void compile_waiting_roots();
@@ -116,6 +114,7 @@ inline constexpr uint32_t kNestedCallsPerSample = 127;
 void review_after_nested_calls(const void* return_address, Nanos loss);
 
 // exits.cpp
+std::span<Profile* const> profiles_of(Region& region);
 ExitOutcome take_exit(const MachineState* machine);
 void restart_stress_countdown();
 

@@ -1,20 +1,54 @@
-#include <numeric>
-
+#include "jit/runtime/membership.h"
 #include "jit/runtime/state.h"
 
 namespace tj::jit {
 
+namespace {
+
+size_t lasting_regions() { return has_state() && state().lasting_roots ? state().lasting_roots->region_count() : 0; }
+
+}  // namespace
+
+PoolStatistics pool_statistics() {
+  if (catalogue() == nullptr) {
+    const std::string& problem = *process().sharing_problem;
+    return {.problem = problem.empty() ? "the worker is between two generations of code" : problem,
+            .requests = process().requests + 1,
+            .regions = lasting_regions(),
+            .compilations = counters().traces_compiled,
+            .code_bytes = has_state() ? state().code_bytes() : 0,
+            .queue = has_state() ? state().waiting.size() : 0,
+            .exits = counters().exits_taken(),
+            .errors = counters().internal_errors,
+            .compile_seconds = counters().compile_seconds};
+  }
+  membership::report_work();
+  const Party& party = *shared_pool()->party;
+  const Roster::Census census = shared_pool()->roster.census(party);
+  return {.problem = std::nullopt,
+          .workers = census.workers,
+          .requests = party.requests,
+          .generations = party.generations,
+          .regions = catalogue()->region_count,
+          .compilations = party.compilations,
+          .code_bytes = catalogue()->code_bytes,
+          .memory_bytes = sizeof(Catalogue) + catalogue()->backed_bytes + catalogue()->code_bytes,
+          .queue = census.queue,
+          .exits = party.exits,
+          .errors = party.errors,
+          .compile_seconds = static_cast<double>(party.compile_nanoseconds) / 1e9};
+}
+
 Statistics statistics() {
   Counters& all = counters();
-  const size_t lasting = has_state() && state().lasting_roots ? state().lasting_roots->cache.regions().size() : 0;
   Statistics result{.counters = {{"traces_compiled", all.traces_compiled},
                                  {"regions_entered", all.regions_entered},
-                                 {"exits_taken", std::accumulate(all.exits.begin(), all.exits.end(), uint64_t{0})},
+                                 {"exits_taken", all.exits_taken()},
                                  {"code_bytes", all.code_bytes},
                                  {"internal_errors", all.internal_errors},
                                  {"invalidations", all.invalidations},
                                  {"evictions", all.evictions},
-                                 {"lasting_regions", lasting},
+                                 {"lasting_regions", lasting_regions()},
                                  {"restored_functions", all.restored_functions}},
                     .compile_seconds = all.compile_seconds,
                     .groups = {{"not_compiled", {all.not_compiled->begin(), all.not_compiled->end()}}, {"exits", {}}}};

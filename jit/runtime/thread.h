@@ -22,6 +22,9 @@ inline std::chrono::nanoseconds cpu_time() {
 struct Allowance {
   std::optional<uint64_t> request;  // This is the number of the last request that asked.
   std::chrono::duration<double> compile_time_at_start{};
+  uint32_t recorded_at_start = 0;
+  uint32_t oplines_to_record = 0;  // as of the last look at the clock
+  uint32_t refusals = 0;
 };
 
 struct StressRandom;
@@ -29,6 +32,7 @@ struct StressRandom;
 struct Thread {
   bool is_enabled = false;
   std::chrono::nanoseconds request_start{};  // in a server
+  uint64_t request_number = 0;               // In a pool it counts the requests of all workers.
   Allowance allowance;
   // This many words were on the stacks at the last search for running regions, which tells what the next will cost.
   size_t last_stack_words = 0;

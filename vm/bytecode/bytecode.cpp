@@ -170,7 +170,7 @@ bool Instr::may_write_data() const { return opcode == Opcode::AssignObjRef || op
 
 TypeSet cast_types(const Instr& cast) { return cast.extended == _IS_BOOL ? kBool : 1U << cast.extended; }
 
-Code::Code(const Function* function)
+Code::Code(const Function* function, void* storage)
     : opcodes(function->op_array.opcodes),
       scope(function->op_array.scope),
       size(function->op_array.last),
@@ -184,8 +184,8 @@ Code::Code(const Function* function)
       is_variadic((function->op_array.fn_flags & ZEND_ACC_VARIADIC) != 0),
       returns_reference((function->op_array.fn_flags & ZEND_ACC_RETURN_REFERENCE) != 0),
       can_be_freed((is_closure || is_script) && function->op_array.refcount != nullptr),
-      is_lasting(oplines_outlive_request(function) && (scope == nullptr || outlives_request(scope))),
-      copy_(std::make_unique<zend_op_array>(function->op_array)),
+      is_lasting(lasts(function)),
+      copy_(storage_bytes(function) != 0 ? new (storage) zend_op_array(function->op_array) : &function->op_array),
       name_(is_script    ? "{main}"
             : is_closure ? "{closure}"
                          : view(function->op_array.function_name)) {
@@ -193,7 +193,15 @@ Code::Code(const Function* function)
   has_exposed_variables = is_script || precautions().exposes_variables || uses_variables_by_name();
 }
 
-Code::~Code() = default;
+bool Code::lasts(const Function* function) {
+  return oplines_outlive_request(function) && (scope_of(function) == nullptr || outlives_request(scope_of(function)));
+}
+
+size_t Code::storage_bytes(const Function* function) {
+  // A closure's copy of a function may have kept its flags.
+  const bool is_copy = (function->common.fn_flags & ZEND_ACC_CLOSURE) != 0;
+  return outlives_request(function) && !is_copy ? 0 : sizeof(zend_op_array);
+}
 
 bool Code::uses_variables_by_name() const {
   for (uint32_t number = 0; number < variable_count; ++number) {
@@ -260,8 +268,8 @@ std::vector<TryRange> Code::try_ranges() const {
 const char* Code::variable_name(uint32_t number) const { return ZSTR_VAL(copy_->vars[number]); }
 
 std::string Code::name() const {
-  if (scope == nullptr || is_closure || is_script) return name_;
-  return ZSTR_VAL(scope->name) + ("::" + name_);  // an anonymous class's name ends at its NUL
+  if (scope == nullptr || is_closure || is_script) return std::string(name_);
+  return std::string(ZSTR_VAL(scope->name)).append("::").append(name_);  // an anonymous class's name ends at its NUL
 }
 
 std::string_view Code::file() const { return view(copy_->filename); }
@@ -286,7 +294,7 @@ const void* Code::hooked_property() const {
 }
 
 uint32_t Code::frame_bytes(uint32_t argument_count) const {
-  return zend_vm_calc_used_stack(argument_count, reinterpret_cast<zend_function*>(copy_.get()));
+  return zend_vm_calc_used_stack(argument_count, reinterpret_cast<Function*>(const_cast<zend_op_array*>(copy_)));
 }
 
 uint32_t opline_count(const Function* function) { return function->op_array.last; }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -120,10 +119,12 @@ struct TypeRule {
 // It holds for as long as the oplines live.
 class Code {
  public:
-  explicit Code(const Function* function);
-  ~Code();
-  Code(const Code&) = delete;
-  Code& operator=(const Code&) = delete;
+  // A function may go before its oplines do. So it is copied to `storage`, which has to outlive every copy of this.
+  Code(const Function* function, void* storage);
+  // Whether the oplines and the scope outlive the request.
+  static bool lasts(const Function* function);
+  // It is 0 for a function that itself outlives the request.
+  static size_t storage_bytes(const Function* function);
 
   Instr decode(uint32_t index) const;
   // Whether the opline itself has a target. This is much cheaper than decoding it.
@@ -160,15 +161,15 @@ class Code {
   bool is_variadic;
   bool returns_reference;
   bool can_be_freed;  // in mid-request, after which its address may mean other code
-  bool is_lasting;    // the oplines and the scope outlive the request
+  bool is_lasting;
   // Other code may read or write its CVs by name, during any call.
   bool has_exposed_variables;
 
  private:
   bool uses_variables_by_name() const;
 
-  std::unique_ptr<_zend_op_array> copy_;
-  std::string name_;
+  const _zend_op_array* copy_;
+  std::string_view name_;
 };
 
 uint32_t opline_count(const Function* function);

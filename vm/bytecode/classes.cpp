@@ -21,11 +21,26 @@ const Class* builtin_ancestor(const Class* type) {
   return type;
 }
 
+// Gives null if there is none, or no room for one.
+Learnt::Handlers* entry_of(const Class* builtin, bool adds) {
+  auto& table = process().learnt().handlers_of_builtins;
+  const size_t first = reinterpret_cast<uintptr_t>(builtin) / sizeof(Class);
+  for (size_t step = 0; step < table.size() && builtin != nullptr; ++step) {
+    Learnt::Handlers& entry = table[(first + step) % table.size()];
+    const Class* owner = entry.builtin;
+    if (owner == nullptr && !adds) return nullptr;
+    if (owner == nullptr && entry.builtin.compare_exchange_strong(owner, builtin)) return &entry;
+    if (owner == builtin) return &entry;
+  }
+  return nullptr;
+}
+
 // An enum's differ only in how it is cloned and compared.
 const zend_object_handlers* handlers_of(const Class* type) {
   if (has_standard_handlers(type) || is_enum(type)) return &std_object_handlers;
-  const auto found = process().handlers_of_builtins->find(builtin_ancestor(type));
-  return found != process().handlers_of_builtins->end() ? found->second : nullptr;
+  const Learnt::Handlers* entry = entry_of(builtin_ancestor(type), false);
+  const void* handlers = entry != nullptr ? entry->handlers.load() : nullptr;
+  return handlers != entry ? static_cast<const zend_object_handlers*>(handlers) : nullptr;
 }
 
 bool has_standard_properties(const Class* type) {
@@ -115,6 +130,19 @@ bool outlives_request(const Function* function) {
          ZEND_MAP_PTR_IS_OFFSET(function->op_array.run_time_cache);
 }
 
+bool is_superseded(const Class* type) {
+  if (type == nullptr || is_builtin(type)) return false;
+  const auto* current = static_cast<const Class*>(zend_hash_find_ptr_lc(EG(class_table), type->name));
+  return current != nullptr && current != type;
+}
+
+bool is_superseded(const Function* function) {
+  if (function->type == ZEND_INTERNAL_FUNCTION) return false;
+  if (function->common.scope != nullptr) return is_superseded(function->common.scope);
+  const void* current = zend_hash_find_ptr_lc(EG(function_table), function->common.function_name);
+  return current != nullptr && current != function;
+}
+
 bool is_builtin(const Class* type) { return type->type == ZEND_INTERNAL_CLASS; }
 const String* class_name(const Class* type) { return type->name; }
 const Class* parent_of(const Class* type) { return type->parent; }
@@ -144,15 +172,15 @@ bool has_standard_handlers(const Class* type) {
 
 void learn_handlers(const Object* object) {
   const Class* builtin = has_standard_handlers(object->ce) ? nullptr : builtin_ancestor(object->ce);
-  if (builtin == nullptr) return;
-  const zend_object_handlers*& known =
-      process().handlers_of_builtins->try_emplace(builtin, object->handlers).first->second;
-  if (known != object->handlers) known = nullptr;
+  Learnt::Handlers* entry = entry_of(builtin, true);
+  if (entry == nullptr || entry->handlers == object->handlers) return;
+  const void* known = nullptr;
+  if (!entry->handlers.compare_exchange_strong(known, object->handlers) && known != object->handlers)
+    entry->handlers = entry;
 }
 
 bool knows_handlers(const Class* type) {
-  return has_standard_handlers(type) || is_enum(type) ||
-         process().handlers_of_builtins->contains(builtin_ancestor(type));
+  return has_standard_handlers(type) || is_enum(type) || entry_of(builtin_ancestor(type), false) != nullptr;
 }
 
 std::optional<Property> find_property(const Class* type, const String* name, const Class* scope) {

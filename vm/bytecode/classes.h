@@ -14,6 +14,9 @@ bool outlives_request(const Class* type);
 bool outlives_request(const Function* function);
 bool oplines_outlive_request(const Function* function);
 
+// Whether its name means another in this request, as after a deploy.
+bool is_superseded(const Class* type);
+bool is_superseded(const Function* function);
 bool is_builtin(const Class* type);
 const String* class_name(const Class* type);
 const Class* parent_of(const Class* type);

@@ -102,12 +102,12 @@ IteratorKind learn_iterator(const Zval* temporary) {
       reinterpret_cast<const void*>(functions.valid) == reinterpret_cast<const void*>(zend_user_it_valid);
   if (type != zend_ce_generator && !calls_methods) return IteratorKind::Other;
   const IteratorKind kind = type == zend_ce_generator ? IteratorKind::Generator : IteratorKind::Methods;
-  process().iterator_identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
+  process().learnt().iterator_identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
   return kind;
 }
 
 const IteratorIdentity& iterator_identity(IteratorKind kind) {
-  return process().iterator_identities[static_cast<size_t>(kind)];
+  return process().learnt().iterator_identities[static_cast<size_t>(kind)];
 }
 
 const Zval* iterated_object(const Zval* temporary) { return &as_iterator(Z_OBJ_P(temporary))->data; }

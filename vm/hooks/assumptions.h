@@ -45,6 +45,8 @@ namespace tj::vm {
 struct Precautions {
   bool exposes_variables = false;  // of every function
   bool polls_everywhere = false;   // that the interpreter looks for an interrupt
+
+  uint32_t bits() const { return (exposes_variables ? 1 : 0) | (polls_everywhere ? 2 : 0); }
 };
 
 struct Assumptions {

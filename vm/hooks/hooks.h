@@ -1,6 +1,7 @@
 // Stubs on the oplines at which compiled code can start, and the process's table of what each of them does.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,6 +31,9 @@ struct HookEvents {
   // Opcache has restarted, so addresses in its shared memory mean other code. All probes go back to counting.
   // No PHP code from shared memory is running.
   void (*on_shared_code_flushed)();
+  // Follows that, if at all, once in a request: from here on, shared_cache::is_checked() holds. If this is the
+  // request's first script, no PHP code has run with the hooks on.
+  void (*on_shared_code_checked)(bool is_first_script);
 };
 
 void set_hook_events(const HookEvents& events);
@@ -41,6 +45,11 @@ void set_hooks_enabled(bool enabled);
 
 // About how many oplines the request has loaded.
 uint64_t program_size();
+
+// What the workers of a pool have counted between them, and none has reported. It starts as zeros.
+using PooledCounts = std::array<uint16_t, size_t{1} << 15>;
+// Moves this process's counts there, and takes back each that is then due to be reported.
+void exchange_counts(PooledCounts& pooled);
 
 // A probe is counted until one of these says otherwise.
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state);

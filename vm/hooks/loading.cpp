@@ -54,6 +54,7 @@ zend_op_array* compile_and_patch(Compile compile) {
   } else {
     thread().loading.code_lacks_stubs = true;
   }
+  thread().loading.has_loaded_script = true;
   return script;
 }
 

@@ -30,6 +30,7 @@ struct LoadingHooks {
 // What the hooks know of the current request. All of it is reset when the request ends.
 struct RequestLoading {
   bool awaits_script = false;
+  bool has_loaded_script = false;
   bool had_hooks = false;
   bool code_lacks_stubs = false;
   // Early code is what a module's RINIT has loaded, as session.auto_start can.

@@ -99,10 +99,12 @@ class Patcher {
   static bool needs_stubs(const zend_op_array& code) {
     if (!(code.fn_flags & ZEND_ACC_DONE_PASS_TWO) || (code.fn_flags & ZEND_ACC_ABSTRACT)) return false;
     const bool has_stubs = has_stub(entry_of(code));
-    if (shared_cache::holds(code) && shared_cache::has_restarted(code, has_stubs)) {
+    if (shared_cache::is_checked() || !shared_cache::holds(code)) return !has_stubs;
+    if (shared_cache::has_restarted(code, has_stubs)) {
       count_all_probes();
-      if (hook_events().on_shared_code_flushed) hook_events().on_shared_code_flushed();
+      hook_events().on_shared_code_flushed();
     }
+    if (shared_cache::is_checked()) hook_events().on_shared_code_checked(!thread().loading.has_loaded_script);
     return !has_stubs;
   }
 

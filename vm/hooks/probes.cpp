@@ -1,6 +1,7 @@
 #include "vm/hooks/probes.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "vm/abi/stubs.h"
 #include "vm/hooks/entry.h"
@@ -105,6 +106,24 @@ uint32_t arrivals_per_event(ProbeKind kind) { return process().probes.limits_whe
 
 void set_callbacks_enabled(bool enabled) {
   tj_count_limits = enabled ? process().probes.limits_when_enabled : CountLimits{};
+}
+
+// Workers race for the pool's counts, which at worst loses a few arrivals.
+void exchange_counts(PooledCounts& pooled) {
+  static_assert(std::tuple_size_v<PooledCounts> == kBucketCount);
+  constexpr size_t kCountsPerWord = sizeof(uint64_t) / sizeof(uint16_t);
+  const uint32_t most = std::ranges::max(process().probes.limits_when_enabled) - 1;
+  for (size_t first = 0; first < kBucketCount; first += kCountsPerWord) {
+    uint64_t word = 0;
+    std::memcpy(&word, tj_counts + first, sizeof word);
+    for (size_t index = first; word != 0 && index < first + kCountsPerWord; ++index) {
+      uint16_t& own = tj_counts[index];
+      if (own == 0 || own >= kFirstListed) continue;
+      const uint32_t sum = own + std::min<uint32_t>(pooled[index], kMostLimit);
+      own = sum >= most ? most : 0;
+      pooled[index] = sum - own;
+    }
+  }
 }
 
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state) {

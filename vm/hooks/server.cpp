@@ -1,8 +1,9 @@
 #include "vm/hooks/server.h"
 
-#include <unistd.h>
+#include <bit>
+#include <span>
 
-#include <string_view>
+#include <unistd.h>
 
 #include "vm/layout/handles.h"
 #include "vm/layout/zend.h"
@@ -33,6 +34,21 @@ std::string_view script_path() {
 std::string_view first_argument() { return SG(request_info).argc > 1 ? SG(request_info).argv[1] : ""; }
 
 bool may_change_root() { return serves_many_requests() || geteuid() == 0; }
+
+size_t extension_count() { return module_registry.nNumOfElements + zend_extensions.count; }
+
+uint64_t engine_identity() {
+  uint64_t hash = 0;
+  for (const auto& [table, count] : {std::pair(CG(function_table), EG(persistent_functions_count)),
+                                     std::pair(CG(class_table), EG(persistent_classes_count)),
+                                     std::pair(EG(zend_constants), EG(persistent_constants_count))}) {
+    for (const Bucket& entry : std::span(table->arData, count)) {
+      if (Z_TYPE(entry.val) != IS_UNDEF)
+        hash = (std::rotl(hash, 23) ^ entry.h ^ reinterpret_cast<uintptr_t>(Z_PTR(entry.val))) * 0x9e3779b97f4a7c15U;
+    }
+  }
+  return hash;
+}
 
 // FPM's own last step would also free the request's variables, which other extensions may still read.
 void send_reply() {

@@ -15,6 +15,10 @@ std::string_view first_argument();
 // Whether the process may later lose sight of the system's files, as the workers of an FPM pool with `chroot` do.
 bool may_change_root();
 
+size_t extension_count();
+// A hash of the built-in functions, classes and constants, and of where they are. It is for the time of a request.
+uint64_t engine_identity();
+
 // Ends the client's request now, where the server allows that. All of the script's code must have run.
 void send_reply();
 

@@ -109,6 +109,8 @@ void start_request() { request().has_checked_restarts = request().has_found_rest
 
 bool is_checked() { return request().has_checked_restarts; }
 
+uint64_t restarts() { return process().cache.known_restarts; }
+
 bool request_saw_restart() { return request().has_found_restart; }
 
 // The file cache may load a script into the request's arena instead. is_zend_ptr() could tell, but in early releases of

@@ -38,6 +38,8 @@ void start_request();
 
 // Whether this request has found out if the cache has restarted. Until it has, older pointers into it may be stale.
 bool is_checked();
+// It grows with each restart, and is as of the last such check.
+uint64_t restarts();
 // Whether what it found was a restart.
 bool request_saw_restart();
 

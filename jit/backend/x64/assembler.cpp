@@ -78,8 +78,8 @@ struct Assembler::Workspace {
   std::vector<uint8_t> code;
 };
 
-Assembler::Assembler(const CodeBuffer& buffer, std::string* listing)
-    : buffer_(buffer), listing_(listing), work_(std::make_unique<Workspace>()) {
+Assembler::Assembler(CodePlace place, std::string* listing)
+    : place_(place), listing_(listing), work_(std::make_unique<Workspace>()) {
   if (listing != nullptr) work_->encoder.setLogger(&work_->logger);
   work_->labels.push_back({kUnbound, 0});
 }
@@ -121,7 +121,7 @@ void Assembler::load_integer(Register reg, int64_t value, Flags flags) {
     emit(Inst::kIdXor, general(reg, 4), general(reg, 4));
   } else if (fits_uint32(value)) {
     emit(Inst::kIdMov, general(reg, 4), asmjit::Imm(value));
-  } else if (!fits_int32(value) && is_in_reach(buffer_, value)) {
+  } else if (!fits_int32(value) && is_in_reach(place_, value)) {
     emit(Inst::kIdLea, general(reg), memory_at(value, 0));
   } else {
     emit(Inst::kIdMov, general(reg), asmjit::Imm(value));
@@ -172,8 +172,19 @@ void Assembler::add_gap(Gap::Kind kind, Label target, uint8_t bytes, uint8_t det
 void Assembler::call(int64_t address) { transfer(kCallOpcode, Inst::kIdCall, address); }
 void Assembler::jump(int64_t address) { transfer(kJumpOpcode, Inst::kIdJmp, address); }
 
+void Assembler::call_keeping_scratch(const void* routine) {
+  if (is_in_reach(place_, address_of(routine))) return call(address_of(routine));
+  const Label word = new_label();
+  const Label past = new_label();
+  jump(past);
+  bind(word);
+  embed(address_of(routine));
+  bind(past);
+  emit(Inst::kIdCall, memory_at(word, 8));
+}
+
 void Assembler::transfer(uint8_t opcode, Inst inst, int64_t address) {
-  if (!is_in_reach(buffer_, address)) {
+  if (!is_in_reach(place_, address)) {
     load_integer(kScratch, address, Flags::Keep);
     return emit(inst, general(kScratch));
   }
@@ -270,7 +281,7 @@ void Assembler::fill_gap(const Gap& gap, uint32_t offset, uint8_t* code) const {
 }
 
 void Assembler::apply(const Patch& patch, uint8_t* code) const {
-  const int64_t start = address_of(buffer_.next());
+  const int64_t start = address_of(place_.start);
   const int64_t target = patch.target.label ? start + offset_of(patch.target.label) : patch.target.address;
   const uint32_t field = offset_of(patch.field);
   if (patch.bytes_to_end == 0) {

@@ -1,4 +1,4 @@
-// Assembles code for the buffer's next address. asmjit encodes the instructions; jumps and padding are left as gaps
+// Assembles code for a given place. asmjit encodes the instructions; jumps and padding are left as gaps
 // between them and filled in at the end, so that every jump that can be short is, forward ones too.
 //
 // Only asmjit's operand types are included here: its emitter's header is slow to compile.
@@ -40,7 +40,7 @@ class Assembler {
  public:
   enum class Flags : uint8_t { MayChange, Keep };
 
-  Assembler(const CodeBuffer& buffer, std::string* listing);
+  Assembler(CodePlace place, std::string* listing);
   ~Assembler();
   Assembler(const Assembler&) = delete;
   Assembler& operator=(const Assembler&) = delete;
@@ -59,6 +59,8 @@ class Assembler {
   // These go through kScratch if the address is out of reach.
   void call(int64_t address);
   void jump(int64_t address);
+  // For a routine that takes an argument in kScratch.
+  void call_keeping_scratch(const void* routine);
 
   void align(uint8_t bytes);
   void embed(uint64_t bits);
@@ -112,7 +114,7 @@ class Assembler {
   void list_encoded(const Target* relative);
   static std::string name_of(Target target);
 
-  const CodeBuffer& buffer_;
+  CodePlace place_;
   std::string* listing_;
   const std::unique_ptr<Workspace> work_;
 };

@@ -14,32 +14,31 @@ CpuFeatures CpuFeatures::of_host() {
           .shifts_by_any_register = __builtin_cpu_supports("bmi2") != 0};
 }
 
-const ExitPoint& MachineCode::exit_at(const uint8_t* return_address) const {
-  const auto offset = static_cast<uint32_t>(return_address - start);
-  const auto point = std::ranges::lower_bound(exits, offset, {}, &ExitPoint::return_offset);
-  ir::require(point != exits.end() && point->return_offset == offset, "an exit returns to an exit point");
+const ExitPoint& ExitMap::at(uint32_t return_offset) const {
+  const auto point = std::ranges::lower_bound(points, return_offset, {}, &ExitPoint::return_offset);
+  ir::require(point != points.end() && point->return_offset == return_offset, "an exit returns to an exit point");
   return *point;
 }
 
-uint64_t MachineCode::read(const MachineState& state, const ExitPoint& point, uint32_t index) const {
-  const Location location = exit_locations[point.first_location + index];
+uint64_t ExitMap::read(const MachineState& state, const ExitPoint& point, uint32_t index) const {
+  const Location location = locations[point.first_location + index];
   switch (location.kind) {
     case Location::Kind::General: return state.general[location.index];
     case Location::Kind::Float: return state.sse[location.index];
-    case Location::Kind::Constant: return exit_constants[location.index];
+    case Location::Kind::Constant: return constants[location.index];
     case Location::Kind::FrameAddress: return state.general[kRootFrame] + location.index;
     default: return *reinterpret_cast<const uint64_t*>(state.general[kRsp] + location.index);
   }
 }
 
-std::optional<Assembly> generate_code(ir::Graph& graph, const CodeBuffer& buffer, const Routines& routines,
+std::optional<Assembly> generate_code(ir::Graph& graph, CodePlace place, const Routines& routines,
                                       const BackendOptions& options) {
   const ir::Cfg cfg(graph);
-  const Selection selection = select_instructions(graph, cfg, buffer, options);
+  const Selection selection = select_instructions(graph, cfg, place, options);
   const Allocation allocation = allocate_registers(selection.program);
   if (options.allocation_dump != nullptr) *options.allocation_dump += print_allocation(selection.program, allocation);
   if (options.verify) check_allocation(selection.program, allocation);
-  return Emitter(selection, allocation, buffer, routines, options).run();
+  return Emitter(selection, allocation, place, routines, options).run();
 }
 
 }  // namespace tj::jit

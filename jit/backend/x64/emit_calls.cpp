@@ -61,9 +61,9 @@ void Emitter::emit_slow_releases() {
     load(kScratch, in_register(path.payload));
     const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
     if (pattern_->op == Op::ReleaseNow) {
-      as_.call(address_of(keeps_sse ? routines_.release_now_keeping_floats : routines_.release_now));
+      as_.call_keeping_scratch(keeps_sse ? routines_.release_now_keeping_floats : routines_.release_now);
     } else {
-      as_.call(address_of(keeps_sse ? routines_.release_quietly_keeping_floats : routines_.release_quietly));
+      as_.call_keeping_scratch(keeps_sse ? routines_.release_quietly_keeping_floats : routines_.release_quietly);
     }
     if (pattern_->op == Op::Release) {
       as_.jump_if(CondCode::kZ, path.resume);
@@ -106,9 +106,8 @@ void Emitter::emit_calls_aside() {
       }
     }
     as_.load_integer(kScratch, instr.imm);
-    ir::require(is_in_reach(buffer_, address_of(routines_.call_aside)), "the routines are in reach");
     const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
-    as_.call(address_of(keeps_sse ? routines_.call_aside_keeping_floats : routines_.call_aside));
+    as_.call_keeping_scratch(keeps_sse ? routines_.call_aside_keeping_floats : routines_.call_aside);
     if (node_->result) load(result_, in_register(kScratch));
     if (pattern_->op == Op::CheckIf) {
       as_.jump_if(CondCode::kNZ, path.resume);

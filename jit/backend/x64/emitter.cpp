@@ -49,16 +49,16 @@ constexpr std::array<Emitter::Rule, Emitter::kFormCount> Emitter::make_rules() {
   return rules;
 }
 
-Emitter::Emitter(const Selection& selection, const Allocation& allocation, const CodeBuffer& buffer,
-                 const Routines& routines, const BackendOptions& options)
+Emitter::Emitter(const Selection& selection, const Allocation& allocation, CodePlace place, const Routines& routines,
+                 const BackendOptions& options)
     : selection_(selection),
       program_(selection.program),
       graph_(program_.graph),
       allocation_(allocation),
-      buffer_(buffer),
+      place_(place),
       routines_(routines),
       options_(options),
-      as_(buffer, options.assembly_dump),
+      as_(place, options.assembly_dump),
       destinations_(graph_.block_count()),
       block_labels_(graph_.block_count()),
       last_stubs_(graph_.snapshot_count()) {
@@ -80,8 +80,8 @@ std::optional<Assembly> Emitter::run() {
   emit_exit_stubs();
   emit_data();
   const std::span<const uint8_t> code = as_.finish();
-  if (code.size() > buffer_.room()) return std::nullopt;
-  return Assembly{describe(buffer_.next(), code.size()), {code.begin(), code.end()}};
+  if (code.size() > place_.room) return std::nullopt;
+  return Assembly{describe(place_.start, code.size()), {code.begin(), code.end()}};
 }
 
 void Emitter::lay_out_blocks() {
@@ -262,7 +262,7 @@ Label Emitter::exit_stub() {
 void Emitter::count_down_to_stress_exit() {
   if (options_.stress_countdown == nullptr) return;
   const int64_t countdown = address_of(options_.stress_countdown);
-  if (is_in_reach(buffer_, countdown)) {
+  if (is_in_reach(place_, countdown)) {
     as_.emit(Inst::kIdDec, as_.memory_at(countdown, 4));
   } else {
     as_.load_integer(kScratch, countdown);

@@ -11,7 +11,7 @@ namespace tj::jit {
 
 class Emitter {
  public:
-  Emitter(const Selection& selection, const Allocation& allocation, const CodeBuffer& buffer, const Routines& routines,
+  Emitter(const Selection& selection, const Allocation& allocation, CodePlace place, const Routines& routines,
           const BackendOptions& options);
   std::optional<Assembly> run();
 
@@ -124,7 +124,7 @@ class Emitter {
   const Program& program_;
   const ir::Graph& graph_;
   const Allocation& allocation_;
-  const CodeBuffer& buffer_;
+  CodePlace place_;
   const Routines& routines_;
   const BackendOptions& options_;
   Assembler as_;

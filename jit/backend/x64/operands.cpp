@@ -90,7 +90,7 @@ Operand Selector::code_operand(Ref code) {
   if (is_foldable_word(code)) {
     const Ref base = graph_.operand(code, 0);
     const std::optional<int64_t> cell = graph_.int_constant(base);
-    if (cell && is_in_reach(buffer_, static_cast<uint64_t>(*cell) + graph_[code].imm)) return address(code);
+    if (cell && is_in_reach(place_, static_cast<uint64_t>(*cell) + graph_[code].imm)) return address(code);
   }
   return value_or_immediate(code);
 }
@@ -109,7 +109,7 @@ Operand Selector::address(Ref access, int64_t extra_offset) {
   }
   if (const std::optional<int64_t> constant = graph_.int_constant(base); constant && !index) {
     const auto absolute = static_cast<int64_t>(static_cast<uint64_t>(*constant) + displacement);
-    if (is_in_reach(buffer_, absolute)) return {.kind = Operand::Kind::Absolute, .number = absolute};
+    if (is_in_reach(place_, absolute)) return {.kind = Operand::Kind::Absolute, .number = absolute};
   }
   return indexed(base, index, displacement);
 }

@@ -11,9 +11,9 @@ constexpr bool fits_int32(int64_t value) { return value == static_cast<int32_t>(
 constexpr bool fits_uint32(int64_t value) { return value == static_cast<uint32_t>(value); }
 
 // Whether the next code can address this relative to rip, however long that code turns out to be.
-inline bool is_in_reach(const CodeBuffer& buffer, int64_t address) {
-  const uint64_t distance = static_cast<uint64_t>(address) - reinterpret_cast<uintptr_t>(buffer.next());
-  return fits_int32(static_cast<int64_t>(distance)) && fits_int32(static_cast<int64_t>(distance - buffer.room()));
+inline bool is_in_reach(CodePlace place, int64_t address) {
+  const uint64_t distance = static_cast<uint64_t>(address) - reinterpret_cast<uintptr_t>(place.start);
+  return fits_int32(static_cast<int64_t>(distance)) && fits_int32(static_cast<int64_t>(distance - place.room));
 }
 
 }  // namespace tj::jit

@@ -174,7 +174,7 @@ class RoutineWriter {
 
 Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
   const auto address = [](auto* function) { return reinterpret_cast<intptr_t>(function); };
-  Assembler assembler(buffer, nullptr);
+  Assembler assembler(buffer.place(), nullptr);
   RoutineWriter write(assembler);
   const Label enter = write.enter();
   const Label uncompiled = write.uncompiled(address(calls.call_uncompiled));

@@ -50,10 +50,10 @@ constexpr std::array<Selector::Rule, ir::kOpCount> Selector::make_rules() {
   return rules;
 }
 
-Selector::Selector(ir::Graph& graph, const ir::Cfg& cfg, const CodeBuffer& buffer, const BackendOptions& options)
+Selector::Selector(ir::Graph& graph, const ir::Cfg& cfg, CodePlace place, const BackendOptions& options)
     : graph_(graph),
       cfg_(cfg),
-      buffer_(buffer),
+      place_(place),
       options_(options),
       result_{.program = {.graph = graph, .cfg = cfg}},
       counted_snapshots_(graph.snapshot_count()) {}
@@ -426,9 +426,8 @@ void Selector::select_terminator(const Instr& instr) {
   }
 }
 
-Selection select_instructions(ir::Graph& graph, const ir::Cfg& cfg, const CodeBuffer& buffer,
-                              const BackendOptions& options) {
-  return Selector(graph, cfg, buffer, options).run();
+Selection select_instructions(ir::Graph& graph, const ir::Cfg& cfg, CodePlace place, const BackendOptions& options) {
+  return Selector(graph, cfg, place, options).run();
 }
 
 }  // namespace tj::jit

@@ -75,7 +75,6 @@ struct Selection {
 };
 
 // May add instructions to the graph, but no edges.
-Selection select_instructions(ir::Graph& graph, const ir::Cfg& cfg, const CodeBuffer& buffer,
-                              const BackendOptions& options);
+Selection select_instructions(ir::Graph& graph, const ir::Cfg& cfg, CodePlace place, const BackendOptions& options);
 
 }  // namespace tj::jit

@@ -9,7 +9,7 @@ namespace tj::jit {
 
 class Selector {
  public:
-  Selector(ir::Graph& graph, const ir::Cfg& cfg, const CodeBuffer& buffer, const BackendOptions& options);
+  Selector(ir::Graph& graph, const ir::Cfg& cfg, CodePlace place, const BackendOptions& options);
   Selection run();
 
  private:
@@ -85,7 +85,7 @@ class Selector {
 
   ir::Graph& graph_;
   const ir::Cfg& cfg_;
-  const CodeBuffer& buffer_;
+  CodePlace place_;
   const BackendOptions& options_;
   Selection result_;
   ir::Vector<Usage> usage_;  // by Ref

@@ -52,7 +52,7 @@ class Examiner {
 
   std::vector<SiteFact> run() {
     examine_types();
-    if (site_.has(Site::kManyTargets) || profile_.targets(site_).classes.size() == Targets::kMost) examine_classes();
+    if (site_.has(Site::kManyTargets) || site_.targets().classes().size() == Targets::kMost) examine_classes();
     if (site_.has(Site::kSharedArray) && writes_to_array(in_.opcode))
       facts_.push_back({Kind::SharedArray, name_of(in_.op1, in_)});
     if (site_.runs_destructors) facts_.push_back({Kind::Destructor});
@@ -216,7 +216,7 @@ class Examiner {
 
   void examine_classes() {
     std::vector<std::string> classes;
-    for (const vm::Class* type : profile_.targets(site_).classes) {
+    for (const vm::Class* type : site_.targets().classes()) {
       const std::string_view name = vm::view(vm::class_name(type));
       classes.emplace_back(name.substr(0, name.find('\0')));
     }

@@ -28,12 +28,13 @@ void add_fact(LineProfile& line, SiteFact fact) {
 
 class Survey {
  public:
-  Survey(const ir::Graph& graph, std::span<const Provenance> provenance) : provenance_(provenance) {
+  explicit Survey(std::span<const Provenance> provenance) : provenance_(provenance) {
     visits_.reserve(provenance.size());
     for (const Provenance& origin : provenance) {
-      if (origin.call == Call::None) visits_.push_back({origin.profile->code.decode(origin.index)});
+      if (origin.call == Call::None)
+        visits_.push_back({origin.profile->code.decode(origin.index), nullptr, origin.choices, origin.calls_handler,
+                           origin.asks_class_cache});
     }
-    count_choices(graph);
     for (size_t number = 0; number < visits_.size(); ++number) examine(provenance[number], visits_[number]);
     spread_over_lines();
   }
@@ -74,19 +75,6 @@ class Survey {
     if (!instr.is_call() || origin.call != Call::Helper || origin.callee == nullptr) return {};
     const std::string_view name = origin.callee;
     return name.starts_with("vm::") ? std::string_view() : name;
-  }
-
-  void count_choices(const ir::Graph& graph) {
-    const ir::Cfg cfg(graph);
-    for (const ir::BlockId block : cfg.order()) {
-      for (const ir::Ref ref : graph.block(block).instrs) {
-        const Provenance& origin = provenance_[graph[ref].origin];
-        Visit& visit = visits_[origin.lowered_as];
-        visit.choices += graph[ref].op == ir::Op::Branch || graph[ref].op == ir::Op::Select ? 1 : 0;
-        visit.calls_handler |= origin.call == Call::Handler;
-        visit.asks_class_cache |= origin.call == Call::Query;
-      }
-    }
   }
 
   const FunctionKey& function_of(const Profile& profile) {
@@ -169,17 +157,17 @@ Listing list_graph(const ir::Graph& graph, std::span<const Provenance> provenanc
   return listing;
 }
 
-void survey_region(const Root& root, const ir::Graph& graph, std::span<const Provenance> provenance,
-                   const MachineCode& code, std::optional<Listing> listing) {
+void survey_region(const Root& root, std::span<const Provenance> provenance, const MachineCode& code,
+                   std::optional<Listing> listing, bool is_compiled_here) {
   const TimeProfile::Lock lock(*time_profile());
   const vm::Code& function = root.profile->code;
   RegionProfile& region = time_profile()->regions[{key_of(function), function.decode(root.start).line, root.kind}];
-  ++region.compilations;
+  region.compilations += is_compiled_here ? 1 : 0;
   region.code_bytes = code.size;
   if (listing) region.listing = std::make_shared<Listing>(std::move(*listing));
 
   SampledCode sampled{code.start, code.size, root.kind == RootKind::Prologue, {}, &region, region.listing};
-  const Survey survey(graph, provenance);
+  const Survey survey(provenance);
   sampled.spans.reserve(code.origins.size());
   for (const CodeOrigin& origin : code.origins) sampled.spans.push_back(survey.span_for(origin));
   time_profile()->code.add(std::move(sampled));

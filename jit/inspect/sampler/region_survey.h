@@ -9,8 +9,8 @@
 namespace tj::jit {
 
 Listing list_graph(const ir::Graph& graph, std::span<const Provenance> provenance);
-void survey_region(const Root& root, const ir::Graph& graph, std::span<const Provenance> provenance,
-                   const MachineCode& code, std::optional<Listing> listing);
+void survey_region(const Root& root, std::span<const Provenance> provenance, const MachineCode& code,
+                   std::optional<Listing> listing, bool is_compiled_here);
 void survey_refusal(const Root& root, std::string_view reason);
 
 }  // namespace tj::jit

@@ -12,7 +12,7 @@ namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
 const vm::Function* only_callee(CallLowering& l) {
-  const std::vector<Callee>& callees = l.targets().callees;
+  const std::span callees = l.targets().callees();
   return callees.size() == 1 && !l.site().has(Site::kManyTargets | Site::kUnusualMember) ? callees[0].function
                                                                                          : nullptr;
 }
@@ -80,8 +80,8 @@ const vm::Function* method_of_any_this(CallLowering& l, const vm::Instr& in, con
 // Where all of a few recorded classes have a method that will be inlined, the call tests for just those. Gives the
 // method.
 Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
-  if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes.empty()) return {};
-  for (const vm::Class* type : l.targets().classes) {
+  if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes().empty()) return {};
+  for (const vm::Class* type : l.targets().classes()) {
     const vm::Function* method = vm::find_method(type, name, l.code().scope);
     const vm::FunctionFacts facts = method != nullptr ? vm::describe(method) : vm::FunctionFacts{};
     if (facts.opcodes == nullptr || !facts.is_ordinary || facts.is_static || facts.takes_references ||
@@ -93,12 +93,12 @@ Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object
   call.has_recorded_class = true;
   const Ref actual = class_of(l, object);
   Ref function = l.b.integer(0);
-  for (const vm::Class* type : l.targets().classes)
+  for (const vm::Class* type : l.targets().classes())
     function = l.b.select({Cond::Eq, actual, l.addresses.of(type)},
                           l.addresses.of(vm::find_method(type, name, l.code().scope)), function);
   l.guard(l.is_set(function));
   // After an exit the interpreter expects the method's run-time cache to be there.
-  for (const vm::Class* type : l.targets().classes) l.run_time_cache_of(vm::find_method(type, name, l.code().scope));
+  for (const vm::Class* type : l.targets().classes()) l.run_time_cache_of(vm::find_method(type, name, l.code().scope));
   return function;
 }
 
@@ -205,7 +205,7 @@ bool lower_init_static_method(CallLowering& l, const vm::Instr& in) {
 bool lower_init_closure(CallLowering& l, const vm::Instr& in) {
   const vm::Layout& layout = vm::layout();
   const Value closure = l.site().has(Site::kUnusualMember) ? Value{} : l.read_typed(in.op2);
-  const std::vector<Callee>& callees = l.targets().callees;
+  const std::span callees = l.targets().callees();
   if (!closure.is(vm::kObject) || l.targets().largest_frame == 0) return false;
   l.guard({Cond::Eq, class_of(l, closure), l.addresses.of(layout.closure_class)});
   const Ref function = l.b.binary(Op::Add, closure.payload, vm::object_at::kClosureFunction);

@@ -75,7 +75,7 @@ void call_by_class(CallLowering& l, const vm::Instr& in) {
   const FrameState call = *l.frames.pending();
   const vm::String* name = vm::string_of(vm::next_literal(l.code().decode(call.begun_at).op2.constant));
   const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
-  const std::vector<const vm::Class*> classes = l.profile().targets(l.profile().site(call.begun_at)).classes;
+  const std::span classes = l.profile().site(call.begun_at).targets().classes();
   ir::Vector<const vm::Function*> methods;
   for (const vm::Class* type : classes) methods.push_back(vm::find_method(type, name, l.code().scope));
   ir::Vector<size_t> distinct;
@@ -97,7 +97,7 @@ void call_by_class(CallLowering& l, const vm::Instr& in) {
 void call_unknown(CallLowering& l, const vm::Instr& in) {
   const FrameState call = *l.frames.pending();
   const Site& site = l.profile().site(call.begun_at);
-  const std::vector<Callee> candidates = l.profile().targets(site).callees;
+  const std::span candidates = site.targets().callees();
   for (const Callee& candidate : candidates) {
     Profile* profile = candidates.size() <= kMostInlinedCandidates ? l.callable_profile(candidate) : nullptr;
     if (profile == nullptr || !should_inline(l, *profile, call.argument_count)) continue;

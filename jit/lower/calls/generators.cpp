@@ -223,7 +223,7 @@ constexpr std::array kGeneratorRules = std::to_array<CallRule>(
 CallRules generator_rules() { return kGeneratorRules; }
 
 bool fetch_from_generator(CallLowering& l, Ref wrapper) {
-  const std::vector<Callee>& functions = l.targets().callees;
+  const std::span functions = l.targets().callees();
   Profile* profile =
       functions.size() == 1 && !l.site().has(Site::kManyTargets) ? l.callable_profile(functions[0]) : nullptr;
   const ir::Vector<vm::Instr> yields =

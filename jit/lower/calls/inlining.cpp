@@ -35,15 +35,15 @@ bool fits(CallLowering& l, const Profile& callee, const Limits& limits) {
   if (l.inline_depth() >= limits.depth || l.times_inlined(callee) > 1) return false;
   if (is_worth_copying(callee)) return true;
   if (l.result.oplines > limits.region_oplines || l.frequency() < limits.frequency) return false;
-  if (callee.has_recorded_loop && !limits.takes_loops) return false;
-  return callee.recorded_oplines <= (callee.has_recorded_call ? limits.caller_oplines : limits.leaf_oplines);
+  if (callee.recording().has_loop && !limits.takes_loops) return false;
+  return callee.recording().oplines <= (callee.recording().has_call ? limits.caller_oplines : limits.leaf_oplines);
 }
 
 }  // namespace
 
 bool is_worth_copying(const Profile& callee) {
-  return can_inline(callee) && callee.recorded_oplines <= kSmallestOplines && !callee.has_recorded_loop &&
-         !callee.has_recorded_call;
+  return can_inline(callee) && callee.recording().oplines <= kSmallestOplines && !callee.recording().has_loop &&
+         !callee.recording().has_call;
 }
 
 // Its loops are mostly cut short by a yield, and the consumer's is around it.
@@ -53,7 +53,7 @@ bool should_inline_generator(CallLowering& l, const Profile& generator) {
       generator.code.returns_reference)
     return false;
   return l.inline_depth() < limits.depth && l.times_inlined(generator) == 0 &&
-         l.result.oplines <= limits.region_oplines && generator.recorded_oplines <= limits.leaf_oplines;
+         l.result.oplines <= limits.region_oplines && generator.recording().oplines <= limits.leaf_oplines;
 }
 
 bool should_inline(CallLowering& l, const Profile& callee, uint32_t argument_count) {
@@ -71,7 +71,7 @@ void count_missed_inlining(CallLowering& l, const Profile& callee, uint32_t argu
     return;
   if (!fits(l, callee, hot_limits(l))) return;
   // A callee that makes calls brings its own callees along.
-  const uint32_t growth = callee.recorded_oplines * (callee.has_recorded_call ? 4 : 1);
+  const uint32_t growth = callee.recording().oplines * (callee.recording().has_call ? 4 : 1);
   l.result.likely_growth = std::min(l.result.likely_growth + growth, hot_limits(l).region_oplines);
   const Ref counter = l.addresses.of_cell(l.request.missed_inlinings);
   const Ref left = l.b.binary(Op::Sub, l.b.load(Width::I64, counter, 0, alias::kScratch), 1);

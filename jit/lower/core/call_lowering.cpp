@@ -16,7 +16,7 @@ Ref CallLowering::stack_top() {
   const Ref top = frames.word(key);
   if (is_known || frames.top_number() != 0) return top;
   const vm::Code& root = request.profile.code;
-  if (root.is_generator || request.profile.has_odd_frames) return first_top_ = top;
+  if (root.is_generator || request.profile.recording().has_odd_frames) return first_top_ = top;
   const Ref frame_end = b.graph().frame_address(root.frame_bytes(0));
   guard({Cond::Eq, top, frame_end}, ExitKind::OddFrame);
   frames.assume_word(key, frame_end);

@@ -17,7 +17,7 @@ Ref called_class(Lowering& l) {
 }
 
 const vm::Class* only_class(Lowering& l) {
-  return l.targets().classes.size() == 1 && !l.site().has(Site::kManyTargets) ? l.targets().classes[0] : nullptr;
+  return l.targets().classes().size() == 1 && !l.site().has(Site::kManyTargets) ? l.targets().classes()[0] : nullptr;
 }
 
 const vm::Class* expect_class(Lowering& l, const Value& object) {

@@ -57,7 +57,7 @@ class Lowering : protected Walk {
  public:
   // The opline at hand, and what was recorded of it.
   using Walk::code, Walk::instr, Walk::is_in_loop, Walk::profile, Walk::site, Walk::this_opline;
-  const Targets& targets() { return profile().targets(site()); }
+  const Targets& targets() { return site().targets(); }
   // Names the reason, where it is not the one that the rule's table gives.
   Declined decline(Decline reason) {
     reason_ = reason;
@@ -274,7 +274,7 @@ class Lowering : protected Walk {
   Value meet(ir::BlockId join, ir::BlockId first_end, const Value& first, const Value& second);
   Value dereference(const Value& value, const Seen& seen);
   void forget_operands();
-  void bind_late(const vm::Binding& binding, const void* const* cell, Condition is_unbound);
+  void bind_late(const vm::Binding& binding, const BindingCell* cell, Condition is_unbound);
   Ref read_binding(const vm::Binding& binding, const void* expected);
 
   ir::Vector<std::pair<Ref, Ref>> one_byte_strings_;

@@ -18,7 +18,7 @@ bool Lowering::is_first_use(const void* cell) {
 }
 
 // An exit would do, but would leave the rest of the function to the interpreter in every request.
-void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Condition is_unbound) {
+void Lowering::bind_late(const vm::Binding& binding, const BindingCell* cell, Condition is_unbound) {
   Fork is_bound = fork_rarely(is_unbound);
   frames.environment().checked_bindings = 0;
   if (!instr().begins_call()) {
@@ -46,9 +46,9 @@ void Lowering::bind_late(const vm::Binding& binding, const void* const* cell, Co
 }
 
 Ref Lowering::read_binding(const vm::Binding& binding, const void* expected) {
-  const void* const* cell = request.linker.binding_cell(binding, expected);
+  const BindingCell* cell = request.linker.binding_cell(binding, expected);
   if (cell == nullptr) return {};
-  const auto load_cell = [&] { return b.load(Width::I64, addresses.of_cell(cell), 0, alias::kBindings); };
+  const auto load_cell = [&] { return b.load(Width::I64, addresses.of_cell(cell->cell), 0, alias::kBindings); };
   if (!is_first_use(cell)) return load_cell();
 
   const bool loads_class = binding.kind != vm::Binding::Kind::Function && site().binds_late;

@@ -41,7 +41,7 @@ std::optional<vm::Property> property_of_any_this(Lowering& l, const Value& objec
 
 Member member_of_many_classes(Lowering& l, const Value& object, const vm::String* name, bool writes) {
   const vm::Class* scope = l.code().scope;
-  const std::vector<const vm::Class*>& classes = l.targets().classes;
+  const std::span classes = l.targets().classes();
   const std::optional<vm::Property> first = classes.empty() ? std::nullopt : vm::find_property(classes[0], name, scope);
   if (first && !l.site().has(Site::kManyDeclarations)) {
     const Ref is_same = l.ask({Query::Kind::SameProperty, first->declaration, name, scope}, class_of(l, object));

@@ -17,7 +17,7 @@ struct Allocated {
   ir::Graph graph;
   ir::Cfg cfg{graph};
   CodeBuffer buffer{4096, 0, nullptr};
-  Selection selection = select_instructions(graph, cfg, buffer, {});
+  Selection selection = select_instructions(graph, cfg, buffer.place(), {});
   Allocation allocation = allocate_registers(selection.program);
 };
 

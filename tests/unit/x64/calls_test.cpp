@@ -81,7 +81,7 @@ TEST_CASE("the buffer is near its neighbour, refuses what does not fit, and is u
   machine.buffer.append(std::vector<uint8_t>(machine.buffer.room()));
   const ir::Arena arena;
   ir::Graph graph = ir::parse("return");
-  CHECK_FALSE(generate_code(graph, machine.buffer, machine.routines, machine.options));
+  CHECK_FALSE(generate_code(graph, machine.buffer.place(), machine.routines, machine.options));
   machine.buffer.reuse(used, machine.buffer.capacity());
   CHECK(machine.compile("leave 2").start == start);
   CHECK(machine.run(start).opline == 2);

@@ -114,7 +114,7 @@ Machine::Machine(Reach reach)
 
 const MachineCode& Machine::compile(ir::Graph& graph) {
   ir::verify(graph);
-  std::optional<Assembly> assembly = generate_code(graph, buffer, routines, options);
+  std::optional<Assembly> assembly = generate_code(graph, buffer.place(), routines, options);
   if (!assembly) throw std::length_error("the buffer is full");
   buffer.append(assembly->bytes);
   Region& region = regions_.emplace_back(Region{std::move(assembly->code), {}});
@@ -154,11 +154,11 @@ std::string Machine::listing(const std::string& text) {
 ExitOutcome Machine::take_exit(const MachineState* state) {
   auto region = running->regions_.rbegin();
   while (region->code.start >= state->return_address) ++region;
-  const ExitPoint& site = region->code.exit_at(state->return_address);
+  const ExitPoint& site = region->code.exit_map().at(state->return_address - region->code.start);
   outcome.snapshot = site.snapshot;
   outcome.values.clear();
   for (uint32_t index = 0; index < region->snapshot_sizes[site.snapshot]; ++index) {
-    outcome.values.push_back(region->code.read(*state, site, index));
+    outcome.values.push_back(region->code.exit_map().read(*state, site, index));
   }
   spoil_registers();
   return {reinterpret_cast<const void*>(kExitOpline), region->code.frame_bytes};
