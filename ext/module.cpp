@@ -7,11 +7,13 @@
 #include "ext/activation.h"
 #include "ext/ini.h"
 #include "ext/owners.h"
+#include "ext/pool_report.h"
 #include "ext/stats_file.h"
 #include "ext/status.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/runtime.h"
 #include "vm/hooks/loading.h"
+#include "vm/hooks/server.h"
 #include "vm/layout/zend.h"
 
 namespace tj::ext {
@@ -56,6 +58,7 @@ zend_result start_module(int type, int module_number) {
 
 zend_result stop_module(int type, int module_number) {
   if (has_served_request()) write_stats_file();
+  jit::stop_sharing();
   vm::uninstall_hooks();
   forget_startup();
   process().is_loaded_as_zend_extension = false;
@@ -73,6 +76,7 @@ void on_executor_shutdown() {
   if (is_in_request()) jit::keep_lessons();
   end_request();
   jit::use_idle_time();
+  if (vm::serves_many_requests()) refresh_stats_file();
 }
 
 void print_module_info(zend_module_entry* module) {
@@ -84,12 +88,22 @@ ZEND_FUNCTION(tracejit_status) {
   if (zend_parse_parameters_none() == SUCCESS) build_status(return_value);
 }
 
+ZEND_FUNCTION(tracejit_metrics) {
+  if (zend_parse_parameters_none() != SUCCESS) return;
+  const std::string text = metrics();
+  RETURN_STRINGL(text.data(), text.size());
+}
+
 // clang-format off
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(metrics_signature, 0, 0, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(status_signature, 0, 0, IS_ARRAY, 0)
 ZEND_END_ARG_INFO()
 
 const zend_function_entry functions[] = {
     ZEND_FE(tracejit_status, status_signature)
+    ZEND_FE(tracejit_metrics, metrics_signature)
     ZEND_FE_END
 };
 

@@ -1,6 +1,7 @@
 #include "ext/stats_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,7 +13,10 @@
 #include "ext/owners.h"
 #include "ext/profile_report.h"
 #include "ext/status.h"
+#include "jit/inspect/common/owners.h"
 #include "jit/inspect/sampler/sampler.h"
+#include "jit/inspect/sampler/time_profile.h"
+#include "vm/hooks/server.h"
 #include "vm/layout/zend.h"
 
 extern "C" {
@@ -22,6 +26,10 @@ extern "C" {
 
 namespace tj::ext {
 namespace {
+
+// A large profile takes long to write, and must not take more than a small share of the worker's time.
+constexpr std::chrono::seconds kLeastPause{2};
+constexpr int kPausePerWork = 50;
 
 std::optional<std::string> expand(std::string_view pattern) {
   std::string path;
@@ -80,11 +88,30 @@ int write_file(const std::string& path, std::string_view text) {
   return error;
 }
 
+// It is empty for no file.
+std::string stats_path() {
+  const StatsPath& path = process().stats_path;
+  return path.pattern.empty() ? "" : path.base_directory + expand(path.pattern).value_or(path.pattern);
+}
+
+// A reader never sees half of it. What cannot be replaced, such as a FIFO, is left for the end, as is reporting
+// failure.
+void replace_file(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) return;
+  std::optional<jit::TimeProfile::Lock> lock;
+  if (jit::time_profile() != nullptr) lock.emplace(*jit::time_profile());
+  const std::string draft = path + "." + std::to_string(getpid()) + ".part";
+  if (write_file(draft, status_as_json()) != 0 || rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+  zend_set_memory_limit(PG(memory_limit));
+}
+
 }  // namespace
 
 bool set_stats_path(std::string_view pattern) {
   if (!expand(pattern)) return false;
-  process().stats_path = {std::string(pattern), ""};
+  process().stats_path.pattern = pattern;
+  process().stats_path.base_directory.clear();
   if (char directory[PATH_MAX]; !pattern.empty() && pattern.front() != '/' && getcwd(directory, sizeof(directory))) {
     process().stats_path.base_directory = std::string(directory) + "/";
   }
@@ -94,13 +121,22 @@ bool set_stats_path(std::string_view pattern) {
 void write_stats_file() {
   // Even if the option has since been reset, for the signal's handler is about to be unloaded.
   jit::stop_sampling();
-  const auto& [pattern, base_directory] = process().stats_path;
-  if (pattern.empty()) return;
-  const std::string path = base_directory + expand(pattern).value_or(pattern);
+  const std::string path = stats_path();
+  if (path.empty()) return;
   const int error = write_file(path, status_as_json());
   if (error == 0) return;
   const char* cause = error == ELOOP ? "it is a symbolic link" : std::strerror(error);
   php_log_err(("tracejit cannot write tracejit.stats_file " + path + ": " + cause).c_str());
+}
+
+void refresh_stats_file() {
+  using Clock = std::chrono::steady_clock;
+  if (process().stats_path.pattern.empty() || Clock::now() < process().stats_path.next_refresh) return;
+  vm::send_reply();
+  const Clock::time_point start = Clock::now();
+  replace_file(stats_path());
+  const Clock::time_point end = Clock::now();
+  process().stats_path.next_refresh = end + std::max<Clock::duration>(kLeastPause, (end - start) * kPausePerWork);
 }
 
 }  // namespace tj::ext

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ext/activation.h"
+#include "ext/pool_report.h"
 #include "ext/profile_report.h"
 #include "jit/runtime/runtime.h"
 #include "vm/layout/zend.h"
@@ -27,6 +28,22 @@ void add_text_or_null(zval* array, const char* key, const std::optional<std::str
   } else {
     add_assoc_null(array, key);
   }
+}
+
+void add_pool(zval* status) {
+  const jit::PoolStatistics statistics = jit::pool_statistics();
+  zval pool;
+  array_init(&pool);
+  add_assoc_bool(&pool, "shared", !statistics.problem);
+  add_text_or_null(&pool, "problem", statistics.problem);
+  for (const auto& [key, value, only_grows, meaning] : figures_of(statistics)) {
+    if (const auto* count = std::get_if<uint64_t>(&value)) {
+      add_assoc_long_ex(&pool, key.data(), key.size(), static_cast<zend_long>(*count));
+    } else {
+      add_assoc_double_ex(&pool, key.data(), key.size(), std::get<double>(value));
+    }
+  }
+  add_assoc_zval(status, "pool", &pool);
 }
 
 void print_row(std::string_view name, const std::string& value) {
@@ -56,6 +73,7 @@ void build_status(zval* status) {
   array_init(&passes);
   for (const std::string_view name : jit::pass_names()) add_next_index_stringl(&passes, name.data(), name.size());
   add_assoc_zval(status, kPassesKey, &passes);
+  add_pool(status);
   add_profile_totals(status);
 }
 
@@ -77,6 +95,10 @@ void print_status_table() {
   std::string passes;
   for (const std::string_view name : jit::pass_names()) passes.append(passes.empty() ? "" : ", ").append(name);
   print_row(kPassesKey, passes);
+  const jit::PoolStatistics pool = jit::pool_statistics();
+  print_row("pool.shared", pool.problem ? "no" : "yes");
+  print_row("pool.problem", pool.problem.value_or("none"));
+  for (const PoolFigure& figure : figures_of(pool)) print_row(std::string("pool.").append(figure.key), text_of(figure));
   php_info_print_table_end();
 }
 
