@@ -102,7 +102,7 @@ const void* const* Roots::identity_cell(Profile& profile) {
 void Roots::retire(Region& region) {
   if (!region.is_shared()) return cache.retire(region);
   region.root = nullptr;
-  has_retired_adopted_ = true;
+  retired_adopted_.push_back(region.record.start);
 }
 
 void Roots::install(Root& root, Region&& region) {
@@ -205,11 +205,14 @@ void Roots::drop_retired() {
 }
 
 void Roots::drop_retired_of_pool() {
-  if (!std::exchange(has_retired_adopted_, false)) return;
-  std::erase_if(adopted_, [this](const auto& entry) {
-    adopted_bytes_ -= entry.second.root == nullptr ? entry.second.record.size : 0;
-    return entry.second.root == nullptr;
-  });
+  for (const uint8_t* start : retired_adopted_) {
+    // It may have been retired twice, or adopted again.
+    const auto entry = adopted_.find(start);
+    if (entry == adopted_.end() || entry->second.root != nullptr) continue;
+    adopted_bytes_ -= entry->second.record.size;
+    adopted_.erase(entry);
+  }
+  retired_adopted_.clear();
 }
 
 void Roots::clear() {

@@ -75,7 +75,7 @@ class Roots {
   bool is_lasting_;
   Regions adopted_;  // Their code is a pool's.
   size_t adopted_bytes_ = 0;
-  bool has_retired_adopted_ = false;
+  std::vector<const uint8_t*> retired_adopted_;
   std::map<Profiles::Key, Root> roots_;  // by the opline that they start at, and scope
   RecentLookups<Root> recent_;
   std::map<PrologueKey, Root> prologues_;

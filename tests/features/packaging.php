@@ -36,6 +36,8 @@ return [
 
     "the stub gives the status's shape" => function (Context $t): void {
         preg_match_all('/^ \* {5}(\w+)(\??): (.*),$/m', file_get_contents("$t->root/stubs/tracejit.php"), $rows, PREG_SET_ORDER);
+        preg_match_all('/^ \* {9}(\w+): (.*),$/m', file_get_contents("$t->root/stubs/tracejit.php"), $poolRows);
+        $poolShape = array_combine($poolRows[1], $poolRows[2]);
         $declared = array_column($rows, 3, 1);
         $required = array_column(array_filter($rows, static fn (array $row): bool => $row[2] === ''), 3, 1);
         $types = static fn (array $values): string => implode('|', array_unique(array_map(get_debug_type(...), $values)));
@@ -49,9 +51,12 @@ return [
         $source = 'for ($i = 0; $i < 9; $i++) compact("i"); echo serialize(tracejit_status());';
         foreach ([[$required, ['tracejit.enable' => 0, 'tracejit.profile' => 'off']], [$declared, ['tracejit.count_oplines' => 1]]] as [$shape, $ini]) {
             $actual = [];
-            foreach (unserialize($t->run($source, $ini + Context::EAGER)->stdout) as $key => $value) {
+            $status = unserialize($t->run($source, $ini + Context::EAGER)->stdout);
+            $pool = $status['pool'];
+            foreach (array_diff_key($status, ['pool' => true]) as $key => $value) {
                 $actual[$key] = $typeOf($value, $shape[$key] ?? '');
             }
+            $t->same($poolShape, array_combine(array_keys($pool), array_map($typeOf, $pool, $poolShape)), "the pool's");
             ksort($shape);
             ksort($actual);
             $t->same($shape, $actual, 'the shape');

@@ -76,9 +76,14 @@ return [
                 job78(2500);
                 usleep(10000);
             }
-            $before = counter("compiled_oplines");
-            echo job79(20000), "\n";
-            echo counter("compiled_oplines") >= $before + 20000 ? "recovered\n" : "interpreted\n";
+            // The buffer may have filled again since that eviction.
+            for ($waits = 0, $isCompiled = false; !$isCompiled && $waits < 2000; $waits++) {
+                $before = counter("compiled_oplines");
+                $sum = job79(20000);
+                $isCompiled = counter("compiled_oplines") >= $before + 20000;
+                usleep(10000);
+            }
+            echo $sum, $isCompiled ? " recovered\n" : " interpreted\n";
             foreach ($fibers as $fiber) while (!$fiber->isTerminated()) $fiber->resume(3);';
         foreach ([Context::BY_COUNTS, Context::EAGER] as $thresholds) {
             $ini = ['tracejit.count_oplines' => 1, 'tracejit.verify' => 0] + $small + $thresholds;
