@@ -42,7 +42,7 @@ file(GLOB_RECURSE SOURCES RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${sou
 
 # The part of the compiler that knows nothing of PHP. Unit tests link it alone.
 set(BACKEND_SOURCES ${SOURCES})
-list(FILTER BACKEND_SOURCES INCLUDE REGEX "^(ir|jit/backend)/")
+list(FILTER BACKEND_SOURCES INCLUDE REGEX "^(ir/|jit/backend/|jit/pool/roster)")
 add_library(backend OBJECT ${BACKEND_SOURCES})
 target_link_libraries(backend PUBLIC ${ASMJIT_LIBRARY} ${CMAKE_DL_LIBS})
 

@@ -156,6 +156,9 @@ void prepare_sharing() {
 
 void stop_sharing() {
   if (process().pool == nullptr) return;
+  // A script's own child has copies of its parent's counts, and no place in the party.
+  if (catalogue() != nullptr && pool().seat != nullptr && pool().seat->party != nullptr)
+    vm::leave_counts(catalogue()->counts);
   if (pool().seat != nullptr) std::exchange(pool().seat, nullptr)->owner = 0;
   // This may come from exit(), under compiled code.
   if (!has_state() && catalogue() == nullptr) delete std::exchange(process().pool, nullptr);
@@ -170,8 +173,12 @@ void on_checked(bool is_first_script) {
   if (is_first_script) find_place();
   if (catalogue() == nullptr) return;
   thread().request_number = ++pool().party->requests;
-  if (may_adopt()) return publishing::catch_up();
-  if (has_state()) counters().invalidations += state().lasting_roots->detach_all();
+  if (may_adopt()) {
+    publishing::catch_up();
+    if (process().requests == 0) vm::take_due_counts(catalogue()->counts);
+  } else if (has_state()) {
+    counters().invalidations += state().lasting_roots->detach_all();
+  }
 }
 
 void end_request() {

@@ -50,6 +50,10 @@ uint64_t program_size();
 using PooledCounts = std::array<uint16_t, size_t{1} << 15>;
 // Moves this process's counts there, and takes back each that is then due to be reported.
 void exchange_counts(PooledCounts& pooled);
+// For workers that may not live to another exchange: the first is for one that ends, and the second for one that
+// starts.
+void leave_counts(PooledCounts& pooled);
+void take_due_counts(PooledCounts& pooled);
 
 // A probe is counted until one of these says otherwise.
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state);

@@ -126,6 +126,24 @@ void exchange_counts(PooledCounts& pooled) {
   }
 }
 
+void leave_counts(PooledCounts& pooled) {
+  for (size_t index = 0; index < kBucketCount; ++index) {
+    uint16_t& own = tj_counts[index];
+    if (own != 0 && own < kFirstListed)
+      pooled[index] = std::min<uint32_t>(pooled[index] + std::exchange(own, 0), kMostLimit);
+  }
+}
+
+void take_due_counts(PooledCounts& pooled) {
+  const uint32_t most = std::ranges::max(process().probes.limits_when_enabled) - 1;
+  for (size_t index = 0; index < kBucketCount; ++index) {
+    const uint32_t left = pooled[index];
+    if (left == 0 || left < most || tj_counts[index] != 0) continue;
+    tj_counts[index] = most;
+    pooled[index] = left - most;
+  }
+}
+
 void call_at_probe(const Opline* probe, ProbeCallback callback, void* state) {
   Probe& entry = find_or_add_probe(probe);
   entry.callback = callback;
