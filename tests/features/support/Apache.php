@@ -6,14 +6,15 @@ namespace Tracejit\Tests\Features;
 
 use Tracejit\Cli\Ini;
 use Tracejit\Cli\Process;
+use Tracejit\Soak\ApacheSetup;
+use Tracejit\Soak\Signal;
 use Tracejit\Tests\Context;
+
+require_once __DIR__ . '/../../soak/autoload.php';
 
 /** Debian's Apache with mod_php, on loopback, serving the test's folder for as long as this object lasts. */
 final class Apache
 {
-    private const BINARY = '/usr/sbin/apache2';
-    private const MODULES = '/usr/lib/apache2/modules';
-    private const SIGUSR1 = 10;
     private const PATIENCE_SECONDS = 30;
 
     /** @var resource */
@@ -29,17 +30,13 @@ final class Apache
      */
     public function __construct(private readonly Context $t, array $ini, array $env = [])
     {
-        $modPhp = self::findModPhp($t);
-        // Under root, the workers run as another user.
-        chmod($t->folder(), 0755);
-        $this->address = stream_socket_get_name(stream_socket_server('tcp://127.0.0.1:0'), false);
+        $setup = ApacheSetup::find($t->php) ?? $t->skip("this PHP has no Apache with mod_php");
+        $this->address = $setup->address;
         $t->write('generation.php', '<?php echo get_cfg_var("generation");');
         $this->configurePhp($ini);
-        $log = ['file', $t->write('apache.log', ''), 'a'];
-        // Apache signals its whole process group. With NO_DETACH it makes one of its own, and stays our child.
-        $command = [self::BINARY, '-DNO_DETACH', '-f', $t->write('apache.conf', $this->configuration($modPhp))];
-        // This keeps the machine's ini files out. An empty value would not, since proc_open() drops those.
-        $env += ['PHP_INI_SCAN_DIR' => "{$t->folder()}/absent"] + getenv();
+        $log = ['file', $t->write('log', ''), 'a'];
+        $command = $setup->command($t->folder(), $t->folder(), workers: 1);
+        $env += ApacheSetup::environment($t->folder()) + getenv();
         $this->process = proc_open($command, [['file', '/dev/null', 'r'], $log, $log], $pipes, null, $env);
         $this->awaitGeneration();
     }
@@ -58,7 +55,7 @@ final class Apache
     public function reload(array $ini): void
     {
         $this->configurePhp($ini);
-        proc_terminate($this->process, self::SIGUSR1);
+        proc_terminate($this->process, Signal::USR1);
         $this->awaitGeneration();
     }
 
@@ -69,46 +66,7 @@ final class Apache
 
     public function log(): string
     {
-        return file_get_contents("{$this->t->folder()}/apache.log");
-    }
-
-    private static function findModPhp(Context $t): string
-    {
-        $series = $t->matches('/^\d+\.\d+/', $t->target->php->version())[0];
-        $modPhp = self::MODULES . "/libphp$series.so";
-        if (realpath($t->php) !== "/usr/bin/php$series") {
-            $t->skip("only the system's PHP has a mod_php");
-        }
-        if (!is_file(self::BINARY) || !is_file($modPhp)) {
-            $t->skip("apache2-bin and libapache2-mod-php$series are not installed");
-        }
-        return $modPhp;
-    }
-
-    private function configuration(string $modPhp): string
-    {
-        $folder = $this->t->folder();
-        $modules = self::MODULES;
-        return <<<CONFIGURATION
-            ServerRoot "$folder"
-            ServerName localhost
-            Listen $this->address
-            PidFile apache.pid
-            DefaultRuntimeDir .
-            ErrorLog apache.log
-            User nobody
-            Group nogroup
-            LoadModule mpm_prefork_module $modules/mod_mpm_prefork.so
-            LoadModule authz_core_module $modules/mod_authz_core.so
-            LoadModule php_module $modPhp
-            StartServers 1
-            MinSpareServers 1
-            MaxRequestWorkers 1
-            DocumentRoot "$folder"
-            PHPIniDir "$folder"
-            SetHandler application/x-httpd-php
-
-            CONFIGURATION;
+        return file_get_contents("{$this->t->folder()}/log");
     }
 
     /** @param array<string, string|int> $ini */

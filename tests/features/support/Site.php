@@ -13,7 +13,7 @@ use Tracejit\Tests\Context;
 
 require_once __DIR__ . '/../../soak/autoload.php';
 
-/** Files served by one worker with opcache: FPM's, or php-cgi where this PHP has no FPM. */
+/** Files served with opcache, by one worker unless more are asked for: FPM's, or php-cgi where this PHP has no FPM. */
 final class Site
 {
     private const MOST_WARM_UP_REQUESTS = 1500;
@@ -25,6 +25,8 @@ final class Site
     public readonly Server $server;
     /** The pool that gets the requests. */
     public string $pool = 'www';
+    /** If set, the requests go over it, and so to one worker. */
+    private ?Connection $pinned = null;
 
     private readonly TempFolder $folder;
     /** @var list<string> without immediate repetitions, since engines need different numbers of requests to warm up */
@@ -35,6 +37,7 @@ final class Site
      * @param array<string, string> $files
      * @param array<string, string|int> $ini in which {root} is the site's folder
      * @param ?array<string, array<string, string|int>> $pools FPM's; with them the test is skipped if there is no FPM
+     * @param array<string, string> $env
      */
     public function __construct(
         private readonly Context $t,
@@ -42,6 +45,8 @@ final class Site
         array $ini = [],
         ?array $pools = null,
         public readonly bool $hasJit = true,
+        int $workers = 1,
+        array $env = [],
     ) {
         $this->folder = new TempFolder();
         $this->root = $this->folder->path;
@@ -56,7 +61,23 @@ final class Site
             ...$hasJit ? $php->tracejit(true) : $php->interpreter(true),
             ...str_replace('{root}', $this->root, Ini::arguments($ini)),
         ];
-        $this->server = $fpm === null ? Server::cgi($command) : Server::fpm($command, $pools ?? ['www' => []]);
+        $this->server = $fpm === null
+            ? Server::cgi($command, $workers > 1 ? $workers : 0, env: $env)
+            : Server::fpm($command, $pools ?? ['www' => ['pm.max_children' => $workers]], $env);
+    }
+
+    /** The site as one worker serves it, which takes no other requests for as long as the result lasts. */
+    public function worker(string $pool = 'www'): self
+    {
+        $worker = clone $this;
+        $worker->pinned = $this->server->connect($pool, keepAlive: true);
+        return $worker;
+    }
+
+    public function __destruct()
+    {
+        // A worker that waits on a connection would hold up the server's end.
+        $this->pinned = null;
     }
 
     /**
@@ -144,7 +165,7 @@ final class Site
     private function fetch(string $url, string $body = '', array $params = [], ?Connection $over = null): string
     {
         [$file, $query] = explode('?', $url, 2) + [1 => ''];
-        $over ??= $this->server->connect($this->pool);
+        $over ??= $this->pinned ?? $this->server->connect($this->pool);
         $reply = $over->send("$this->root/$file", $query, $body, $params)->receive()
             ?? $this->t->fail("$url got no reply\n" . substr($this->server->log(), -2000));
         return str_replace($this->root, '', $reply);

@@ -134,7 +134,7 @@ final class Comparison
     private function engineHangs(float $timeout): bool
     {
         $command = $this->mode->interpreter($this->file);
-        array_splice($command, 1, 0, ['-d', 'max_execution_time=1', '-d', 'hard_timeout=1']);
+        array_splice($command, -1, 0, ['-d', 'max_execution_time=1', '-d', 'hard_timeout=1']);
         $run = $this->launch($command, $timeout, $this->interpreterEnvironment);
         return str_contains($run->stderr, 'seconds exceeded (terminated)');
     }
@@ -144,16 +144,17 @@ final class Comparison
         return "$this->file.json";
     }
 
-    /** @return array<string, mixed> */
+    /** @return array<string, int> the counters, added up over a pool's workers */
     private function takeStatistics(): array
     {
-        clearstatcache();
-        if (!is_file($this->statsFile())) {
-            return [];
+        $sums = [];
+        foreach (glob("{$this->statsFile()}*") as $path) {
+            foreach (array_filter((array) json_decode(file_get_contents($path), true), is_int(...)) as $key => $count) {
+                $sums[$key] = ($sums[$key] ?? 0) + $count;
+            }
+            unlink($path);
         }
-        $statistics = json_decode(file_get_contents($this->statsFile()), true);
-        unlink($this->statsFile());
-        return is_array($statistics) ? $statistics : [];
+        return $sums;
     }
 
     private function repeats(Process $expected, float $timeout): bool

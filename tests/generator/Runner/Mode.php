@@ -42,6 +42,10 @@ final class Mode
             // A worker drops its lasting code at most once in 50 requests, so a few cases go beyond that.
             $requests = $random->chance(4) ? 56 : $random->between(8, 14);
             $this->launcher = [$php->cgi(), '-n', '-q', '-T', (string) $requests];
+            if ($options->pool) {
+                $shape = [$random->between(2, 4), $random->pick([0, 0, 1, 2, 3]), $requests];
+                $this->launcher = [PHP_BINARY, '-n', dirname(__DIR__) . '/serve', ...array_map(strval(...), $shape), $php->cgi(), '-n'];
+            }
             // Without timestamps, only the program decides when a file is compiled again.
             $this->engine += ['html_errors' => 0, 'opcache.validate_timestamps' => 0];
         }
@@ -62,7 +66,7 @@ final class Mode
     public function jit(string $file, string $statsFile): array
     {
         $module = $this->options->module;
-        $files = ['tracejit.stats_file' => $statsFile] + ($this->usesCache() ? ['tracejit.cache_dir' => "$file.cache"] : []);
+        $files = ['tracejit.stats_file' => $statsFile . ($this->options->pool ? '.%p' : '')] + ($this->usesCache() ? ['tracejit.cache_dir' => "$file.cache"] : []);
         return $this->command($module === null ? [] : ['extension' => $module] + $this->jit + $files, $file);
     }
 

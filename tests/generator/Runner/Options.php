@@ -13,6 +13,7 @@ final class Options
           --module SO    the extension; "none" checks only the programs, on the interpreter
           --sanitized    the module is the sanitizer build
           --requests     make programs that serve several requests, under the php-cgi beside the PHP
+          --pool         the same, with the requests going in turn to several workers that share their code
           --cache        run the JIT three times: afresh, with the profiles that it kept, and with those damaged
           --php BIN      the PHP to test (default: the one that runs this)
           --seed FIRST   the first seed (default 1)
@@ -33,6 +34,7 @@ final class Options
     public ?string $module = null;
     public bool $sanitized = false;
     public bool $requests = false;
+    public bool $pool = false;
     public bool $cache = false;
     public int $seed = 1;
     public int $count = 200;
@@ -61,6 +63,7 @@ final class Options
                 '--module' => $module = $value(),
                 '--sanitized' => $this->sanitized = true,
                 '--requests' => $this->requests = true,
+                '--pool' => $this->requests = $this->pool = true,
                 '--cache' => $this->cache = true,
                 '--seed' => $this->seed = self::number($option, $value(), 0),
                 '--count' => $this->count = self::number($option, $value(), 1),

@@ -21,13 +21,15 @@ final class GeneratedSuite implements Suite
             => static fn () => self::campaign($target, self::PROGRAMS);
         yield self::WITH_CACHE . " programs with whole and damaged caches, from seed $target->seed"
             => static fn () => self::campaign($target, self::WITH_CACHE, '--cache');
-        $name = self::SERVERS . " programs that span requests, from seed $target->seed";
-        yield $name => static function () use ($target): void {
-            if ($target->cgi() === null) {
-                throw new Skipped("there is no php-cgi beside {$target->php->binary()}");
-            }
-            self::campaign($target, self::SERVERS, '--requests');
-        };
+        foreach (['--requests' => 'requests', '--pool' => 'the workers of a pool'] as $option => $span) {
+            $name = self::SERVERS . " programs that span $span, from seed $target->seed";
+            yield $name => static function () use ($target, $option): void {
+                if ($target->cgi() === null) {
+                    throw new Skipped("there is no php-cgi beside {$target->php->binary()}");
+                }
+                self::campaign($target, self::SERVERS, $option);
+            };
+        }
     }
 
     private static function campaign(Target $target, int $count, string ...$options): void
