@@ -17,6 +17,7 @@ $run = [
     'tests/run --filter limits features' => $oneTest,
     'tests/generator/run --module build/tracejit.so --count 20000' => ' --count 3',
     'tests/generator/run --module build/tracejit.so --requests --count 500' => ' --count 1',
+    'tests/generator/run --module build/tracejit.so --pool --count 5000' => ' --count 1',
     'tests/generator/run --module build/tracejit.so --cache --count 5000' => ' --count 1',
     'tests/generator/run --module build/tracejit.so --shrink 417' => '',
     'tests/real-suites --list' => '',
@@ -49,6 +50,7 @@ $excused = [
     'tests/generator/run --module build-sanitize/tracejit.so --sanitized --count 2000' => 'needs the sanitizer build',
     'PHP_CONFIG=/path/to/php-config BUILD_DIR=build-85 tests/run' => 'needs a second PHP; .ci/run runs it',
     'bench/compare --no-opcache cliffs' => 'some of its programs cannot be scaled down',
+    'tests/soak/run --workers 16 --requests 200000 --buffer 1M' => 'takes minutes; the soak tests are short runs of it',
     'tests/matrix' => 'several whole builds',
     'tests/matrix /path/to/php-config' => 'several whole builds',
     'tests/matrix --real-suites' => 'several whole builds',
@@ -64,7 +66,7 @@ $excused = [
 // For commands that match, another that must succeed on this machine.
 $needs = [
     '/^perf /' => 'perf record -q -o probe.data true',
-    '/\bphp-cgi\b| --requests /' => 'test -x bin/php-cgi',
+    '/\bphp-cgi\b| --(requests|pool) /' => 'test -x bin/php-cgi',
     '~^bench/(?!.*kernels)~' => 'dpkg-query --status $(cat bench/packages.txt)',
 ];
 
