@@ -78,7 +78,8 @@ final class MemoryReport
 
     /**
      * The peaks themselves may differ, since collections may come at other moments. The second is over twice as many
-     * rounds as the first, so it is at least double the first if nothing is collected.
+     * rounds as the first, so it is three times the first if nothing is collected. Compiled code may report half as
+     * many roots, which doubles it if the first rounds were interpreted.
      *
      * @return ?array{Failure, string}
      */
@@ -87,7 +88,7 @@ final class MemoryReport
         foreach ($this->lines['peaks'] as $index => [$first, $second]) {
             [$expectedFirst, $expectedSecond] = $expected->lines['peaks'][$index];
             $isLevel = $expectedSecond < 1.25 * $expectedFirst + self::ARENA_BLOCK;
-            if ($isLevel && $second > 1.75 * max($first, $expectedFirst) + self::ARENA_BLOCK) {
+            if ($isLevel && $second > max(1.75 * $first, 2.5 * $expectedFirst) + self::ARENA_BLOCK) {
                 $interpreter = "the interpreter's from $expectedFirst to $expectedSecond";
                 return [Failure::Growth, "the peak goes from $first to $second bytes, and $interpreter"];
             }
