@@ -36,6 +36,8 @@ TRACEJIT_REQUIRE([a C++20 compiler with a static libstdc++], [], [span],
 TRACEJIT_REQUIRE([asmjit], [-DASMJIT_STATIC -lasmjit], [asmjit/x86.h],
   [asmjit::CodeHolder code;],
   [Install it (Debian: libasmjit-dev) or name its folders with CPPFLAGS=-I and LDFLAGS=-L.])
+TRACEJIT_REQUIRE([asmjit 1.9 to 1.16], [-DASMJIT_STATIC -I$abs_srcdir], [packaging/asmjit-version.h], [],
+  [Later releases have renamed its interface. Debian 12 and 13 have one that fits, in libasmjit-dev.])
 TRACEJIT_REQUIRE([mimalloc], [], [mimalloc.h],
   [return MI_MALLOC_VERSION;],
   [Install it (Debian: libmimalloc-dev) or name its folder with CPPFLAGS=-I.])
