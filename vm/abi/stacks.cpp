@@ -1,5 +1,6 @@
 #include "vm/abi/stacks.h"
 
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -13,8 +14,6 @@
 #include "vm/layout/zend.h"
 #include "vm/state/process.h"
 #include "vm/state/thread.h"
-
-extern "C" void* __libc_stack_end;
 
 namespace tj::vm {
 
@@ -59,6 +58,11 @@ ptrdiff_t main_stack_bytes() {
     bytes = static_cast<ptrdiff_t>(std::min<rlim_t>(limit.rlim_cur, kLargestStack));
   }
   return *bytes;
+}
+
+// The kernel puts these bytes on the main stack, above all its frames.
+const char* main_stack_base() {
+  return reinterpret_cast<const char*>(getauxval(AT_RANDOM) / sizeof(void*) * sizeof(void*));
 }
 
 // The engine may use the stack from `start` down to `end`.
@@ -182,7 +186,7 @@ void watch_fiber_stacks() {
 void start_main_stack() {
   const ptrdiff_t size = main_stack_bytes();
   const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-  const auto* base = static_cast<const char*>(__libc_stack_end);
+  const char* base = main_stack_base();
   const StackBounds checked = checked_by_engine();
   const char* end = checked.holds(here) ? std::max(checked.lowest, base - size) : base - size;
   // A host that runs PHP on another thread makes that thread's stack a foreign one.
