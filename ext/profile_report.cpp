@@ -115,6 +115,22 @@ void describe_functions(Node functions) {
   }
 }
 
+// A stack names its functions by their places in `stack_functions`, since most are in many stacks.
+void describe_stacks(Node profile) {
+  Node functions = profile.child("stack_functions");
+  Node stacks = profile.child("stacks");
+  std::map<const jit::FunctionKey*, size_t> places;
+  for (const auto& [stack, time] : time_profile()->stacks()) {
+    Node list = stacks.next_child().set_time(time).child("functions");
+    for (const jit::FunctionKey* function : stack) {
+      const auto [place, is_new] = places.try_emplace(function, places.size());
+      if (is_new)
+        functions.next_child().set("name", function->name).set_file(function->file).set("line", function->first_line);
+      list.push(place->second);
+    }
+  }
+}
+
 void describe(const jit::Listing& listing, Node node) {
   Node blocks = node.set("assembly", listing.assembly).child("blocks");
   for (const jit::Listing::Block& block : listing.blocks) {
@@ -162,6 +178,8 @@ void finish_profile(zval* status) {
   Node profile(zend_hash_str_find(Z_ARR_P(status), ZEND_STRL(kProfileKey)));
   describe_functions(profile.child("functions"));
   describe_hottest_regions(profile.child("regions"));
+  describe_stacks(profile);
+  profile.set("watched_seconds", time_profile()->watched_seconds());
 }
 
 }  // namespace tj::ext

@@ -105,14 +105,14 @@ bool is_script_forking() {
   return frame->func->common.function_name != nullptr && view(frame->func->common.function_name) == "pcntl_fork";
 }
 
-std::optional<SampledFrame> sample_frame(uintptr_t opline) {
+std::optional<SampledFrame> sample_frame(uintptr_t opline, const Frame* innermost) {
   SampleTexts& texts = thread().sample_texts;
   Text name(texts.function);
   Text file(texts.file);
   Text builtin(texts.builtin);
   const SafeReader reader;
   Frame frame;
-  frame.prev_execute_data = EG(current_execute_data);
+  frame.prev_execute_data = innermost != nullptr ? const_cast<Frame*>(innermost) : EG(current_execute_data);
   for (int skipped = 0; skipped < kMostFramesSkipped && reader.copy(frame, frame.prev_execute_data); ++skipped) {
     if (frame.func == nullptr) continue;
     Function function;
@@ -131,7 +131,13 @@ std::optional<SampledFrame> sample_frame(uintptr_t opline) {
         !file.append(reader, code.filename)) {
       break;
     }
-    return SampledFrame{name.view(), file.view(), first.lineno, current.lineno, Opcode{current.opcode}, builtin.view()};
+    return SampledFrame{name.view(),
+                        file.view(),
+                        first.lineno,
+                        current.lineno,
+                        Opcode{current.opcode},
+                        builtin.view(),
+                        frame.prev_execute_data};
   }
   return std::nullopt;
 }

@@ -33,6 +33,7 @@ struct SampledFrame {
   uint32_t line = 0;
   Opcode opcode = Opcode::Nop;
   std::string_view builtin;  // that it is calling, if any
+  const Frame* caller = nullptr;
 };
 // The room for those texts. A signal handler can neither allocate it nor count on this much stack.
 struct SampleTexts {
@@ -43,7 +44,8 @@ struct SampleTexts {
   Buffer builtin{};
 };
 // For a signal handler. `opline` is the interpreter's register, or anything else if that is not known.
-std::optional<SampledFrame> sample_frame(uintptr_t opline);
+// It starts from `innermost`, or else from the engine's current frame.
+std::optional<SampledFrame> sample_frame(uintptr_t opline, const Frame* innermost = nullptr);
 
 // The addresses of engine functions that tell what a native stack is doing.
 struct Landmarks {

@@ -31,6 +31,7 @@ struct Sampler {
 struct SampleTiming {
   SampleClock clock;
   uint64_t last_sample_at = 0;  // This is in nanoseconds of that time.
+  uint64_t samples = 0;
 };
 
 namespace {
@@ -39,6 +40,8 @@ namespace {
 // resets its handlers. SIGPROF is PHP's time limit.
 constexpr int kSignal = SIGURG;
 constexpr int kMostFrames = 200;
+// Reading a PHP stack takes several system calls for each frame.
+constexpr uint64_t kSamplesPerStack = 5;
 
 Sampler& sampler() { return *inspected_process().sampler; }
 SampleTiming& timing() { return *inspected_thread().timing; }
@@ -150,10 +153,29 @@ void add_sample(uint64_t nanoseconds) {
   time_profile()->add_sample(line, stack.activity.value_or(activity), detail, nanoseconds);
 }
 
+// The engine's current frame lags behind compiled code. It may be that of a caller of the sampled function, or of a
+// callee that has returned.
+void add_stack(uint64_t nanoseconds) {
+  constexpr ptrdiff_t kMostReturned = 2;
+  const FunctionKey* sampled = time_profile()->function_of_last_sample();
+  if (sampled == nullptr) return;
+  std::array<const FunctionKey*, kMostFrames> stack{sampled};
+  auto* end = stack.data() + 1;
+  for (auto frame = vm::sample_frame(0); frame && end != stack.data() + stack.size();) {
+    *end++ = time_profile()->line({frame->file, frame->function, frame->first_line}, frame->line).function;
+    frame = frame->caller != nullptr ? vm::sample_frame(0, frame->caller) : std::nullopt;
+  }
+  auto* own = std::find(stack.data() + 1, end, sampled);
+  const bool has_frame = own != end && own - stack.data() <= 1 + kMostReturned;
+  time_profile()->add_stack(CallStack(has_frame ? own : stack.data(), end), nanoseconds);
+}
+
 // A sample stands for all the processor time since the last, which includes the kernel's but not this handler's.
 void on_signal(int /*signal*/) {
   const int error = errno;
-  add_sample(processor_nanoseconds() - timing().last_sample_at);
+  const uint64_t nanoseconds = processor_nanoseconds() - timing().last_sample_at;
+  add_sample(nanoseconds);
+  if (settings().profile == ProfileMode::Full && ++timing().samples % kSamplesPerStack == 0) add_stack(nanoseconds);
   timing().clock.ask_for_next();
   timing().last_sample_at = processor_nanoseconds();
   errno = error;

@@ -46,12 +46,23 @@ LineProfile& TimeProfile::line(const FunctionKey& function, uint32_t number) {
   auto found = functions_.find(function);
   if (found == functions_.end())
     found = functions_.try_emplace({intern(function.file), intern(function.name), function.first_line}).first;
-  return found->second.try_emplace(number, &memory_).first->second;
+  return found->second.try_emplace(number, found->first, &memory_).first->second;
 }
 
 void TimeProfile::add_sample(LineProfile* line, Activity activity, std::string_view detail, uint64_t nanoseconds) {
   totals_[static_cast<size_t>(activity)].add(nanoseconds);
   if (line != nullptr) line->time[{activity, intern(detail)}].add(nanoseconds);
+  function_of_last_sample_ = line != nullptr ? line->function : nullptr;
+}
+
+void TimeProfile::add_stack(CallStack stack, uint64_t nanoseconds) {
+  auto found = stacks_.find(stack);
+  if (found == stacks_.end()) {
+    auto* copy = static_cast<const FunctionKey**>(memory_.allocate(stack.size_bytes()));
+    std::ranges::copy(stack, copy);
+    found = stacks_.try_emplace(CallStack(copy, stack.size())).first;
+  }
+  found->second.add(nanoseconds);
 }
 
 void TimeProfile::count_exit(const uint8_t* return_address, ExitKind kind) const {
@@ -61,6 +72,8 @@ void TimeProfile::count_exit(const uint8_t* return_address, ExitKind kind) const
 
 void TimeProfile::forget_counts() {
   totals_ = {};
+  stacks_.clear();
+  started_at_ = std::clock();
   for (auto& [function, lines] : functions_) {
     for (auto& [number, line] : lines) {
       line.time.clear();

@@ -5,11 +5,14 @@
 // it changes anything.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <map>
 #include <memory>
 #include <memory_resource>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -51,9 +54,12 @@ struct Tally {
   }
 };
 
-struct LineProfile {
-  explicit LineProfile(std::pmr::memory_resource* memory) : time(memory) {}
+struct FunctionKey;
 
+struct LineProfile {
+  LineProfile(const FunctionKey& owner, std::pmr::memory_resource* memory) : function(&owner), time(memory) {}
+
+  const FunctionKey* function;
   std::pmr::map<std::pair<Activity, std::string_view>, Tally> time;  // the text is an opcode's or a built-in's name
   std::array<uint64_t, kExitKinds> exits{};
   std::vector<SiteFact> facts;
@@ -115,6 +121,12 @@ struct SampledCode {
   std::shared_ptr<Listing> listing;
 };
 
+// The innermost function comes first.
+using CallStack = std::span<const FunctionKey* const>;
+struct CallStackOrder {
+  bool operator()(CallStack a, CallStack b) const { return std::ranges::lexicographical_compare(a, b); }
+};
+
 class TimeProfile {
  public:
   using Lines = std::pmr::map<uint32_t, LineProfile>;
@@ -138,12 +150,18 @@ class TimeProfile {
   LineProfile& line(const FunctionKey& function, uint32_t number);
   // `line` may be null.
   void add_sample(LineProfile* line, Activity activity, std::string_view detail, uint64_t nanoseconds);
+  // It is null if that sample had no line.
+  const FunctionKey* function_of_last_sample() const { return function_of_last_sample_; }
+  void add_stack(CallStack stack, uint64_t nanoseconds);
   void count_exit(const uint8_t* return_address, ExitKind kind) const;
   // For a forked child, whose parent reports these.
   void forget_counts();
 
   const std::pmr::map<FunctionKey, Lines>& functions() const { return functions_; }
   const std::array<Tally, kActivityNames.size()>& totals() const { return totals_; }
+  const std::pmr::map<CallStack, Tally, CallStackOrder>& stacks() const { return stacks_; }
+  // The process's processor time since these counts began. Unlike the totals, it includes the sampler's own.
+  double watched_seconds() const { return static_cast<double>(std::clock() - started_at_) / CLOCKS_PER_SEC; }
 
   std::map<std::tuple<FunctionKey, uint32_t, RootKind>, RegionProfile> regions;  // by function, line and kind
   CodeTable<SampledCode> code;
@@ -153,6 +171,9 @@ class TimeProfile {
   std::pmr::set<std::string_view> texts_{&memory_};
   std::pmr::map<FunctionKey, Lines> functions_{&memory_};
   std::array<Tally, kActivityNames.size()> totals_{};
+  std::pmr::map<CallStack, Tally, CallStackOrder> stacks_{&memory_};
+  const FunctionKey* function_of_last_sample_ = nullptr;
+  std::clock_t started_at_ = std::clock();
   std::atomic<bool> is_locked_ = false;
 };
 
