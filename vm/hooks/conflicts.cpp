@@ -32,6 +32,19 @@ bool can_opcache_jit_run() {
          zend_binary_strcasecmp(mode.data(), mode.size(), ZEND_STRL("disable")) != 0;
 }
 
+// composer/xdebug-handler restarts a tool with settings of the tool's choice, which win over the ini files. It marks
+// the new process with the same variable by which the user can forbid that.
+std::string remedy_for_restart() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    const std::string_view name = variable.substr(0, variable.find('='));
+    if (name.ends_with("_ALLOW_XDEBUG") && variable.substr(name.size()).starts_with("=internal|"))
+      return ", and put " + std::string(name) +
+             "=1 in the environment, so that the tool does not restart PHP with its own settings";
+  }
+  return "";
+}
+
 // Compiled code always calls the handlers of these, which only affect what follows them. Swoole hooks all three.
 bool may_be_hooked(unsigned opcode) {
 #if PHP_VERSION_ID < 80400
@@ -77,7 +90,9 @@ std::optional<std::string> find_conflict() {
   }
 #endif
   if (can_opcache_jit_run()) {
-    return "opcache's JIT is on, or can be turned on at run time; set opcache.jit=disable or opcache.jit_buffer_size=0";
+    return "opcache's JIT is on, or can be turned on at run time; set opcache.jit=disable or "
+           "opcache.jit_buffer_size=0" +
+           remedy_for_restart();
   }
   if (const std::optional<std::string> hook = find_engine_hook()) {
     // With its mode off, Xdebug hooks nothing.
