@@ -10,6 +10,8 @@ final class BisectCommand implements Command
 
           --stdin FILE    standard input for every run (default: none)
 
+        TEXT . IgnoredOutput::OPTION_HELP . "\n\n" . Script::PROGRAM_HELP . <<<'TEXT'
+
         The script runs many times, with all its side effects. It misbehaves when its output or exit status
         is not the interpreter's. Exits 1 if it does.
         TEXT;
@@ -21,8 +23,10 @@ final class BisectCommand implements Command
 
     public function run(array $words): int
     {
-        $script = new Script(Options::parse($words, self::USAGE, [...Script::OPTIONS, '--stdin'], stopAtOperand: true));
-        $bisector = new Bisector($script, static function (string $step): void {
+        $valued = [...Script::OPTIONS, '--stdin', '--ignore'];
+        $options = Options::parse($words, self::USAGE, $valued, stopAtOperand: true);
+        $ignored = new IgnoredOutput($options->all('--ignore'));
+        $bisector = new Bisector(new Script($options), $ignored, static function (string $step): void {
             fwrite(STDERR, "$step\n");
         });
         $symptom = $bisector->symptom();

@@ -18,8 +18,11 @@ final class Bisector
     private ?array $cache = null;
 
     /** @param \Closure(string): void $progress */
-    public function __construct(private readonly Script $script, private readonly \Closure $progress)
-    {
+    public function __construct(
+        private readonly Script $script,
+        private readonly IgnoredOutput $ignored,
+        private readonly \Closure $progress,
+    ) {
         if (($folder = $script->cacheFolder()) !== '') {
             $names = array_filter(@scandir($folder) ?: [], static fn (string $name): bool => is_file("$folder/$name"));
             $read = static fn (string $name): string => (string) @file_get_contents("$folder/$name");
@@ -27,12 +30,14 @@ final class Bisector
         }
         $command = $script->command($script->php->interpreter(null));
         $start = hrtime(true);
-        $this->expected = Process::run($command, stdin: $script->stdin);
+        $this->expected = $ignored->removeFrom(Process::run($command, stdin: $script->stdin));
         // Miscompiled code may never end.
         $this->timeout = 10 + 10 * (hrtime(true) - $start) / 1e9;
-        $variation = Process::run($command, stdin: $script->stdin)->differenceFrom($this->expected);
+        $variation = $ignored->removeFrom(Process::run($command, stdin: $script->stdin))->differenceFrom($this->expected);
         if ($variation !== null) {
-            throw new Failure("the script varies on the interpreter itself ($variation); make it repeatable first");
+            throw new Failure(
+                "the script varies on the interpreter itself ($variation); make it repeatable, or use --ignore PATTERN",
+            );
         }
     }
 
@@ -127,7 +132,7 @@ final class Bisector
             $settings['tracejit.cache_dir'] = $copy->path;
         }
         $command = $this->script->command($this->script->php->tracejit(null), $settings);
-        return Process::run($command, timeout: $this->timeout, stdin: $this->script->stdin);
+        return $this->ignored->removeFrom(Process::run($command, timeout: $this->timeout, stdin: $this->script->stdin));
     }
 
     /** @param \Closure(int): bool $holds taken to be false at 0 and true at $high */

@@ -21,8 +21,7 @@ final class ExplainCommand implements Command
           --json          print the report as JSON
           --show-output   copy the script's output to standard error; otherwise it is dropped
 
-        TEXT . Script::OPTIONS_HELP . <<<'TEXT'
-
+        TEXT . Script::OPTIONS_HELP . "\n\n" . Script::PROGRAM_HELP . <<<'TEXT'
 
         The script runs once, with all its side effects. Stats files are those of tracejit.stats_file, and are summed.
         TEXT;
@@ -57,7 +56,8 @@ final class ExplainCommand implements Command
 
     private static function holdsStats(string $path): bool
     {
-        return is_dir($path) || str_ends_with($path, '.json')
+        // A project may well have a folder that is named after a command, such as phpstan.
+        return (is_dir($path) && Process::find($path) === null) || str_ends_with($path, '.json')
             || (is_file($path) && @file_get_contents($path, length: 11) === '{"enabled":');
     }
 
@@ -75,12 +75,13 @@ final class ExplainCommand implements Command
     {
         $script = new Script($options);
         $folder = new TempFolder();
-        // Forked children write files of their own.
+        // Children write files of their own.
         $settings = [
             'tracejit.stats_file' => str_replace('%', '%%', $folder->path) . '/%p.json',
             'tracejit.profile' => 'full',
         ];
-        $outcome = Process::run($script->command($script->php->tracejit(null), $settings), stdin: 'php://stdin');
+        $timing = Timing::of($script->command($script->php->tracejit(null), $settings), 'php://stdin');
+        $outcome = $timing->outcome;
         if ($options->has('--show-output')) {
             fwrite(STDERR, $outcome->stdout . $outcome->stderr);
         } elseif ($outcome->status !== 0) {
@@ -89,7 +90,10 @@ final class ExplainCommand implements Command
         if (count(scandir($folder->path)) === 2) {
             throw new Failure("the script left no profile, which PHP writes as it shuts down: {$outcome->ending()}");
         }
-        return new Report($options->operands[0], self::sum(self::filesIn($folder->path)), $outcome->status);
+        // A child that outlives the script may be writing its file just now.
+        $isWhole = static fn (string $file): bool => str_ends_with((string) file_get_contents($file), "}\n");
+        $files = array_values(array_filter(self::filesIn($folder->path), $isWhole));
+        return new Report($options->operands[0], self::sum($files, $timing->cpuSeconds), $outcome->status);
     }
 
     /** @return list<string> */
@@ -100,9 +104,9 @@ final class ExplainCommand implements Command
     }
 
     /** @param list<string> $files */
-    private static function sum(array $files): Profile
+    private static function sum(array $files, ?float $spentSeconds = null): Profile
     {
-        $profile = new Profile();
+        $profile = new Profile($spentSeconds);
         foreach ($files as $file) {
             $profile->add(Json::read($file));
         }

@@ -20,6 +20,19 @@ class Outcome
     ) {
     }
 
+    public function withStdout(string $stdout): self
+    {
+        return new self($stdout, $this->stderr, $this->status, $this->signaled, $this->timedOut);
+    }
+
+    /** With the lines of standard output in order. */
+    public function sorted(): self
+    {
+        $lines = explode("\n", $this->stdout);
+        sort($lines, SORT_STRING);
+        return $this->withStdout(implode("\n", $lines));
+    }
+
     /** Says how this differs from $expected in standard output or exit status; null if it does not. */
     public function differenceFrom(self $expected): ?string
     {
@@ -53,7 +66,7 @@ class Outcome
         return rtrim($this->ending() . "\n" . trim(substr($this->stdout, -600) . substr($this->stderr, -600)));
     }
 
-    private static function excerpt(string $text, int $from): string
+    public static function excerpt(string $text, int $from): string
     {
         if ($from >= strlen($text)) {
             return 'the end';

@@ -25,10 +25,14 @@ final class Php
         }
     }
 
-    /** With its ini files, as a user's script expects. */
-    public static function configured(string $binary, ?string $module): self
+    /**
+     * With its ini files, as a user's script expects.
+     *
+     * @param list<string> $definitions each NAME=VALUE
+     */
+    public static function configured(string $binary, ?string $module, array $definitions = []): self
     {
-        return new self([Process::locate($binary)], Module::named($module));
+        return new self([Process::locate($binary), ...Ini::verbatim($definitions)], Module::named($module));
     }
 
     /** Without ini files, so that results do not depend on the machine's set-up. */
@@ -132,7 +136,8 @@ final class Php
             );
         }
         if (!$status['enabled']) {
-            throw new Failure("tracejit stays off in {$this->binary()}: {$status['disabled_reason']}");
+            throw new Failure("tracejit stays off in {$this->binary()}: {$status['disabled_reason']}\n"
+                . '`tracejit doctor` names the ini line at fault, and the mildest remedy.');
         }
     }
 

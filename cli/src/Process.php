@@ -28,7 +28,9 @@ final class Process
         $stdout = tmpfile() ?: throw new Failure('cannot create a file in ' . sys_get_temp_dir());
         $stderr = tmpfile() ?: throw new Failure('cannot create a file in ' . sys_get_temp_dir());
         $command[0] = self::locate($command[0]);
-        $process = proc_open($command, [['file', $stdin, 'r'], $stdout, $stderr], $pipes, $folder, $env + getenv())
+        // proc_open() drops empty variables from an environment that it is given.
+        $env = $env === [] ? null : $env + getenv();
+        $process = proc_open($command, [['file', $stdin, 'r'], $stdout, $stderr], $pipes, $folder, $env)
             ?: throw new Failure("cannot start $command[0]");
         $deadline = hrtime(true) + $timeout * 1e9;
         $timedOut = false;
@@ -58,9 +60,18 @@ final class Process
     public static function attach(array $command): int
     {
         $process = proc_open($command, [], $pipes) ?: throw new Failure("cannot start $command[0]");
+        if (function_exists('pcntl_signal')) {
+            pcntl_async_signals(true);
+            foreach ([SIGTERM, SIGHUP, SIGUSR1, SIGUSR2] as $signal) {
+                pcntl_signal($signal, static fn (): bool => proc_terminate($process, $signal));
+            }
+            // A terminal sends these to the command too, which decides whether they end it.
+            pcntl_signal(SIGINT, SIG_IGN);
+            pcntl_signal(SIGQUIT, SIG_IGN);
+        }
         // proc_close() would wait too, but cannot tell a signal from an exit status.
         while (($state = proc_get_status($process))['running']) {
-            usleep(10 * self::POLL_MICROSECONDS);
+            usleep(self::POLL_MICROSECONDS);
         }
         return self::status($state);
     }

@@ -10,9 +10,13 @@ final class Race
     /**
      * @param array<string, Timing> $best each engine's fastest run: noise only ever adds time
      * @param array<string, string> $differences for each engine that strayed from the reference, how
+     * @param array<string, non-empty-list<Timing>> $runs all of them, by engine
      */
-    private function __construct(public readonly array $best, public readonly array $differences)
-    {
+    private function __construct(
+        public readonly array $best,
+        public readonly array $differences,
+        public readonly array $runs,
+    ) {
     }
 
     /**
@@ -25,12 +29,12 @@ final class Race
         ?\Closure $progress = null,
         string $stdin = '/dev/null',
     ): self {
-        $best = $differences = [];
+        $best = $differences = $runs = [];
         $reference = null;
         // Interleaved, so that a slow spell of the machine does not fall on one engine alone.
         for ($round = 1; $round <= $rounds; $round++) {
             foreach ($commands as $engine => $command) {
-                $timing = Timing::of($command, $stdin);
+                $runs[$engine][] = $timing = Timing::of($command, $stdin);
                 $progress?->__invoke($engine, $round, $timing);
                 $reference ??= $timing->outcome;
                 $difference = $timing->outcome->differenceFrom($reference);
@@ -42,12 +46,23 @@ final class Race
                 }
             }
         }
-        return new self($best, $differences);
+        return new self($best, $differences, $runs);
     }
 
     /** How many times faster $engine is than $rival. */
     public function speedUp(string $engine, string $rival): float
     {
         return fdiv($this->best[$rival]->cpuSeconds, $this->best[$engine]->cpuSeconds);
+    }
+
+    /** The least time that passed in any run of the engine. */
+    public function wallSeconds(string $engine): float
+    {
+        return min(array_column($this->runs[$engine], 'wallSeconds'));
+    }
+
+    public function wallSpeedUp(string $engine, string $rival): float
+    {
+        return fdiv($this->wallSeconds($rival), $this->wallSeconds($engine));
     }
 }

@@ -13,16 +13,26 @@ final class Script
           --module FILE   tracejit.so built for that PHP (default: the installed one, or build/tracejit.so)
           -d NAME=VALUE   an ini setting, as for php
         TEXT;
+    public const PROGRAM_HELP = <<<'TEXT'
+        In place of app.php, name any command, such as composer, vendor/bin/phpunit or make. The PHP processes that it
+        starts get the same settings.
+        TEXT;
 
     public readonly Php $php;
     /** The file that each run reads as its standard input. */
     public readonly string $stdin;
+    private readonly Program $program;
+    private readonly Inheritance $inheritance;
 
-    public function __construct(private readonly Options $options)
+    /** @param ?Inheritance $inheritance by default, commands work only for as long as this object lasts */
+    public function __construct(private readonly Options $options, ?Inheritance $inheritance = null)
     {
-        self::requireFile($options->operands[0] ?? throw new Failure('name the PHP file to run'));
+        $this->program = Program::named($options->operands[0] ?? throw new Failure('name the PHP file to run'));
+        $this->inheritance = $inheritance ?? Inheritance::temporary();
         $this->stdin = $options->has('--stdin') ? self::requireFile($options->text('--stdin')) : '/dev/null';
-        $this->php = Php::configured($options->text('--php') ?? PHP_BINARY, $options->text('--module'));
+        // Another extension's option, such as pcov.enabled, can decide whether a JIT runs at all.
+        $ofExtensions = array_values(preg_grep('/^(?!tracejit\.|opcache\.)\w+\./', $options->all('-d')));
+        $this->php = Php::configured($options->text('--php') ?? PHP_BINARY, $options->text('--module'), $ofExtensions);
         $this->php->requireTracejit();
     }
 
@@ -33,15 +43,8 @@ final class Script
      */
     public function command(array $engine, array $settings = []): array
     {
-        return [
-            ...$engine,
-            ...Ini::verbatim($this->options->all('-d')),
-            ...Ini::arguments($settings),
-            '-f',
-            $this->options->operands[0],
-            '--',
-            ...array_slice($this->options->operands, 1),
-        ];
+        $engine = [...$engine, ...Ini::verbatim($this->options->all('-d')), ...Ini::arguments($settings)];
+        return $this->inheritance->command($engine, $this->program, array_slice($this->options->operands, 1));
     }
 
     /** The value of tracejit.cache_dir, from the ini files or the command line. */

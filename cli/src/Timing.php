@@ -4,11 +4,12 @@ declare(strict_types=1);
 
 namespace Tracejit\Cli;
 
-/** The cost of one whole process, start-up and compilation included. */
+/** The cost of one whole process and the children that it waits for, start-up and compilation included. */
 final class Timing
 {
     private function __construct(
         public readonly float $cpuSeconds,
+        public readonly float $wallSeconds,
         public readonly float $peakMiB,
         public readonly Outcome $outcome,
     ) {
@@ -26,6 +27,6 @@ final class Timing
         $usage = json_decode(file_get_contents($report), true);
         $seconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
             + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-        return new self($seconds, $usage['ru_maxrss'] / 1024, $outcome);
+        return new self($seconds, $usage['wall_seconds'], $usage['ru_maxrss'] / 1024, $outcome);
     }
 }

@@ -11,6 +11,7 @@ require __DIR__ . '/autoload.php';
 
 const RUSAGE_CHILDREN = 1;
 
+$start = hrtime(true);
 $status = Process::attach(array_slice($argv, 2));
-file_put_contents($argv[1], json_encode(getrusage(RUSAGE_CHILDREN)));
+file_put_contents($argv[1], json_encode(['wall_seconds' => (hrtime(true) - $start) / 1e9] + getrusage(RUSAGE_CHILDREN)));
 exit($status);

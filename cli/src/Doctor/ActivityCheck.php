@@ -7,6 +7,9 @@ namespace Tracejit\Cli\Doctor;
 /** Once loaded, is the JIT on? The module gives one reason at a time, so each is lifted in turn to reach the next. */
 final class ActivityCheck
 {
+    /** The options by which extensions such as pcov, uopz and Xdebug stay loaded but hook nothing. */
+    private const OFF_SWITCHES = ['enabled' => '0', 'enable' => '0', 'disable' => '1', 'mode' => 'off'];
+
     public function __construct(
         private readonly Patient $patient,
         private readonly Info $info,
@@ -40,7 +43,8 @@ final class ActivityCheck
         }
         $reason = $info->disabledReason() ?? ($info->isFpm() ? null : $patient->reasonForGivingUp());
         if ($reason !== null) {
-            $findings[] = self::explained($reason, ...$this->culprits($reason, $module));
+            $culprits = $this->culprits($reason, $module);
+            $findings[] = self::explained(self::withMildestRemedy($reason, $culprits, $patient), ...$culprits);
         }
         return $findings;
     }
@@ -50,6 +54,33 @@ final class ActivityCheck
     {
         [$cause, $remedy] = explode('; ', $reason, 2) + [1 => 'install what is missing, or build tracejit again'];
         return Finding::problem("tracejit stays off: $cause.", $remedy, ...$lines);
+    }
+
+    /**
+     * Advises switching the extensions off rather than unloading them, if that is seen to be enough.
+     *
+     * @param list<IniLine> $culprits
+     */
+    private static function withMildestRemedy(string $reason, array $culprits, Patient $patient): string
+    {
+        $switches = [];
+        foreach ($culprits as $line) {
+            foreach ($line->loadsExtension() ? self::OFF_SWITCHES : [] as $option => $value) {
+                $switches[basename($line->value, '.so') . ".$option"] = $value;
+            }
+        }
+        $suffice = static fn (array $settings): bool
+            => !str_contains($patient->with($settings)->info()->disabledReason() ?? '', 'another extension');
+        if ($switches === [] || !$suffice($switches)) {
+            return $reason;
+        }
+        // Not every extension lists its options, so those that it lacks are found by doing without them.
+        foreach (array_keys($switches) as $name) {
+            $others = array_diff_key($switches, [$name => true]);
+            $switches = $suffice($others) ? $others : $switches;
+        }
+        return explode('; ', $reason)[0] . '; set ' . urldecode(http_build_query($switches, arg_separator: ' and '))
+            . ', and turn that back only for the runs that need it';
     }
 
     /** @return list<IniLine> */
@@ -72,7 +103,7 @@ final class ActivityCheck
             $settings = $this->ini->applied(static fn (IniLine $line): bool => str_starts_with($line->name, $prefix));
             $alone = $bare->with([$loader->name => $loader->value] + array_column($settings, 'value', 'name'));
             if (!$loader->loadsTracejit() && str_contains($alone->info()->disabledReason() ?? '', 'another extension')) {
-                $switches = ["{$prefix}mode", "{$prefix}enable", "{$prefix}enabled"];
+                $switches = preg_filter('/^/', $prefix, array_keys(self::OFF_SWITCHES));
                 array_push($culprits, $loader, ...array_filter(array_map($this->ini->setting(...), $switches)));
             }
         }

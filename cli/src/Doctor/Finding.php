@@ -12,7 +12,7 @@ final class Finding
         public readonly bool $keepsJitOff,
         private readonly string $what,
         private readonly string $fix,
-        private readonly array $lines,
+        public readonly array $lines,
     ) {
     }
 
@@ -24,6 +24,12 @@ final class Finding
     public static function warning(string $what, string $fix, ?IniLine ...$lines): self
     {
         return new self(false, $what, $fix, array_values(array_filter($lines)));
+    }
+
+    /** @param list<self> $findings */
+    public static function anyKeepsJitOff(array $findings): bool
+    {
+        return in_array(true, array_column($findings, 'keepsJitOff'), true);
     }
 
     public function text(): string

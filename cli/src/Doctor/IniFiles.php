@@ -11,7 +11,7 @@ final class IniFiles
     /** @var list<string> those that are scanned for further files */
     public readonly array $folders;
     /** @var list<IniLine> in the order in which PHP reads them */
-    public readonly array $lines;
+    public array $lines;
     /** @var list<string> files with NUL bytes, at which PHP stops */
     public readonly array $wideFiles;
 
@@ -40,6 +40,14 @@ final class IniFiles
         }
         $options = array_map(static fn (string $text): IniLine => new IniLine('-d', $text), $definitions);
         [$this->lines, $this->wideFiles] = [[...$lines, ...$options], $wideFiles];
+    }
+
+    /** @param list<IniLine> $lines these come after all the files */
+    public function with(array $lines): self
+    {
+        $files = clone $this;
+        array_push($files->lines, ...$lines);
+        return $files;
     }
 
     public function summary(): string

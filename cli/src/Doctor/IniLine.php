@@ -4,12 +4,14 @@ declare(strict_types=1);
 
 namespace Tracejit\Cli\Doctor;
 
-/** One line of an ini file, or one -d option. */
+/** One line of an ini file, one of an FPM pool, or one -d option. */
 final class IniLine
 {
     /** Empty if the line sets nothing. */
     public readonly string $name;
     public readonly string $value;
+    /** Whether it has the form php_value[name] = value. */
+    public readonly bool $isOfPool;
 
     /**
      * @param string $place the file and the line's number
@@ -21,6 +23,8 @@ final class IniLine
         public readonly ?string $ignoredBecause = null,
     ) {
         $parsed = @parse_ini_string($text) ?: [];
+        $this->isOfPool = is_array(current($parsed)) && preg_match('/^php_(admin_)?(value|flag)$/D', (string) key($parsed));
+        $parsed = $this->isOfPool ? current($parsed) : $parsed;
         $this->name = (string) array_key_first($parsed);
         $this->value = is_string($parsed[$this->name] ?? null) ? $parsed[$this->name] : '';
     }

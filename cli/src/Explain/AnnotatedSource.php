@@ -18,6 +18,8 @@ final class AnnotatedSource
     private array $time = [];
     /** @var array<string, array<int, array<int, Finding>>> by file, line and rank */
     private array $findings = [];
+    /** @var array<string, array<int, true>> by file, the lines to which the tables link */
+    private array $listed = [];
     /** @var array<string, array<int, string>> the text of the lines that are shown */
     private array $shown = [];
 
@@ -33,9 +35,13 @@ final class AnnotatedSource
         foreach ($report->findings as $index => $finding) {
             $this->findings[$finding->line->function->file][$finding->line->number][$index + 1] = $finding;
         }
+        foreach ([...array_column($report->dearestFunctions(), 'hottestLine'), ...$report->hotExits()] as $line) {
+            $this->listed[$line->function->file][$line->number] = true;
+        }
         foreach ($this->time as $file => $lines) {
             $isHot = $report->profile->share(self::sum($lines)) >= self::LEAST_SHARE_OF_FILE;
-            if (($isHot && count($this->shown) < self::MOST_FILES) || isset($this->findings[$file])) {
+            $isNamed = isset($this->findings[$file]) || isset($this->listed[$file]);
+            if (($isHot && count($this->shown) < self::MOST_FILES) || $isNamed) {
                 $this->shown[$file] = $this->select((string) $file);
             }
         }
@@ -45,7 +51,14 @@ final class AnnotatedSource
     public function link(string $file, int $line, string $name): string
     {
         $text = Html::text("$name:$line");
-        return isset($this->shown[$file][$line]) ? '<a href="#' . Html::anchor($file, $line) . "\">$text</a>" : $text;
+        $target = $this->target($file, $line);
+        return $target === null ? $text : "<a href=\"$target\">$text</a>";
+    }
+
+    /** What a link to the line points at. It is null if the line is not shown. */
+    public function target(string $file, int $line): ?string
+    {
+        return isset($this->shown[$file][$line]) ? '#' . Html::anchor($file, $line) : null;
     }
 
     public function render(): string
@@ -53,7 +66,8 @@ final class AnnotatedSource
         $hottestLine = max([0.0, ...array_map('array_sum', array_merge(...array_values($this->time)))]);
         $html = '';
         foreach ($this->shown as $file => $lines) {
-            $open = $html === '' || isset($this->findings[$file]) ? ' open' : '';
+            // Not every browser opens a closed file for a link into it.
+            $open = $html === '' || isset($this->findings[$file]) || isset($this->listed[$file]) ? ' open' : '';
             $name = Html::text(Words::path((string) $file));
             $share = Words::percent($this->report->profile->share(self::sum($this->time[$file])));
             $body = $lines === []
@@ -77,7 +91,8 @@ final class AnnotatedSource
         $matters = fn (array $groups): bool
             => $this->report->profile->share(array_sum($groups)) >= self::LEAST_SHARE_OF_LINE;
         $wanted = [];
-        foreach (array_keys(array_filter($this->time[$file], $matters) + ($this->findings[$file] ?? [])) as $number) {
+        $named = ($this->findings[$file] ?? []) + ($this->listed[$file] ?? []);
+        foreach (array_keys(array_filter($this->time[$file], $matters) + $named) as $number) {
             $wanted += array_fill($number - self::CONTEXT_LINES, 2 * self::CONTEXT_LINES + 1, true);
         }
         return count($lines) <= self::WHOLE_FILE_LINES ? $lines : array_intersect_key($lines, $wanted);

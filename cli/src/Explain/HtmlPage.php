@@ -22,11 +22,13 @@ final class HtmlPage
         $report = $this->report;
         $subject = Html::text(Words::path($report->subject));
         $style = file_get_contents(__DIR__ . '/page.css');
-        $health = $report->isHealthy() ? 'good' : 'bad';
-        $verdict = Html::text($report->verdict());
+        $health = $report->verdict->isHealthy ? 'good' : 'bad';
+        $verdict = Html::text($report->verdict->text);
+        $tables = new Tables($report, $this->source);
+        $flames = new FlameGraph($report, $this->source);
         $extent = Html::text($report->extent());
         $caveats = implode(array_map(
-            static fn (string $caveat): string => '<p class="note">' . Html::text($caveat) . '</p>',
+            static fn (string $caveat): string => '<p class="note">' . Html::sentence($caveat) . '</p>',
             $report->caveats(),
         ));
         return <<<HTML
@@ -43,7 +45,8 @@ final class HtmlPage
             <body>
             <header>
             <nav><b>tracejit explain</b>
-            <a href="#causes">Causes</a><a href="#source">Source</a><a href="#regions">Regions</a></nav>
+            <a href="#causes">Causes</a><a href="#functions">Functions</a><a href="#flames">Flame graph</a>
+            <a href="#exits">Exits</a><a href="#source">Source</a><a href="#regions">Regions</a></nav>
             <h1>$subject</h1>
             <p><strong class="$health">$verdict</strong> <span class="quiet">$extent</span></p>
             {$this->breakdown()}
@@ -51,6 +54,9 @@ final class HtmlPage
             </header>
             <main>
             <section id="causes"><h2>Causes, by cost</h2>{$this->findings()}</section>
+            <section id="functions"><h2>The dearest functions</h2>{$tables->functions()}</section>
+            <section id="flames"><h2>Flame graph</h2>{$flames->render()}</section>
+            <section id="exits"><h2>Hot exits</h2>{$tables->exits()}</section>
             <section id="source"><h2>Source</h2>{$this->source->render()}</section>
             <section id="regions"><h2>Hot regions</h2>{$this->regions()}</section>
             </main>
@@ -95,12 +101,12 @@ final class HtmlPage
         $duration = Words::duration($finding->seconds);
         $excerpt = $this->report->sources->excerpt($function->file, $finding->line->number);
         $source = $excerpt === null ? '' : '<pre>' . Html::text($excerpt) . '</pre>';
-        [$cause, $advice] = [Html::sentence($finding->cause), Html::sentence($finding->advice)];
+        [$cause, $advice, $price] = array_map(Html::sentence(...), [$finding->cause, $finding->advice, $finding->price()]);
         return <<<HTML
             <article class="$class">
             <h3><span class="rank">$label</span><span>$place <span class="quiet">in $name</span></span>
             <span class="cost">$share <span class="quiet">$duration</span></span></h3>
-            $source<p>$cause</p><p><b>Try:</b> $advice</p>
+            $source<p>$cause</p><p><b>Try:</b> $advice</p><p><b>Price:</b> $price</p>
             </article>
 
             HTML;

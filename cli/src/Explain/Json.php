@@ -82,12 +82,15 @@ final class Json
         return array_map(($list = $this->object($key))->int(...), $list->keys());
     }
 
+    public function fault(string $key): Failure
+    {
+        return new Failure("$this->path is not a stats file ('$key' is missing or wrong)");
+    }
+
     /** @param callable(mixed): bool $isValid */
     private function member(string $key, callable $isValid): mixed
     {
         $value = $this->members[$key] ?? null;
-        return $isValid($value)
-            ? $value
-            : throw new Failure("$this->path is not a stats file ('$key' is missing or wrong)");
+        return $isValid($value) ? $value : throw $this->fault($key);
     }
 }

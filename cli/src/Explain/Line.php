@@ -30,6 +30,28 @@ final class Line
         return $lines === [] ? null : $lines[array_search(max($seconds), $seconds, true)];
     }
 
+    /**
+     * @param list<self>|array<int, self> $lines
+     * @return list<self> as many as $count, those with the most exits first
+     */
+    public static function withMostExits(array $lines, int $count): array
+    {
+        $lines = array_filter($lines, static fn (self $line): bool => $line->exits !== []);
+        usort($lines, static fn (self $a, self $b): int => $b->exitCount() <=> $a->exitCount());
+        return array_slice($lines, 0, $count);
+    }
+
+    public function exitCount(): int
+    {
+        return array_sum($this->exits);
+    }
+
+    /** The kind. The line must have exits. */
+    public function commonestExit(): string
+    {
+        return (string) array_search(max($this->exits), $this->exits, true);
+    }
+
     public function add(Json $line): void
     {
         foreach ($line->objects('time') as $entry) {

@@ -13,7 +13,12 @@ final class Report
     private const HOT_LINE_SHARE = 0.1;
     private const MOST_REMARKS = 3;
     private const MOST_BUILTINS = 5;
-    private const GROUPS = [
+    private const MOST_FUNCTIONS = 25;
+    private const LEAST_SHARE_OF_FUNCTION = 0.002;
+    private const MOST_EXITS = 10;
+    /** Fewer than this are how compiled code learns. */
+    private const LEAST_HOT_EXITS = 1000;
+    public const GROUPS = [
         'compiled' => ['compiled', 'mixed_types', 'many_classes'],
         'helpers' => ['helper'],
         'builtins' => ['builtin'],
@@ -23,6 +28,7 @@ final class Report
         'loading' => ['loading'],
         'collector' => ['collector'],
         'compiler' => ['compiler'],
+        'listing' => ['listing'],
         'other' => ['other'],
     ];
     public const GROUP_TITLES = [
@@ -35,6 +41,7 @@ final class Report
         'loading' => 'loading PHP files',
         'collector' => 'the cycle collector',
         'compiler' => 'compiling',
+        'listing' => 'listing compiled code for this report',
         'other' => 'start-up and shutdown',
     ];
 
@@ -42,6 +49,10 @@ final class Report
     public readonly array $findings;
     /** @var list<Finding> for a healthy program: what holds on its hot lines, but costs too little to count */
     public readonly array $remarks;
+    /** @var array<string, FunctionSummary> by the profile's keys, the dearest first */
+    public readonly array $summaries;
+    public readonly Balance $balance;
+    public readonly Verdict $verdict;
     public readonly Sources $sources;
 
     /** @param ?int $exitStatus of the script, if one was run */
@@ -52,30 +63,31 @@ final class Report
     ) {
         $this->sources = new Sources();
         $all = [];
-        foreach ($profile->disabledReason === null || $profile->compilations > 0 ? self::causes() : [] as $cause) {
+        foreach ($profile->isMostlyOff() ? [] : self::causes() as $cause) {
             array_push($all, ...$cause->find($profile));
         }
         usort($all, static fn (Finding $a, Finding $b): int => $b->seconds <=> $a->seconds);
         $this->findings = array_values(array_filter($all, $this->counts(...)));
         $remarks = $this->findings === [] ? array_filter($all, $this->deservesRemark(...)) : [];
         $this->remarks = array_slice($remarks, 0, self::MOST_REMARKS);
+        $this->summaries = self::summarise($profile);
+        $this->balance = new Balance($profile);
+        $this->verdict = new Verdict($profile, $this->balance, $this->findings);
     }
 
-    public function isHealthy(): bool
+    /** @return list<FunctionSummary> */
+    public function dearestFunctions(): array
     {
-        return $this->findings === [] && $this->profile->disabledReason === null;
+        $matters = fn (FunctionSummary $summary): bool
+            => $this->profile->share($summary->seconds) >= self::LEAST_SHARE_OF_FUNCTION;
+        return array_values(array_filter(array_slice($this->summaries, 0, self::MOST_FUNCTIONS), $matters));
     }
 
-    public function verdict(): string
+    /** @return list<Line> those that leave compiled code most often, whatever that costs */
+    public function hotExits(): array
     {
-        if ($this->findings === []) {
-            return $this->isHealthy()
-                ? 'Healthy: nothing keeps the hot code from running at full speed.'
-                : "tracejit was off: {$this->profile->disabledReason}";
-        }
-        $seconds = array_sum(array_column($this->findings, 'seconds'));
-        return Words::count(count($this->findings), 'cause costs', 'causes cost') . ' about '
-            . Words::percent($this->profile->share($seconds)) . ' of the time.';
+        $isHot = static fn (Line $line): bool => $line->exitCount() >= self::LEAST_HOT_EXITS;
+        return array_values(array_filter(Line::withMostExits($this->profile->lines(), self::MOST_EXITS), $isHot));
     }
 
     public function extent(): string
@@ -99,8 +111,14 @@ final class Report
             $caveats[] = 'About ' . Words::percent($this->warmUpShare()) . ' of the time went to warming up, '
                 . 'which is a smaller part of a longer run.';
         }
-        if ($this->findings !== [] && $this->profile->disabledReason !== null) {
-            $caveats[] = "tracejit was off for some of the time: {$this->profile->disabledReason}";
+        if ($this->balance->isLoss() && !$this->profile->isMostlyOff()) {
+            $caveats[] = '`tracejit run` keeps profiles, with which later runs pay less for warming up. '
+                . '`tracejit compare` measures what this report estimates.';
+        }
+        if ($this->profile->unseenSeconds() > 0) {
+            $caveats[] = 'Time is not seen in programs other than PHP, in a PHP that is started with `-n`, and in one that '
+                . 'ends without shutting down. If forked workers end so, as those of PHPStan do, try '
+                . '`-d disable_functions=pcntl_fork`.';
         }
         return $caveats;
     }
@@ -108,16 +126,16 @@ final class Report
     /** @return array<string, float> seconds by the keys of GROUP_TITLES, the largest first */
     public function breakdown(): array
     {
-        $sum = fn (array $activities): float => array_sum(array_map($this->profile->total(...), $activities));
+        $sum = fn (array $activities): float => $this->profile->total(...$activities);
         $seconds = array_map($sum, self::GROUPS);
         arsort($seconds);
         return $seconds;
     }
 
-    /** @return array<string, float> the same for one line */
-    public static function breakdownOf(Line $line): array
+    /** @return array<string, float> the same for one line or function */
+    public static function breakdownOf(Line|FunctionProfile $code): array
     {
-        $sum = static fn (array $activities): float => $line->seconds(...$activities);
+        $sum = static fn (array $activities): float => $code->seconds(...$activities);
         return array_filter(array_map($sum, self::GROUPS));
     }
 
@@ -144,6 +162,19 @@ final class Report
         return self::GROUP_TITLES[$group] . ($parts === [] ? '' : ' (' . implode(', ', $parts) . ')');
     }
 
+    /** @return array<string, FunctionSummary> */
+    private static function summarise(Profile $profile): array
+    {
+        $summaries = [];
+        foreach ($profile->functions as $key => $function) {
+            if (($line = Line::hottest($function->lines)) !== null) {
+                $summaries[$key] = new FunctionSummary($function, $line, $profile->isMostlyOff());
+            }
+        }
+        uasort($summaries, static fn (FunctionSummary $a, FunctionSummary $b): int => $b->seconds <=> $a->seconds);
+        return $summaries;
+    }
+
     /** @return list<Cause> the specific before the general, since the first to claim some time keeps it */
     private static function causes(): array
     {
@@ -165,9 +196,11 @@ final class Report
     /** The compiler's and the interpreter's time, unless the findings may account for it. */
     private function warmUpShare(): float
     {
-        $seconds = array_sum(array_map($this->profile->total(...), ['interpreter', 'exit', 'compiler']));
+        $seconds = $this->profile->total('interpreter', 'exit', 'compiler');
         $explained = array_sum(array_column($this->findings, 'seconds'));
-        return $this->profile->compilations > 0 ? $this->profile->share($seconds - $explained) : 0.0;
+        return $this->profile->compilations > 0 && !$this->profile->isMostlyOff()
+            ? $this->profile->share($seconds - $explained)
+            : 0.0;
     }
 
     private function counts(Finding $finding): bool

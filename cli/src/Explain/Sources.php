@@ -15,7 +15,8 @@ final class Sources
     {
         if (!isset($this->files[$file])) {
             // Any other name could be a URL.
-            $text = str_starts_with($file, '/') && is_file($file) ? @file_get_contents($file) : false;
+            $isLocal = str_starts_with($file, '/') || (str_starts_with($file, 'phar:///') && self::openPhar($file));
+            $text = $isLocal && is_file($file) ? @file_get_contents($file) : false;
             $lines = $text === false ? [] : preg_split('/\r\n|\n|\r/', rtrim($text, "\r\n"));
             $this->files[$file] = array_slice([null, ...$lines], 1, preserve_keys: true);
         }
@@ -27,5 +28,21 @@ final class Sources
     {
         $line = $this->lines($file)[$number] ?? null;
         return $line === null ? null : preg_replace('/^(.{200}).+/su', '$1...', Words::printable(trim($line)));
+    }
+
+    /** PHP finds an archive by itself only if its name has an extension, which an installed `composer` lacks. */
+    private static function openPhar(string $file): bool
+    {
+        $archive = substr($file, strlen('phar://'));
+        while (!file_exists($archive) && $archive !== dirname($archive)) {
+            $archive = dirname($archive);
+        }
+        // The installed command runs without ini files, which load this extension on Debian.
+        $hasPhar = extension_loaded('phar') || (function_exists('dl') && @dl('phar'));
+        try {
+            return $hasPhar && is_file($archive) && \Phar::loadPhar($archive);
+        } catch (\PharException) {
+            return false;
+        }
     }
 }

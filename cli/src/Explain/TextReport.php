@@ -8,11 +8,13 @@ namespace Tracejit\Cli\Explain;
 final class TextReport
 {
     private const MOST_FINDINGS = 10;
+    private const MOST_FUNCTIONS = 10;
+    private const MOST_EXITS = 5;
     private const WIDTH = 100;
 
     public static function render(Report $report): string
     {
-        $text = self::paragraph('', $report->verdict());
+        $text = self::paragraph('', $report->verdict->text);
         foreach (array_slice($report->findings, 0, self::MOST_FINDINGS) as $index => $finding) {
             $text .= "\n" . self::finding($report, $finding, ($index + 1) . '. ');
         }
@@ -22,6 +24,7 @@ final class TextReport
         foreach ($report->remarks as $remark) {
             $text .= "\n" . self::finding($report, $remark, 'Too small to matter: ');
         }
+        $text .= self::functions($report) . self::exits($report);
         $text .= "\nWhere the time went ({$report->extent()}):\n";
         foreach ($report->breakdown() as $group => $seconds) {
             if ($report->profile->share($seconds) >= 0.01) {
@@ -35,6 +38,34 @@ final class TextReport
         return $text;
     }
 
+    private static function functions(Report $report): string
+    {
+        $text = '';
+        foreach (array_slice($report->dearestFunctions(), 0, self::MOST_FUNCTIONS) as $summary) {
+            $share = Words::percent($report->profile->share($summary->seconds));
+            $compiled = $summary->compiledShare === null ? '-' : Words::percent($summary->compiledShare);
+            $text .= sprintf("%7s %9s  %s\n", $share, $compiled, self::shortPlace($summary->hottestLine))
+                . ($summary->remark === '' ? '' : self::paragraph(str_repeat(' ', 21), $summary->remark));
+        }
+        return $text === '' ? '' : "\nThe dearest functions:\n   time  compiled\n$text";
+    }
+
+    private static function exits(Report $report): string
+    {
+        $text = '';
+        foreach (array_slice($report->hotExits(), 0, self::MOST_EXITS) as $line) {
+            $text .= sprintf("%11s  %s\n", number_format($line->exitCount()), self::shortPlace($line))
+                . self::paragraph(str_repeat(' ', 15), 'because ' . ExitKinds::reason($line->commonestExit()));
+        }
+        return $text === '' ? '' : "\nThe most frequent exits from compiled code:\n$text";
+    }
+
+    private static function shortPlace(Line $line): string
+    {
+        $function = $line->function;
+        return Words::printable(Words::shortName($function->name) . ', ' . basename($function->file) . ":$line->number");
+    }
+
     private static function finding(Report $report, Finding $finding, string $label): string
     {
         $function = $finding->line->function;
@@ -44,7 +75,8 @@ final class TextReport
         return "$label$place ($cost)\n"
             . ($source === null ? '' : "       $source\n")
             . self::paragraph('   ', $finding->cause)
-            . self::paragraph('   ', "Try: $finding->advice");
+            . self::paragraph('   ', "Try: $finding->advice")
+            . self::paragraph('   ', "Price: {$finding->price()}");
     }
 
     /** Only a terminal gets it wrapped, so that a search of the output finds whole sentences. */

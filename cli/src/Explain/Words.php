@@ -38,10 +38,16 @@ final class Words
         return preg_replace('/\p{Cc}/u', '?', str_replace("\t", '    ', $valid));
     }
 
+    /** A function's name without its namespace. */
+    public static function shortName(string $name): string
+    {
+        return basename(strtr($name, '\\', '/'));
+    }
+
     /** Relative to the working folder, if it is in there. */
     public static function path(string $file): string
     {
         $folder = rtrim((string) getcwd(), '/') . '/';
-        return $folder !== '/' && str_starts_with($file, $folder) ? substr($file, strlen($folder)) : $file;
+        return $folder === '/' ? $file : preg_replace('~^(phar://)?' . preg_quote($folder, '~') . '~', '$1', $file);
     }
 }

@@ -100,6 +100,11 @@ final class EngineHandlers implements Cause
         }
     }
 
+    public static function reasonInWords(Line $line, string $opcode): ?string
+    {
+        return self::REASONS[self::reason($line, $opcode)][0] ?? null;
+    }
+
     /** Empty if the profile has none. One from an earlier release tells only of guards that failed. */
     private static function reason(Line $line, string $opcode): string
     {

@@ -48,6 +48,12 @@ final class NotCompiled implements Cause
         }
     }
 
+    /** @param string $reason a key of the status's `not_compiled` */
+    public static function reasonInWords(string $reason): string
+    {
+        return self::REASONS[$reason][0] ?? ($reason === 'buffer_full' ? 'the code buffer is full' : "`$reason`");
+    }
+
     /**
      * Of the places in one function at which compiled code would have started, the last before its hottest line.
      *
