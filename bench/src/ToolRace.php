@@ -82,8 +82,8 @@ final class ToolRace
         if (preg_match('/tracejit is off: .*/', $outcome->stderr, $logged) === 1) {
             throw new Failure("$engine: $logged[0]");
         }
-        // Parallel workers report in any order.
-        $ignored = new IgnoredOutput([]);
+        // Parallel workers report in any order, in which Rector numbers its files.
+        $ignored = new IgnoredOutput(['^\d+\) \S+:\d+$']);
         $difference = $ignored->removeFrom($outcome)->sorted()->differenceFrom($ignored->removeFrom($expected)->sorted());
         if ($difference !== null) {
             throw new Failure("$engine differs from the interpreter: $difference");
