@@ -13,6 +13,7 @@ use Tracejit\Cli\Doctor\Patient;
 use Tracejit\Cli\Doctor\PoolCheck;
 use Tracejit\Cli\Doctor\Pools;
 use Tracejit\Cli\Doctor\SettingsCheck;
+use Tracejit\Cli\Doctor\SharingCheck;
 
 final class DoctorCommand implements Command
 {
@@ -45,6 +46,7 @@ final class DoctorCommand implements Command
             ...$loading->findings(),
             ...(new ActivityCheck($patient, $info, $ini))->findings($loading->moduleToTry()),
             ...(new SettingsCheck($patient, $info, $ini))->findings(),
+            ...(new SharingCheck($info, $ini))->findings(),
         ];
 
         $pools = self::pools($options, $info, $patient);

@@ -115,6 +115,41 @@ return $tests + [
         $expect($t, $outcome, false, "executor.\n  php.ini:3: extension=engine_hook.so\n  Fix: unload");
     },
 
+    'advises switching an extension off where that is enough' => function (Context $t) use ($doctor, $expect): void {
+        $ini = LOAD . 'extension=' . EngineHook::build($t, 'SWITCHED_EXECUTOR') . "\nengine_hook.enabled=1\n";
+        $outcome = $doctor($t, $ini);
+        $expect($t, $outcome, false, 'php.ini:3: engine_hook.enabled=1', 'Fix: set engine_hook.enabled=0, and');
+        $expect($t, $doctor($t, $ini . $t->matches('/Fix: set (\S+),/', $outcome->stdout)[1]), true);
+    },
+
+    "reads FPM's pools" => function (Context $t) use ($doctor, $expect): void {
+        $fpm = Server::findFpm($t->php) ?? $t->skip('this PHP has no FPM');
+        $main = $t->write('fpm.conf', "[global]\ninclude={$t->folder()}/pools/*.conf");
+        $check = static fn (string $ini): Outcome => $doctor($t, LOAD . "{opcache}\nopcache.jit_buffer_size=0\n$ini", '--php', $fpm, '-y', $main);
+
+        $t->write('pools/a.conf', "[shop]\nphp_admin_flag[tracejit.enable] = off\nphp_flag[tracejit.enable] = on");
+        $expect($t, $check(''), false, 'Pools: shop,', 'pools/a.conf:2: php_admin_flag[tracejit.enable] = off');
+
+        $t->write('pools/b.conf', "[blog]\nphp_value[tracejit.enable] = 1\nphp_admin_value[tracejit.share] = 1");
+        $outcome = $check("tracejit.enable=0\n");
+        $expect($t, $outcome, true);
+        $t->contains('is active in blog, but not in shop.', $outcome->stdout);
+        $t->lacks('compiles for itself', $outcome->stdout);
+        $expect($t, $check('tracejit.share=0'), true, 'compiles for itself', 'php.ini:4: tracejit.share=0');
+
+        $t->write('pools/a.conf', "[shop]\nphp_admin_value[tracejit.share] = 0\nphp_admin_value[extension] = absent");
+        $expect($t, $check(''), true, 'an extension of its own', 'a.conf:3:', 'tracejit.share is off', 'a.conf:2:');
+    },
+
+    'says why the workers of a server cannot share code' => function (Context $t) use ($doctor, $expect): void {
+        $cgi = $t->target->cgi()?->php->binary() ?? $t->skip('php-cgi is not installed');
+        $ini = LOAD . "{opcache}\nopcache.jit_buffer_size=0\n";
+        chmod($t->write('limited', "#!/bin/sh\nulimit -f 9999999\nexec '$cgi' \"\$@\""), 0755);
+        $expect($t, $doctor($t, $ini, '--php', './limited'), true, 'compiles for itself', 'the size of files is limited');
+        $outcome = $doctor($t, "{$ini}opcache.file_cache={$t->folder()}\nopcache.file_cache_only=1", '--php', $cgi);
+        $expect($t, $outcome, true, "Without opcache's shared memory", 'php.ini:5:');
+    },
+
     'reports that memory cannot be made executable' => function (Context $t) use ($doctor, $expect): void {
         $hook = EngineHook::build($t, 'NO_EXECUTABLE_MEMORY');
         $expect($t, $doctor($t, "pcre.jit=0\nextension=$hook\n" . LOAD), false, 'made executable', 'MemoryDenyWriteExecute');
@@ -135,6 +170,7 @@ return $tests + [
             'cannot read the file absent.ini' => ['-c', 'absent.ini'],
             'cannot find the program no-such-php' => ['--php', 'no-such-php'],
             'does not start as PHP' => ['--php', 'true'],
+            '-y is for FPM' => ['-y', 'other.ini'],
             "takes no script, but got 'app.php'" => ['app.php'],
         ];
         foreach ($cases as $message => $words) {

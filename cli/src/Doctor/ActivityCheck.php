@@ -71,7 +71,7 @@ final class ActivityCheck
         }
         $suffice = static fn (array $settings): bool
             => !str_contains($patient->with($settings)->info()->disabledReason() ?? '', 'another extension');
-        if ($switches === [] || !$suffice($switches)) {
+        if (!str_contains($reason, 'another extension') || $switches === [] || !$suffice($switches)) {
             return $reason;
         }
         // Not every extension lists its options, so those that it lacks are found by doing without them.

@@ -33,7 +33,6 @@ final class SettingsCheck
             ...$this->ineffectiveLines(),
             ...$this->limits(),
             ...$this->cache(),
-            ...$this->serverWithoutOpcache(),
         ];
     }
 
@@ -109,19 +108,6 @@ final class SettingsCheck
         if (preg_match('/^(.*); (.*?)$/s', (string) $this->info->value('cache_problem'), $problem) === 1) {
             $line = $this->ini->setting('tracejit.cache_dir');
             yield Finding::warning("The cache of profiles is not in order: $problem[1].", $problem[2], $line);
-        }
-    }
-
-    /** @return iterable<Finding> */
-    private function serverWithoutOpcache(): iterable
-    {
-        $enable = $this->info->value('opcache.enable');
-        if (!$this->info->isCli() && $enable !== 'On') {
-            yield Finding::warning(
-                'Without opcache, compiled code lasts for only one request.',
-                'write ' . ($enable === null ? 'zend_extension=opcache' : 'opcache.enable=1'),
-                $this->ini->setting('opcache.enable'),
-            );
         }
     }
 }

@@ -3,7 +3,7 @@
 #include <SAPI.h>
 #include <zend_observer.h>
 
-#if defined(EXECUTOR) || defined(LATE_EXECUTOR) || defined(PROFILER)
+#if defined(EXECUTOR) || defined(LATE_EXECUTOR) || defined(PROFILER) || defined(SWITCHED_EXECUTOR)
 static void execute(zend_execute_data* frame) { execute_ex(frame); }
 #elif defined(INTERNAL_EXECUTOR)
 static void execute(zend_execute_data* frame, zval* result) { execute_internal(frame, result); }
@@ -82,6 +82,11 @@ static void imitate_huge_pages(void) {
 static zend_result start_module(int type, int module_number) {
 #if defined(EXECUTOR)
   zend_execute_ex = execute;
+#elif defined(SWITCHED_EXECUTOR)
+  // As pcov does.
+  zend_long is_enabled = 0;
+  cfg_get_long("engine_hook.enabled", &is_enabled);
+  if (is_enabled) zend_execute_ex = execute;
 #elif defined(INTERNAL_EXECUTOR)
   zend_execute_internal = execute;
 #elif defined(OPCODE_HANDLER)
