@@ -17,7 +17,7 @@ final class ExplainCommand implements Command
         Usage: tracejit explain [options] app.php [arguments]
                tracejit explain [options] STATS-FILE-OR-FOLDER...
 
-          --html FILE     also write a page with annotated source, and the hot regions' graph, IR and assembly
+          --html FILE     also write a page with a flame graph, annotated source, and the hot regions' IR and assembly
           --json          print the report as JSON
           --show-output   copy the script's output to standard error; otherwise it is dropped
 

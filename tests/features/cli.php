@@ -68,6 +68,7 @@ return [
             'the module absent.so does not exist' => ['run', '--module', 'absent.so', $app],
             'does not load' => ['run', '--module', $app, $app],
             'cannot find the program no-such-php' => ['run', '--php', 'no-such-php', $app],
+            "--ignore takes a regular expression without delimiters, not '('" => ['compare', '--ignore', '(', $app],
             "--runs takes a whole number from 1 up, not '0'" => ['compare', '--runs', '0', $app],
         ];
         foreach ($cases as $message => $words) {
@@ -80,6 +81,7 @@ return [
     'compare times three engines, with progress on stderr' => function (Context $t) use ($tracejit): void {
         $app = $t->write('app.php', '<?php exit(fgets(STDIN) === $argv[1] ? 0 : 1);');
         $outcome = $tracejit($t, 'compare', '--runs', '2', '--stdin', $t->write('input', 'hello'), $app, 'hello');
+        $t->matches('/CPU seconds .* wall seconds/', $outcome->stdout);
         $t->matches('/^interpreter .* 1\.00x\nopcache-jit .*x\ntracejit .*x$/m', $outcome->stdout);
         $t->matches('/The output is the same on all three\.\n\z/', $outcome->stdout);
         $t->contains('run 2 of 2: tracejit', $outcome->stderr);
@@ -93,6 +95,34 @@ return [
         $t->lacks('opcache-jit differs', $outcome->stdout);
         $t->same(1, $outcome->status, 'the exit status');
     },
+
+    'compare tells output that varies by itself from a wrong result' => function (Context $t) use ($tracejit): void {
+        $app = $t->write('app.php', '<?php $isOn = extension_loaded("tracejit");
+            echo "Time: 00:00.", random_int(100, 999), ", Memory: ", $isOn ? 8 : 6, ".00 MB\n";
+            echo "took ", hrtime(true), " ns for ", $isOn && $argc > 1 ? "41" : "42", "\n";');
+        $outcome = $tracejit($t, 'compare', '--runs', '1', $app);
+        $t->contains('the starred words were not compared: "took * ns for 42"', $outcome->stdout);
+        $t->same(0, $outcome->status, 'the exit status');
+
+        $outcome = $tracejit($t, 'compare', '--runs', '1', $app, 'wrong');
+        $t->matches('/^tracejit differs .* "took \* ns for 41", expected "took \* ns for 42"$/m', $outcome->stdout);
+        $t->same(1, $outcome->status, 'the exit status');
+    },
+
+    'compare sorts lines that come in any order, and ignores what it is told to' =>
+        function (Context $t) use ($tracejit): void {
+            $app = $t->write('app.php', '<?php file_put_contents("runs", "x", FILE_APPEND);
+                $lines = range(1, 30);
+                shuffle($lines);
+                echo str_repeat("retry\n", filesize("runs")), implode("\n", $lines);');
+            $outcome = $tracejit($t, 'compare', '--runs', '1', $app);
+            $t->contains('varies on the interpreter itself, so it cannot be checked', $outcome->stdout);
+            $t->same(2, $outcome->status, 'the exit status');
+
+            $outcome = $tracejit($t, 'compare', '--runs', '1', '--ignore', '^retry$', $app);
+            $t->contains("so they were sorted.\nThe output is the same", $outcome->stdout);
+            $t->same(0, $outcome->status, 'the exit status');
+        },
 
     'bisect leaves a sound script alone' => function (Context $t) use ($tracejit, $faulty): void {
         $outcome = $tracejit($t, 'bisect', $faulty($t, 'false'));
@@ -129,9 +159,11 @@ return [
     },
 
     'bisect refuses a script that varies by itself' => function (Context $t) use ($tracejit): void {
-        $outcome = $tracejit($t, 'bisect', $t->write('app.php', '<?php echo hrtime(true);'));
+        $app = $t->write('app.php', '<?php echo hrtime(true);');
+        $outcome = $tracejit($t, 'bisect', $app);
         $t->contains('varies on the interpreter itself', $outcome->stderr);
         $t->same(2, $outcome->status, 'the exit status');
+        $t->contains('behaves the same', $tracejit($t, 'bisect', '--ignore', '^\d+$', $app)->stdout);
     },
 
     'bench/compare prints a row and the means' => function (Context $t): void {

@@ -215,6 +215,14 @@ return $tests + [
         $t->same('[false,null,true]', file_get_contents("{$t->folder()}/child"), 'whether the child has samples');
     },
 
+    'stacks lead from the script through compiled calls' => function (Context $t) use ($copying): void {
+        $run = $t->run("$copying function outer() { work(); } outer();", ['tracejit.profile' => 'full']);
+        $names = array_column($run->stats['profile']['stack_functions'], 'name');
+        $describe = static fn (array $stack): string
+            => implode(' < ', array_map(static fn (int $place): string => $names[$place], $stack['functions']));
+        $t->contains("changed < work < outer < {main}\n", implode("\n", array_map($describe, $run->stats['profile']['stacks'])) . "\n");
+    },
+
     "the stats files of a server's workers are summed" => function (Context $t) use ($report, $copying): void {
         $folder = $t->folder();
         $files = ['index.php' => substr($copying, strlen('<?php')) . ' work();'];

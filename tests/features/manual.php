@@ -78,7 +78,9 @@ $scaled = static fn (string $command): ?string => match (true) {
 
 $root = dirname(__DIR__, 2);
 $tests = $everyCommand = [];
-foreach (["$root/README.md", "$root/CONTRIBUTING.md", ...glob("$root/docs/*.md")] as $page) {
+// The commands of that page need the real tools, with which tests/tools runs them.
+$pages = array_diff(glob("$root/docs/*.md"), ["$root/docs/tools.md"]);
+foreach (["$root/README.md", "$root/CONTRIBUTING.md", ...$pages] as $page) {
     $commands = Manual::commands(file_get_contents($page));
     array_push($everyCommand, ...$commands);
     $runnable = array_filter(array_map($scaled, $commands));

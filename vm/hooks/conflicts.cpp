@@ -39,8 +39,9 @@ std::string remedy_for_restart() {
     const std::string_view variable = *entry;
     const std::string_view name = variable.substr(0, variable.find('='));
     if (name.ends_with("_ALLOW_XDEBUG") && variable.substr(name.size()).starts_with("=internal|"))
-      return ", and put " + std::string(name) +
-             "=1 in the environment, so that the tool does not restart PHP with its own settings";
+      return ", and keep the tool from restarting PHP with that JIT: drop its option for it, such as --force-jit, or "
+             "if it has none, put " +
+             std::string(name) + "=1 in the environment";
   }
   return "";
 }

@@ -34,7 +34,8 @@ final class Balance
     {
         $isMostlyCompiled = $this->profile->share($this->saved / self::SAVED_PER_COMPILED_SECOND) > 0.5;
         $upshot = match (true) {
-            $this->isLoss() && $this->cost > self::UNCERTAINTY * $this->saved => ', so it made this run slower',
+            $this->isLoss() && $this->cost > self::UNCERTAINTY * $this->saved
+                => $this->profile->unseenSeconds() > 0 ? ', so it made that part slower' : ', so it made this run slower',
             $this->cost >= self::LEAST_SECONDS_OF_LOSS && $this->saved < self::UNCERTAINTY * $this->cost
                 => ', so it about broke even',
             default => '',

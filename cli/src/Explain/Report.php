@@ -117,8 +117,8 @@ final class Report
         }
         if ($this->profile->unseenSeconds() > 0) {
             $caveats[] = 'Time is not seen in programs other than PHP, in a PHP that is started with `-n`, and in one that '
-                . 'ends without shutting down. If forked workers end so, as those of PHPStan do, try '
-                . '`-d disable_functions=pcntl_fork`.';
+                . 'ends without shutting down, as forked workers often do. Give `tracejit explain` '
+                . '`-d disable_functions=pcntl_fork` for PHPStan, and give Psalm `--threads=1 --scan-threads=1`.';
         }
         return $caveats;
     }
