@@ -56,8 +56,9 @@ final class Process
      * Runs a command on this process's own standard streams, and gives its exit status.
      *
      * @param list<string> $command
+     * @param ?\Closure(): void $meanwhile is called again and again while it runs
      */
-    public static function attach(array $command): int
+    public static function attach(array $command, ?\Closure $meanwhile = null): int
     {
         $process = proc_open($command, [], $pipes) ?: throw new Failure("cannot start $command[0]");
         if (function_exists('pcntl_signal')) {
@@ -71,6 +72,7 @@ final class Process
         }
         // proc_close() would wait too, but cannot tell a signal from an exit status.
         while (($state = proc_get_status($process))['running']) {
+            $meanwhile?->__invoke();
             usleep(self::POLL_MICROSECONDS);
         }
         return self::status($state);

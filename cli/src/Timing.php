@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Tracejit\Cli;
 
-/** The cost of one whole process and the children that it waits for, start-up and compilation included. */
+/** The cost of one whole process and its children, start-up and compilation included. */
 final class Timing
 {
     private function __construct(
@@ -25,8 +25,6 @@ final class Timing
             throw new Failure("cannot time $command[0]: {$outcome->complaint()}");
         }
         $usage = json_decode(file_get_contents($report), true);
-        $seconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
-            + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-        return new self($seconds, $usage['wall_seconds'], $usage['ru_maxrss'] / 1024, $outcome);
+        return new self($usage['cpu_seconds'], $usage['wall_seconds'], $usage['peak_mib'], $outcome);
     }
 }

@@ -11,7 +11,17 @@ require __DIR__ . '/autoload.php';
 
 const RUSAGE_CHILDREN = 1;
 
+$descendants = new Descendants();
 $start = hrtime(true);
-$status = Process::attach(array_slice($argv, 2));
-file_put_contents($argv[1], json_encode(['wall_seconds' => (hrtime(true) - $start) / 1e9] + getrusage(RUSAGE_CHILDREN)));
+$status = Process::attach(array_slice($argv, 2), $descendants->lookIfDue(...));
+$wallSeconds = (hrtime(true) - $start) / 1e9;
+$descendants->awaitStragglers();
+$usage = getrusage(RUSAGE_CHILDREN);
+$awaitedSeconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
+    + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
+file_put_contents($argv[1], json_encode([
+    'cpu_seconds' => max($awaitedSeconds, $descendants->cpuSeconds()),
+    'wall_seconds' => $wallSeconds,
+    'peak_mib' => $usage['ru_maxrss'] / 1024,
+]));
 exit($status);

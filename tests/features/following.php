@@ -30,6 +30,8 @@ $parent = static fn (Context $t, string ...$arguments): string => $t->write('par
     exit(proc_close(proc_open([PHP_BINARY, ...' . var_export($arguments, true) . '], [], $pipes)));');
 
 $state = '<?php echo json_encode([tracejit_status()["enabled"], ini_get("precision"), ...array_slice($argv, 1)]);';
+$busy = 'do { md5(str_repeat("x", 99999)); $usage = getrusage(); }
+    while ($usage["ru_utime.tv_sec"] + $usage["ru_utime.tv_usec"] / 1e6 < 0.25);';
 
 return [
     "run hands its settings to a child, and keeps the user's ini folder" =>
@@ -76,13 +78,20 @@ return [
         $t->same([2, 'array_copy', $child, 3], [$report['processes'], $first['kind'], $first['file'], $first['line']]);
     },
 
-    'explain does not call healthy what it did not see' => function (Context $t) use ($explain, $parent): void {
-        $busy = 'do { md5(str_repeat("x", 99999)); $usage = getrusage(); }
-            while ($usage["ru_utime.tv_sec"] + $usage["ru_utime.tv_usec"] / 1e6 < 0.3);';
+    'explain does not call healthy what it did not see' => function (Context $t) use ($explain, $parent, $busy): void {
         $report = $explain($t, $parent($t, '-n', '-r', $busy));
         $t->same(false, $report['healthy'], 'whether it is healthy');
         $t->matches('/^About \d+% of the processor time .* was not seen/', $report['verdict']);
     },
+
+    'explain waits for a worker that outlives its parent, and counts its time' =>
+        function (Context $t) use ($explain, $busy): void {
+            // The worker starts on its work only once the parent's end has closed the pipe.
+            $script = $t->write('parent.php', '<?php $worker = proc_open([PHP_BINARY, ...array_slice($argv, 1)],
+                [["pipe", "r"]], $pipes); usleep(200000);');
+            $t->same(2, $explain($t, $script, '-r', "fgets(STDIN); $busy")['processes'], 'the number of profiles');
+            $t->contains('was not seen', $explain($t, $script, '-n', '-r', "fgets(STDIN); $busy")['verdict']);
+        },
 
     "a restart with opcache's JIT gets a remedy that works" => function (Context $t) use ($tracejit, $explain): void {
         // It restarts as composer/xdebug-handler does.
