@@ -84,7 +84,8 @@ final class ToolRace
         }
         // Parallel workers report in any order, in which Rector numbers its files.
         $ignored = new IgnoredOutput(['^\d+\) \S+:\d+$']);
-        $difference = $ignored->removeFrom($outcome)->sorted()->differenceFrom($ignored->removeFrom($expected)->sorted());
+        $comparable = static fn (Outcome $run): Outcome => $ignored->removeFrom($run)->sorted();
+        $difference = $comparable($outcome)->differenceFrom($comparable($expected));
         if ($difference !== null) {
             throw new Failure("$engine differs from the interpreter: $difference");
         }

@@ -67,9 +67,8 @@ final class Inheritance
         // The command line overrides a few settings of the ini files, such as max_execution_time.
         $repeatable = array_filter($options, static fn (string $option): bool
             => preg_match('/^\s*(zend_)?extension\s*=/i', $option) !== 1);
-        return [
-            ...$command, $binary, ...Ini::verbatim(array_values($repeatable)), '-f', $program->path, '--', ...$arguments,
-        ];
+        $php = [$binary, ...Ini::verbatim(array_values($repeatable))];
+        return [...$command, ...$php, '-f', $program->path, '--', ...$arguments];
     }
 
     /** This is how PHP itself reads a `-d` option. */

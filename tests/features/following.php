@@ -48,7 +48,8 @@ return [
         $t->same('[true,"14","-v"]', $tracejit($t, 'run', 'tool', '-v')->stdout);
         $t->same('[true,"14","wrapped","a b"]', $tracejit($t, 'run', 'wrapper', 'a b')->stdout);
         $t->contains('PATH has no such command', $tracejit($t, 'run', 'absent-tool')->stderr);
-        $t->contains('neither a PHP file nor executable', $tracejit($t, 'run', $t->write('a.sh', "#!/bin/sh\n"))->stderr);
+        $script = $t->write('a.sh', "#!/bin/sh\n");
+        $t->contains('neither a PHP file nor executable', $tracejit($t, 'run', $script)->stderr);
     },
 
     'run does not read settings from a folder that others can write to' =>

@@ -7,16 +7,13 @@ declare(strict_types=1);
 use Tracejit\Cli\Outcome;
 use Tracejit\Tests\Context;
 
-/**
- * @param array<string, float> $seconds by activity
- * @param array<string, int> $exits by kind
- * @return array<string, mixed> a function with one line, the second
- */
+// A function with one line, the second. Its seconds are by activity, and its exits by kind.
 $function = static fn (string $name, array $seconds, array $exits = [], string $file = '/absent/app.php'): array => [
     'name' => $name, 'file' => $file, 'line' => 1, 'lines' => [[
         'line' => 2,
         'time' => array_map(
-            static fn (string $activity, float $part): array => ['activity' => $activity, 'detail' => '', 'seconds' => $part],
+            static fn (string $activity, float $part): array
+                => ['activity' => $activity, 'detail' => '', 'seconds' => $part],
             array_keys($seconds),
             $seconds,
         ),
@@ -36,7 +33,8 @@ $function = static fn (string $name, array $seconds, array $exits = [], string $
 $explain = static function (Context $t, array $functions, float $compiling = 0.0, array $more = []): Outcome {
     $totals = ['compiler' => ['samples' => 100, 'seconds' => $compiling]];
     foreach (array_merge(...array_column(array_merge(...array_column($functions, 'lines')), 'time')) as $time) {
-        $totals[$time['activity']] = ['samples' => 100, 'seconds' => ($totals[$time['activity']]['seconds'] ?? 0) + $time['seconds']];
+        $totals[$time['activity']] ??= ['samples' => 100, 'seconds' => 0.0];
+        $totals[$time['activity']]['seconds'] += $time['seconds'];
     }
     $profile = $more + ['totals' => $totals, 'functions' => $functions, 'regions' => []];
     $stats = ['traces_compiled' => 9, 'evictions' => 0, 'not_compiled' => [], 'profile' => $profile];
@@ -47,7 +45,7 @@ $report = static fn (Context $t, mixed ...$profile): array
     => json_decode($explain($t, ...$profile)->stdout, true, flags: JSON_THROW_ON_ERROR);
 
 return [
-    'a run is healthy only if the JIT paid and nothing stands out' => function (Context $t) use ($function, $report): void {
+    'healthy means that the JIT paid and nothing stands out' => function (Context $t) use ($function, $report): void {
         $flat = array_map(static fn (int $i): array => $function("f$i", ['interpreter' => 0.01]), range(1, 30));
         $cases = [
             '/^The JIT saved an estimated 2\.00 s or more and cost 10 ms\. Healthy/'
@@ -82,7 +80,7 @@ return [
             $leaving = static fn (string $kind): array => $function($kind, ['compiled' => 0.1], [$kind => 5000]);
             $exits = $report($t, array_map($leaving, $some))['exits'];
             $t->same($some, array_column($exits, 'kind'), 'the kinds');
-            $t->same([], preg_grep('/of the kind/', array_column($exits, 'reason')), 'the reasons that are only a name');
+            $t->same([], preg_grep('/of the kind/', array_column($exits, 'reason')), 'the reasons that are a name');
         }
     },
 
@@ -99,7 +97,10 @@ return [
                 rename("tool.phar", "tool");
             }';
             $t->interpret($make, ['phar.readonly' => 0]);
-            $file = is_file("{$t->folder()}/tool") ? "phar://{$t->folder()}/tool/src/a.php" : $t->skip('this PHP has no phar');
+            if (!is_file("{$t->folder()}/tool")) {
+                $t->skip('this PHP has no phar');
+            }
+            $file = "phar://{$t->folder()}/tool/src/a.php";
             $callee = $function('<i>callee', ['compiled' => 1.0], file: $file);
             $stacks = [
                 'stack_functions' => [$callee, $function('caller', [])],

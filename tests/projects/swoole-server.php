@@ -28,7 +28,8 @@ $rightReplies = new Swoole\Atomic();
 $server = new Server('127.0.0.1', 0, SWOOLE_PROCESS);
 $server->set(['worker_num' => 2]);
 $server->on('request', static function (Request $request, Response $response): void {
-    $response->end(weigh((int) $request->get['factor']) . (tracejit_status()['regions_entered'] > 0 ? ' compiled' : ''));
+    $weight = weigh((int) $request->get['factor']);
+    $response->end($weight . (tracejit_status()['regions_entered'] > 0 ? ' compiled' : ''));
 });
 $server->on('workerStart', static function (Server $server, int $worker) use ($rightReplies): void {
     if ($worker !== 0) {

@@ -25,13 +25,15 @@ final class PoolCheck
         $settings = array_values(array_diff_key($lines, $loaders));
         // The other obstacles are found as the server starts, and a pool cannot lift them.
         $lifted = preg_grep('/^tracejit\.(?!share$)/', array_column($settings, 'name')) ?: [];
-        $holds = static fn (Finding $finding): bool => array_intersect(array_column($finding->lines, 'name'), $lifted) === [];
+        $holds = static fn (Finding $finding): bool
+            => array_intersect(array_column($finding->lines, 'name'), $lifted) === [];
         $findings = array_values(array_filter($this->ofServer, $holds));
         if ($loaders !== []) {
             $what = 'A pool loads tracejit, which is too late: it has to be there when the server starts.';
             $findings[] = Finding::warning($what, 'remove the line, and load tracejit in php.ini', ...$loaders);
         }
-        if (($extensions = array_filter($settings, static fn (IniLine $line): bool => $line->loadsExtension())) !== []) {
+        $extensions = array_filter($settings, static fn (IniLine $line): bool => $line->loadsExtension());
+        if ($extensions !== []) {
             $findings[] = SharingCheck::ofPoolExtensions(...$extensions);
         }
         return $settings === [] ? $findings : [...$findings, ...$this->ofSettings($settings)];
@@ -53,7 +55,8 @@ final class PoolCheck
             ...(new SettingsCheck($patient, $info, $ini))->findings(),
             ...(new SharingCheck($info, $ini))->findings(),
         ];
-        $citesPool = static fn (Finding $finding): bool => in_array(true, array_column($finding->lines, 'isOfPool'), true);
+        $citesPool = static fn (Finding $finding): bool
+            => in_array(true, array_column($finding->lines, 'isOfPool'), true);
         return array_values(array_filter($findings, $citesPool));
     }
 }

@@ -33,9 +33,9 @@ final class Balance
     public function sentence(): string
     {
         $isMostlyCompiled = $this->profile->share($this->saved / self::SAVED_PER_COMPILED_SECOND) > 0.5;
+        $seen = $this->profile->unseenSeconds() > 0 ? 'that part' : 'this run';
         $upshot = match (true) {
-            $this->isLoss() && $this->cost > self::UNCERTAINTY * $this->saved
-                => $this->profile->unseenSeconds() > 0 ? ', so it made that part slower' : ', so it made this run slower',
+            $this->isLoss() && $this->cost > self::UNCERTAINTY * $this->saved => ", so it made $seen slower",
             $this->cost >= self::LEAST_SECONDS_OF_LOSS && $this->saved < self::UNCERTAINTY * $this->cost
                 => ', so it about broke even',
             default => '',

@@ -24,7 +24,8 @@ final class FlameGraph
             return '<p class="quiet">No stacks were sampled. They are with <code>tracejit.profile=full</code>.</p>';
         }
         return '<ul class="legend"><li><i class="warm"></i>mostly compiled</li><li><i class="mixed"></i>partly</li>'
-            . '<li><i class="cold"></i>mostly interpreted</li><li><i class="idle"></i>little PHP code of its own</li></ul>'
+            . '<li><i class="cold"></i>mostly interpreted</li>'
+            . '<li><i class="idle"></i>little PHP code of its own</li></ul>'
             . "<div class=\"flames\">{$this->callees($root)}</div>";
     }
 
@@ -78,7 +79,9 @@ final class FlameGraph
         $share = Words::percent($call->seconds / $this->report->profile->calls->seconds);
         $title = Html::text("$call->name, " . Words::path($call->file) . ": $share");
         $target = $summary === null ? null : $this->source->target($call->file, $summary->hottestLine->number);
-        $label = str_starts_with($call->name, '{') ? basename($call->file) . " $call->name" : Words::shortName($call->name);
+        $label = str_starts_with($call->name, '{')
+            ? basename($call->file) . " $call->name"
+            : Words::shortName($call->name);
         return "<a class=\"$class\" title=\"$title\"" . ($target === null ? '' : " href=\"$target\"") . '>'
             . Html::text($label) . '</a>';
     }

@@ -23,8 +23,11 @@ final class FunctionSummary
     /** Why the rest is not compiled, and where the time goes if that is not PHP code. It may be empty. */
     public readonly string $remark;
 
-    public function __construct(public readonly FunctionProfile $function, public readonly Line $hottestLine, bool $wasOff)
-    {
+    public function __construct(
+        public readonly FunctionProfile $function,
+        public readonly Line $hottestLine,
+        bool $wasOff,
+    ) {
         $this->seconds = $function->seconds();
         $compiled = $function->seconds(...Report::GROUPS['compiled']);
         $executing = $compiled + $function->seconds('handler', 'interpreter', 'exit');
@@ -61,8 +64,10 @@ final class FunctionSummary
     {
         $groups = array_diff_key(Report::GROUPS, array_flip(['compiled', 'handlers', 'interpreter']));
         $seconds = array_map(fn (array $activities): float => $this->function->seconds(...$activities), $groups);
-        $group = (string) array_search(max($seconds), $seconds, true);
+        arsort($seconds);
+        $group = array_key_first($seconds) ?? 'other';
         $builtin = array_key_first(Line::hottest($this->function->lines, 'builtin')?->details('builtin') ?? []);
-        return 'most time is in ' . ($group === 'builtins' ? "built-ins, such as `$builtin`" : Report::GROUP_TITLES[$group]);
+        return 'most time is in '
+            . ($group === 'builtins' ? "built-ins, such as `$builtin`" : Report::GROUP_TITLES[$group]);
     }
 }

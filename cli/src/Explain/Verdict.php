@@ -18,7 +18,9 @@ final class Verdict
     public function __construct(Profile $profile, Balance $balance, array $findings)
     {
         $blindSpots = [...self::unseen($profile), ...self::off($profile)];
-        $faults = $profile->isMostlyOff() ? [] : [...self::causes($profile, $findings), ...self::warmUp($profile, $findings)];
+        $faults = $profile->isMostlyOff()
+            ? []
+            : [...self::causes($profile, $findings), ...self::warmUp($profile, $findings)];
         $this->isHealthy = $blindSpots === [] && $faults === [] && !$balance->isLoss();
         $this->text = implode(' ', [
             ...$blindSpots,
