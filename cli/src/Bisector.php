@@ -33,7 +33,8 @@ final class Bisector
         $this->expected = $ignored->removeFrom(Process::run($command, stdin: $script->stdin));
         // Miscompiled code may never end.
         $this->timeout = 10 + 10 * (hrtime(true) - $start) / 1e9;
-        $variation = $ignored->removeFrom(Process::run($command, stdin: $script->stdin))->differenceFrom($this->expected);
+        $second = $ignored->removeFrom(Process::run($command, stdin: $script->stdin));
+        $variation = $second->differenceFrom($this->expected);
         if ($variation !== null) {
             throw new Failure(
                 "the script varies on the interpreter itself ($variation); make it repeatable, or use --ignore PATTERN",

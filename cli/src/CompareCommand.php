@@ -107,7 +107,9 @@ final class CompareCommand implements Command
     /** @param array<string, string> $differences */
     private static function verdict(ExpectedOutput $expected, array $differences): string
     {
-        $text = $expected->isUnordered ? "The lines come in any order on the interpreter itself, so they were sorted.\n" : '';
+        $text = $expected->isUnordered
+            ? "The lines come in any order on the interpreter itself, so they were sorted.\n"
+            : '';
         if (($varying = $expected->varyingLines()) !== []) {
             $text .= Explain\Words::count(count($varying), 'line varies', 'lines vary') . ' on the interpreter itself, '
                 . 'and the starred words were not compared: ' . Outcome::excerpt($varying[0], 0)

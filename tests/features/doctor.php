@@ -125,7 +125,8 @@ return $tests + [
     "reads FPM's pools" => function (Context $t) use ($doctor, $expect): void {
         $fpm = Server::findFpm($t->php) ?? $t->skip('this PHP has no FPM');
         $main = $t->write('fpm.conf', "[global]\ninclude={$t->folder()}/pools/*.conf");
-        $check = static fn (string $ini): Outcome => $doctor($t, LOAD . "{opcache}\nopcache.jit_buffer_size=0\n$ini", '--php', $fpm, '-y', $main);
+        $check = static fn (string $ini): Outcome
+            => $doctor($t, LOAD . "{opcache}\nopcache.jit_buffer_size=0\n$ini", '--php', $fpm, '-y', $main);
 
         $t->write('pools/a.conf', "[shop]\nphp_admin_flag[tracejit.enable] = off\nphp_flag[tracejit.enable] = on");
         $expect($t, $check(''), false, 'Pools: shop,', 'pools/a.conf:2: php_admin_flag[tracejit.enable] = off');
@@ -145,7 +146,8 @@ return $tests + [
         $cgi = $t->target->cgi()?->php->binary() ?? $t->skip('php-cgi is not installed');
         $ini = LOAD . "{opcache}\nopcache.jit_buffer_size=0\n";
         chmod($t->write('limited', "#!/bin/sh\nulimit -f 9999999\nexec '$cgi' \"\$@\""), 0755);
-        $expect($t, $doctor($t, $ini, '--php', './limited'), true, 'compiles for itself', 'the size of files is limited');
+        $outcome = $doctor($t, $ini, '--php', './limited');
+        $expect($t, $outcome, true, 'compiles for itself', 'the size of files is limited');
         $outcome = $doctor($t, "{$ini}opcache.file_cache={$t->folder()}\nopcache.file_cache_only=1", '--php', $cgi);
         $expect($t, $outcome, true, "Without opcache's shared memory", 'php.ini:5:');
     },

@@ -220,7 +220,8 @@ return $tests + [
         $names = array_column($run->stats['profile']['stack_functions'], 'name');
         $describe = static fn (array $stack): string
             => implode(' < ', array_map(static fn (int $place): string => $names[$place], $stack['functions']));
-        $t->contains("changed < work < outer < {main}\n", implode("\n", array_map($describe, $run->stats['profile']['stacks'])) . "\n");
+        $stacks = implode("\n", array_map($describe, $run->stats['profile']['stacks']));
+        $t->matches('/^changed < work < outer < {main}$/m', $stacks);
     },
 
     "the stats files of a server's workers are summed" => function (Context $t) use ($report, $copying): void {

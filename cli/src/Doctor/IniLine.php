@@ -23,7 +23,8 @@ final class IniLine
         public readonly ?string $ignoredBecause = null,
     ) {
         $parsed = @parse_ini_string($text) ?: [];
-        $this->isOfPool = is_array(current($parsed)) && preg_match('/^php_(admin_)?(value|flag)$/D', (string) key($parsed));
+        $this->isOfPool = is_array(current($parsed))
+            && preg_match('/^php_(admin_)?(value|flag)$/D', (string) key($parsed));
         $parsed = $this->isOfPool ? current($parsed) : $parsed;
         $this->name = (string) array_key_first($parsed);
         $this->value = is_string($parsed[$this->name] ?? null) ? $parsed[$this->name] : '';

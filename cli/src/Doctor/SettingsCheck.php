@@ -68,7 +68,8 @@ final class SettingsCheck
     {
         $options = $this->info->options();
         foreach ($this->ini->lines as $line) {
-            if (preg_match('/^[^\w;#]*(tracejit[._][\w.-]*)/i', $line->isOfPool ? $line->name : $line->text, $match) !== 1) {
+            $text = $line->isOfPool ? $line->name : $line->text;
+            if (preg_match('/^[^\w;#]*(tracejit[._][\w.-]*)/i', $text, $match) !== 1) {
                 continue;
             }
             if (!in_array($line->name, $options, true)) {

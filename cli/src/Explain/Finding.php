@@ -12,8 +12,8 @@ final class Finding
         'access_by_name' => 'The code gets longer, and has to be kept in step with the variables by hand.',
         'array_copy' => 'Whoever else holds the array then sees each change, or no longer has the old contents.',
         'buffer_full' => 'Each process takes more memory: the added code, and about three times that in tables.',
-        'cycle_collection' => 'While the collector is off, cycles are not freed. That took one tool from 63 to 328 MiB, '
-            . 'so watch the peak in `tracejit compare`.',
+        'cycle_collection' => 'While the collector is off, cycles are not freed. That took one tool from 63 to 328 '
+            . 'MiB, so watch the peak in `tracejit compare`.',
         'exceptions' => 'Every caller has to check the result, and a failure no longer has a backtrace.',
         'many_callees' => 'Each new frequent case needs an edit at this call.',
         'many_classes' => 'The classes get tied to each other, or the objects are handled in another order.',

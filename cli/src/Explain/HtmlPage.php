@@ -101,7 +101,8 @@ final class HtmlPage
         $duration = Words::duration($finding->seconds);
         $excerpt = $this->report->sources->excerpt($function->file, $finding->line->number);
         $source = $excerpt === null ? '' : '<pre>' . Html::text($excerpt) . '</pre>';
-        [$cause, $advice, $price] = array_map(Html::sentence(...), [$finding->cause, $finding->advice, $finding->price()]);
+        $sentences = [$finding->cause, $finding->advice, $finding->price()];
+        [$cause, $advice, $price] = array_map(Html::sentence(...), $sentences);
         return <<<HTML
             <article class="$class">
             <h3><span class="rank">$label</span><span>$place <span class="quiet">in $name</span></span>

@@ -85,7 +85,10 @@ final class Profile
     public function unseenSeconds(): float
     {
         $unseen = (float) $this->spentSeconds - $this->watchedSeconds;
-        $least = max(self::UNCOVERED_SECONDS_PER_PROCESS * $this->processes, self::LEAST_UNSEEN_SHARE * $this->spentSeconds);
+        $least = max(
+            self::UNCOVERED_SECONDS_PER_PROCESS * $this->processes,
+            self::LEAST_UNSEEN_SHARE * $this->spentSeconds,
+        );
         return $unseen >= $least ? $unseen : 0.0;
     }
 

@@ -116,9 +116,9 @@ final class Report
                 . '`tracejit compare` measures what this report estimates.';
         }
         if ($this->profile->unseenSeconds() > 0) {
-            $caveats[] = 'Time is not seen in programs other than PHP, in a PHP that is started with `-n`, and in one that '
-                . 'ends without shutting down, as forked workers often do. Give `tracejit explain` '
-                . '`-d disable_functions=pcntl_fork` for PHPStan, and give Psalm `--threads=1 --scan-threads=1`.';
+            $caveats[] = 'Time is not seen in programs other than PHP, in a PHP that is started with `-n`, and in one '
+                . 'that ends without shutting down, as forked workers often do. For PHPStan, use `tracejit explain -d '
+                . 'disable_functions=pcntl_fork`. Give Psalm `--threads=1 --scan-threads=1`.';
         }
         return $caveats;
     }

@@ -62,8 +62,8 @@ final class TextReport
 
     private static function shortPlace(Line $line): string
     {
-        $function = $line->function;
-        return Words::printable(Words::shortName($function->name) . ', ' . basename($function->file) . ":$line->number");
+        $name = Words::shortName($line->function->name);
+        return Words::printable("$name, " . basename($line->function->file) . ":$line->number");
     }
 
     private static function finding(Report $report, Finding $finding, string $label): string
