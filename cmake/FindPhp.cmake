@@ -16,3 +16,9 @@ endfunction()
 
 ask_php_config(PHP_INCLUDE_ROOT --include-dir)
 set(PHP_INCLUDE_DIRS ${PHP_INCLUDE_ROOT} ${PHP_INCLUDE_ROOT}/main ${PHP_INCLUDE_ROOT}/Zend ${PHP_INCLUDE_ROOT}/TSRM)
+
+# The folders that do not see PHP's headers have to know too.
+file(STRINGS ${PHP_INCLUDE_ROOT}/main/php_config.h php_is_threaded REGEX "^#define ZTS 1")
+if(php_is_threaded)
+  list(APPEND DEFINITIONS -DTJ_THREADED)
+endif()

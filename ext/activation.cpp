@@ -25,7 +25,11 @@ constexpr char kOtherExecutorReason[] =
 ProcessActivation& of_process() { return process().activation; }
 ThreadActivation& of_thread() { return thread().activation; }
 
-bool should_run() { return of_thread().is_wanted && !of_process().obstacle && !of_thread().has_other_executor; }
+std::optional<std::string>& obstacle() {
+  return of_process().obstacle || !of_process().has_engine_started ? of_process().obstacle : of_thread().obstacle;
+}
+
+bool should_run() { return of_thread().is_wanted && !obstacle() && !of_thread().has_other_executor; }
 
 // All workers inherit an obstacle that is found at start-up, and one of them reports it.
 void share_log_flag_between_workers() {
@@ -34,14 +38,14 @@ void share_log_flag_between_workers() {
 }
 
 void look_for_conflict() {
-  if (!of_process().obstacle) of_process().obstacle = vm::find_conflict();
+  if (!obstacle()) obstacle() = vm::find_conflict();
 }
 
 void log_new_reason() {
   if (!of_thread().is_wanted || should_run()) return;
-  const bool was_logged = of_process().obstacle ? of_process().obstacle_logged->test_and_set()
-                                                : std::exchange(of_process().other_executor_logged, true);
-  if (!was_logged) php_log_err(("tracejit is off: " + of_process().obstacle.value_or(kOtherExecutorReason)).c_str());
+  const bool was_logged =
+      (obstacle() ? *of_process().obstacle_logged : of_process().other_executor_logged).test_and_set();
+  if (!was_logged) php_log_err(("tracejit is off: " + obstacle().value_or(kOtherExecutorReason)).c_str());
 }
 
 // Outside a request the engine may be half torn down, so changes wait for the next one.
@@ -63,7 +67,7 @@ void set_wanted(bool wanted) {
 }
 
 void rule_out(const std::string& reason) {
-  if (!of_process().obstacle) of_process().obstacle = reason;
+  if (!obstacle()) obstacle() = reason;
   apply();
 }
 
@@ -75,15 +79,15 @@ void yield_to_other_executor() {
 std::optional<std::string> disabled_reason() {
   if (!of_thread().is_wanted) return "tracejit.enable is off";
   if (!of_process().has_engine_started) return "PHP is still starting";
-  if (!of_process().obstacle && of_thread().has_other_executor) return kOtherExecutorReason;
-  return of_process().obstacle;
+  if (!obstacle() && of_thread().has_other_executor) return kOtherExecutorReason;
+  return obstacle();
 }
 
 void finish_startup() {
-  of_process().has_engine_started = true;
   of_thread().phase = Phase::OutsideRequest;
   look_for_conflict();
-  if (!of_process().obstacle) of_process().obstacle = jit::load_libraries();
+  if (!obstacle()) obstacle() = jit::load_libraries();
+  of_process().has_engine_started = true;
   if (of_process().obstacle) {
     return share_log_flag_between_workers();
   }
@@ -99,6 +103,7 @@ void forget_startup() {
   of_process().has_engine_started = false;
   of_thread().phase = Phase::OutsideRequest;
   of_process().obstacle.reset();
+  of_thread().obstacle.reset();
   if (of_process().obstacle_logged != &of_process().own_log_flag)
     munmap(of_process().obstacle_logged, sizeof(std::atomic_flag));
   of_process().obstacle_logged = &of_process().own_log_flag;
@@ -110,11 +115,11 @@ void start_request() {
   // The engine skips our end of a request if another extension fails in its own.
   end_request();
   // An extension's post-startup callback may have run after ours. A replaced executor would hide other conflicts.
-  if (!of_process().has_all_conflicts && !vm::is_executor_replaced()) {
-    of_process().has_all_conflicts = true;
+  if (!of_thread().has_all_conflicts && !vm::is_executor_replaced()) {
+    of_thread().has_all_conflicts = true;
     look_for_conflict();
   }
-  of_process().has_served_request = true;
+  if (!std::exchange(of_thread().has_served_request, true)) of_process().has_served_request = true;
   of_thread().phase = Phase::ModulesStarting;
   vm::start_hooked_request();
   jit::start_request();
@@ -141,5 +146,6 @@ bool is_in_request() {
 }
 
 bool has_served_request() { return of_process().has_served_request; }
+bool has_thread_served_request() { return of_thread().has_served_request; }
 
 }  // namespace tj::ext

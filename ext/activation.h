@@ -9,14 +9,13 @@
 namespace tj::ext {
 
 struct ProcessActivation {
-  bool has_engine_started = false;
-  bool has_served_request = false;
-  bool has_all_conflicts = false;       // They have been looked for after every extension's start-up.
-  std::optional<std::string> obstacle;  // This is the reason that rules the JIT out.
+  std::atomic<bool> has_engine_started = false;
+  std::atomic<bool> has_served_request = false;
+  std::optional<std::string> obstacle;  // This is the reason that has ruled the JIT out at start-up.
   // The obstacle is logged once. The flag is in shared memory if all workers inherit the obstacle.
   std::atomic_flag own_log_flag;
   std::atomic_flag* obstacle_logged = &own_log_flag;
-  bool other_executor_logged = false;
+  std::atomic_flag other_executor_logged;
 };
 
 struct ThreadActivation {
@@ -25,7 +24,10 @@ struct ThreadActivation {
   Phase phase = Phase::OutsideRequest;
   bool is_wanted = false;
   bool has_other_executor = false;
-  std::optional<bool> jit_enabled;  // This is what the JIT was last told.
+  bool has_served_request = false;
+  bool has_all_conflicts = false;       // They have been looked for after every extension's start-up.
+  std::optional<std::string> obstacle;  // This one has been met since start-up.
+  std::optional<bool> jit_enabled;      // This is what the JIT was last told.
 };
 
 // The value of tracejit.enable.
@@ -51,5 +53,6 @@ void start_script();
 void end_request();
 bool is_in_request();
 bool has_served_request();
+bool has_thread_served_request();
 
 }  // namespace tj::ext

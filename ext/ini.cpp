@@ -123,11 +123,11 @@ std::vector<Option> describe_options() {
   return {
       {"tracejit.enable", ZEND_INI_ALL, "1", set_enable, "on or off"},
       {"tracejit.hot_loop", ZEND_INI_ALL, to_string(defaults.hot_loop), set_threshold<&Settings::hot_loop>, threshold,
-       &settings().has_own_hot_loop},
+       &Settings::has_own_hot_loop},
       {"tracejit.hot_func", ZEND_INI_ALL, to_string(defaults.hot_func), set_threshold<&Settings::hot_func>, threshold,
-       &settings().has_own_hot_func},
+       &Settings::has_own_hot_func},
       {"tracejit.hot_side_exit", ZEND_INI_ALL, to_string(defaults.hot_side_exit),
-       set_threshold<&Settings::hot_side_exit>, threshold, &settings().has_own_hot_side_exit},
+       set_threshold<&Settings::hot_side_exit>, threshold, &Settings::has_own_hot_side_exit},
       {"tracejit.buffer_size", ZEND_INI_SYSTEM, format_size(defaults.buffer_size), set_buffer_size,
        "a size from 64K to 1G"},
       {"tracejit.cache_dir", ZEND_INI_SYSTEM, "", set_cache_dir, "the path of a folder, or off"},
@@ -162,7 +162,8 @@ int on_modify(zend_ini_entry* entry, zend_string* value, void* argument, void*, 
   const Option& option = *static_cast<const Option*>(argument);
   if (!value) value = ZSTR_EMPTY_ALLOC();
   if (option.set({ZSTR_VAL(value), ZSTR_LEN(value)})) {
-    if (option.is_set_by_user != nullptr) *option.is_set_by_user = is_users_value(*entry, option, value, stage);
+    if (option.is_set_by_user != nullptr)
+      settings().*option.is_set_by_user = is_users_value(*entry, option, value, stage);
     return SUCCESS;
   }
   zend_error(E_WARNING, "Invalid value \"%s\" for %s: it accepts %s", ZSTR_VAL(value), option.name,

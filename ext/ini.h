@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/config/settings.h"
 #include "vm/layout/zend.h"
 
 namespace tj::ext {
@@ -15,7 +16,7 @@ struct Option {
   std::string default_value;
   bool (*set)(std::string_view text);  // It changes nothing if the text is bad.
   std::string accepts;
-  bool* is_set_by_user = nullptr;  // for an option whose default means more than its value
+  bool jit::Settings::*is_set_by_user = nullptr;  // for an option whose default means more than its value
 };
 
 // The engine keeps pointers into both.

@@ -10,6 +10,7 @@
 #include "ext/pool_report.h"
 #include "ext/stats_file.h"
 #include "ext/status.h"
+#include "ext/threads.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/runtime.h"
 #include "vm/hooks/loading.h"
@@ -57,7 +58,7 @@ zend_result start_module(int type, int module_number) {
 }
 
 zend_result stop_module(int type, int module_number) {
-  if (has_served_request()) write_stats_file();
+  if (has_thread_served_request()) write_stats_file();
   jit::stop_sharing();
   vm::uninstall_hooks();
   forget_startup();
@@ -94,6 +95,9 @@ ZEND_FUNCTION(tracejit_metrics) {
   RETURN_STRINGL(text.data(), text.size());
 }
 
+// Having globals is how a module hears of threads. This is their id, or without threads they themselves.
+int module_globals;
+
 // clang-format off
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(metrics_signature, 0, 0, IS_STRING, 0)
 ZEND_END_ARG_INFO()
@@ -117,7 +121,12 @@ zend_module_entry module_entry = {
     nullptr,
     print_module_info,
     TRACEJIT_VERSION,
-    STANDARD_MODULE_PROPERTIES,
+    sizeof module_globals,
+    &module_globals,
+    start_thread,
+    end_thread,
+    nullptr,
+    STANDARD_MODULE_PROPERTIES_EX,
 };
 // clang-format on
 

@@ -3,6 +3,6 @@
 namespace tj::ext {
 
 Process the_process;
-constinit Thread the_thread;
+TJ_THREAD_LOCAL constinit vm::PerThread<Thread> the_thread;
 
 }  // namespace tj::ext

@@ -31,6 +31,9 @@ namespace {
 constexpr std::chrono::seconds kLeastPause{2};
 constexpr int kPausePerWork = 50;
 
+// The first thread's is its process's.
+std::string worker_id() { return std::to_string(vm::kIsThreaded ? gettid() : getpid()); }
+
 std::optional<std::string> expand(std::string_view pattern) {
   std::string path;
   for (size_t index = 0; index < pattern.size(); ++index) {
@@ -40,7 +43,7 @@ std::optional<std::string> expand(std::string_view pattern) {
     }
     const std::string_view placeholder = pattern.substr(index++, 2);
     if (placeholder != "%p" && placeholder != "%%") return std::nullopt;
-    path += placeholder == "%p" ? std::to_string(getpid()) : "%";
+    path += placeholder == "%p" ? worker_id() : "%";
   }
   return path;
 }
@@ -90,7 +93,7 @@ int write_file(const std::string& path, std::string_view text) {
 
 // It is empty for no file.
 std::string stats_path() {
-  const StatsPath& path = process().stats_path;
+  const StatsPath& path = *thread().stats_path;
   return path.pattern.empty() ? "" : path.base_directory + expand(path.pattern).value_or(path.pattern);
 }
 
@@ -101,7 +104,7 @@ void replace_file(const std::string& path) {
   if (lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) return;
   std::optional<jit::TimeProfile::Lock> lock;
   if (jit::time_profile() != nullptr) lock.emplace(*jit::time_profile());
-  const std::string draft = path + "." + std::to_string(getpid()) + ".part";
+  const std::string draft = path + "." + worker_id() + ".part";
   if (write_file(draft, status_as_json()) != 0 || rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
   zend_set_memory_limit(PG(memory_limit));
 }
@@ -110,10 +113,10 @@ void replace_file(const std::string& path) {
 
 bool set_stats_path(std::string_view pattern) {
   if (!expand(pattern)) return false;
-  process().stats_path.pattern = pattern;
-  process().stats_path.base_directory.clear();
+  thread().stats_path->pattern = pattern;
+  thread().stats_path->base_directory.clear();
   if (char directory[PATH_MAX]; !pattern.empty() && pattern.front() != '/' && getcwd(directory, sizeof(directory))) {
-    process().stats_path.base_directory = std::string(directory) + "/";
+    thread().stats_path->base_directory = std::string(directory) + "/";
   }
   return true;
 }
@@ -131,12 +134,12 @@ void write_stats_file() {
 
 void refresh_stats_file() {
   using Clock = std::chrono::steady_clock;
-  if (process().stats_path.pattern.empty() || Clock::now() < process().stats_path.next_refresh) return;
+  if (thread().stats_path->pattern.empty() || Clock::now() < thread().stats_path->next_refresh) return;
   vm::send_reply();
   const Clock::time_point start = Clock::now();
   replace_file(stats_path());
   const Clock::time_point end = Clock::now();
-  process().stats_path.next_refresh = end + std::max<Clock::duration>(kLeastPause, (end - start) * kPausePerWork);
+  thread().stats_path->next_refresh = end + std::max<Clock::duration>(kLeastPause, (end - start) * kPausePerWork);
 }
 
 }  // namespace tj::ext

@@ -4,6 +4,9 @@ include $(top_srcdir)/packaging/settings.mk
 
 INSTALL_ROOT ?= $(DESTDIR)
 
+# The folders that do not see PHP's headers have to know too.
+DEFINITIONS += $(shell grep -q '^.define ZTS 1' $(phpincludedir)/main/php_config.h && echo -DTJ_THREADED)
+
 # Below build/, so that `phpize --clean` removes them.
 object_folder := build/phpize
 sources := $(sort $(shell cd $(top_srcdir) && find $(SOURCE_FOLDERS) -name '*.cpp'))

@@ -93,6 +93,11 @@ void Arena::trim() {
   mimalloc().collect(true);
 }
 
+void Arena::end_thread() {
+  trim();
+  delete std::exchange(pool_, nullptr);
+}
+
 void* Arena::from_heap(size_t bytes) {
   void* memory = mimalloc().heap_malloc(static_cast<mi_heap_t*>(pool_->heap), bytes);
   if (memory == nullptr) throw std::bad_alloc();

@@ -35,6 +35,7 @@ class Arena {
   static void load_allocator();
   // Gives the system back the memory that is kept for the next arena.
   static void trim();
+  static void end_thread();
 
   static void* allocate(size_t bytes);
   static void deallocate(void* memory, size_t bytes) noexcept;

@@ -1,7 +1,8 @@
-// The process's settings and counters. They are kept apart from the runtime's Process, which the folders between the
+// A worker's settings and counters. They are kept apart from the runtime's Worker, which the folders between the
 // two must not depend on.
 #include "jit/config/counters.h"
 #include "jit/config/settings.h"
+#include "vm/state/per_thread.h"
 
 namespace tj::jit {
 namespace {
@@ -11,11 +12,13 @@ struct Config {
   Counters counters;
 };
 
-constinit Config the_config;
+TJ_THREAD_LOCAL constinit vm::PerThread<Config> the_config;
 
 }  // namespace
 
-Settings& settings() { return the_config.settings; }
-Counters& counters() { return the_config.counters; }
+void start_config() { the_config.make(); }
+void end_config() { the_config.destroy(); }
+Settings& settings() { return (*the_config).settings; }
+Counters& counters() { return (*the_config).counters; }
 
 }  // namespace tj::jit

@@ -53,5 +53,8 @@ struct Settings {
 
 // Changes take effect for what is recorded and compiled next; buffer_size only before the first compilation.
 Settings& settings();
+// Each thread has its own settings and counters, between these two.
+void start_config();
+void end_config();
 
 }  // namespace tj::jit

@@ -20,7 +20,7 @@ bool has_native_tools() { return settings().perf != PerfMode::Off || settings().
 
 // Children that only run another program need neither files nor samples.
 void follow_fork() {
-  if (!vm::is_script_forking()) return;
+  if (!the_inspected_thread.exists() || !vm::is_script_forking()) return;
   if (settings().perf != PerfMode::Off) perf_file().follow_fork();
   if (time_profile() != nullptr) restart_sampling();
 }
@@ -28,6 +28,7 @@ void follow_fork() {
 void tell_native_tools(const Root& root, const MachineCode& code, std::span<const Provenance> provenance) {
   if (!has_native_tools()) return;
   CodeMap map = CodeMap::of(root, code, provenance);
+  const std::lock_guard lock(inspected_process().lock);
   if (settings().gdb) register_with_gdb(map);
   if (settings().perf != PerfMode::Off) perf_file().add(std::move(map));
 }
@@ -84,14 +85,17 @@ class Inspector final : public Listener {
  public:
   // Not at start-up: a server's workers are forked after that, and a pool has settings of its own.
   void on_request_start() override {
-    if (std::exchange(is_started_, true)) return;
+    if (std::exchange(inspected_thread().has_started, true)) return;
     const bool profiles = settings().has_stats_file && settings().profile != ProfileMode::Off;
     if (profiles) start_sampling();
-    if (profiles || settings().perf != PerfMode::Off) pthread_atfork(nullptr, nullptr, follow_fork);
+    if (!profiles && settings().perf == PerfMode::Off) return;
+    const std::lock_guard lock(inspected_process().lock);
+    if (!std::exchange(inspected_process().follows_forks, true)) pthread_atfork(nullptr, nullptr, follow_fork);
   }
 
   void on_routines(Routines& routines) override {
     if (time_profile() != nullptr) sample_through(routines);
+    const std::lock_guard lock(inspected_process().lock);
     for (const RoutineFrame& routine : frames_of(routines)) {
       if (settings().gdb) register_with_gdb(routine);
       if (settings().perf == PerfMode::Jitdump) perf_file().add(CodeMap::of(routine));
@@ -126,11 +130,16 @@ class Inspector final : public Listener {
   void on_exit(const uint8_t* return_address, ExitKind kind) override {
     if (time_profile() != nullptr) time_profile()->count_exit(return_address, kind);
   }
-
- private:
-  bool is_started_ = false;
 };
 
 Listener& inspector() { return *inspected_process().inspector; }
+
+void start_inspected_thread() { the_inspected_thread.make(); }
+
+void end_inspected_thread() {
+  stop_sampling();
+  delete std::exchange(inspected_thread().time_profile, nullptr);
+  the_inspected_thread.destroy();
+}
 
 }  // namespace tj::jit

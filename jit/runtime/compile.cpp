@@ -118,7 +118,7 @@ void open_ledger_line(Root& root) {
 }
 
 void pay(const Root& root, Nanos amount) {
-  process().account.invest(amount);
+  worker().account.invest(amount);
   state().kin.of(root).spent += amount;
 }
 
@@ -229,7 +229,7 @@ void build(Root& root, bool is_shared) {
   // The code may then use what there was no room for in the shared tables.
   if (is_shared && catalogue()->is_full) return note_full_buffer(root);
   pay(root, price::kCompilation + lowered->instructions * price::kTranslatedInstruction);
-  if (counters().traces_compiled == 0) process().account.pay(price::kFirstCompilation);
+  if (counters().traces_compiled == 0) worker().account.pay(price::kFirstCompilation);
 
   const auto watcher = listener().on_compilation(regions_so_far() + 1, root, lowered->region);
   BackendOptions options = backend_options(cpu);
@@ -306,7 +306,7 @@ void compile_now(Root& root, bool is_shared) {
 }  // namespace
 
 std::span<const std::string_view> pass_names() {
-  std::vector<std::string_view>& names = process().pass_names;
+  std::vector<std::string_view>& names = worker().pass_names;
   if (names.empty()) {
     names.assign(ir::pass_names().begin(), ir::pass_names().end());
     names.insert(names.end(), kLoweringPasses.begin(), kLoweringPasses.end());

@@ -73,7 +73,7 @@ const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
 
 void on_recorded(const Profile& profile, const vm::Instr& instr, uint32_t depth) {
   ++state().recorded_oplines;
-  process().account.invest(price::kRecordedOpline + (profile.site(instr.index).count == 1 ? price::kNewSite : 0));
+  worker().account.invest(price::kRecordedOpline + (profile.site(instr.index).count == 1 ? price::kNewSite : 0));
   listener().on_recorded(profile, instr, depth);
 }
 
@@ -121,7 +121,7 @@ WarmProbe& warm_probe_at(const vm::Opline* opline, bool is_lasting) {
   WarmProbe* shared = is_lasting && catalogue() != nullptr
                           ? catalogue()->warm_probes.find_or_add({word_of(opline)}, *shared_pool(), leave_empty)
                           : nullptr;
-  return shared != nullptr ? *shared : process().warm_probes->at(opline, is_lasting);
+  return shared != nullptr ? *shared : worker().warm_probes->at(opline, is_lasting);
 }
 
 vm::Resume count_other_scope(Ring& ring, vm::Frame* frame, const vm::Opline* opline) {
@@ -165,7 +165,7 @@ vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKin
   const vm::Resume interpret{opline, true};
   const vm::Function* function = vm::function_of(frame);
   const uint32_t count = vm::arrivals_per_event(kind);
-  process().account.note_time(count * policy::time_of_arrival(kind, function));
+  worker().account.note_time(count * policy::time_of_arrival(kind, function));
   policy::pace_looks();
   if (!vm::has_native_stack_room() || (has_state() && state().is_stale)) return interpret;
   Root* root = has_state() ? state().find_root(opline, scope_of(frame)) : nullptr;

@@ -178,7 +178,7 @@ ExitOutcome take_exit(const MachineState* machine) {
   std::optional<vm::ImplicitCall> implicit = vm::implicit_call_below(root_frame);
   const vm::Opline* opline = report_suspects(unreported, resumption, finish_opline(resumption));
   const bool is_current = !is_forced && is_enabled() && region.root != nullptr;
-  process().account.pay(price::kExit);
+  worker().account.pay(price::kExit);
   if (is_current && resumption.kind == ExitKind::Hot) {
     widen_inlining(region);
   } else if (is_current && can_teach) {

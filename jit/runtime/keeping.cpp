@@ -27,11 +27,11 @@ constexpr uint32_t kDepthOfCallees = 2;
 constexpr uint64_t kLongestWritingInterval = 4096;
 
 bool keeps_profiles() { return !settings().cache_dir->empty(); }
-ProfileStore& store() { return process().keeper->store; }
+ProfileStore& store() { return worker().keeper->store; }
 
 const Profile* profile_with(uint64_t fingerprint) {
-  const auto found = process().keeper->profiles.find(fingerprint);
-  if (found == process().keeper->profiles.end()) return nullptr;
+  const auto found = worker().keeper->profiles.find(fingerprint);
+  if (found == worker().keeper->profiles.end()) return nullptr;
   const Profile* profile = state().profiles.find(found->second.first, found->second.second);
   return profile != nullptr && profile->fingerprint() == fingerprint ? profile : nullptr;
 }
@@ -103,7 +103,7 @@ void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* op
 
 void recall(Profile& profile, const vm::Function* function) {
   if (profile.fingerprint() == 0 || profile.is_excluded) return;
-  process().keeper->profiles[profile.fingerprint()] = {profile.code.opcodes, profile.code.scope};
+  worker().keeper->profiles[profile.fingerprint()] = {profile.code.opcodes, profile.code.scope};
   if (function == nullptr) return;
   restore_from_store(profile);
   if (!profile.recording().is_restored) return;
@@ -131,7 +131,7 @@ void note_freed(Profile& profile) {
 
 void write_if_due() {
   if (!keeps_profiles() || !is_time_to_write() || (has_state() && state().is_stale)) return;
-  process().warm_probes->for_each(note_probe);
+  worker().warm_probes->for_each(note_probe);
   if (catalogue() != nullptr) catalogue()->warm_probes.for_each(note_probe);
   if (has_state()) {
     state().request_roots.for_each(note_root);

@@ -21,7 +21,7 @@ constexpr auto kExchangeInterval = 20ms;
 constexpr uint64_t kFirstExchanges = 8;
 constexpr uint64_t kRequestsPerSweep = 1024;
 
-Pool& pool() { return *process().pool; }
+Pool& pool() { return *worker().pool; }
 
 template <typename... Values>
 uint64_t mixed(uint64_t hash, Values... values) {
@@ -44,14 +44,14 @@ uint64_t with_precautions(uint64_t key) { return mixed(key, vm::precautions().bi
 
 // A child has its parent's code and frames, so it needs a seat from its first instruction on.
 void before_fork() {
-  if (catalogue() == nullptr) return;
+  if (!the_worker.exists() || catalogue() == nullptr) return;
   Seat* seat = pool().seat_for_child = pool().roster.take_seat(Seat::kUnborn);
   if (seat == nullptr) return pool().roster.never_free(pool().generation);
   seat->generation = pool().generation;
 }
 
 void in_child() {
-  if (process().pool == nullptr) return;
+  if (!the_worker.exists() || worker().pool == nullptr) return;
   pool().seat = catalogue() != nullptr ? pool().seat_for_child : nullptr;
   pool().holds_lease = false;
   if (pool().seat != nullptr) pool().seat->owner = getpid();
@@ -90,7 +90,7 @@ const char* find_obstacle() {
 void join(uint32_t spent) {
   pool().party = nullptr;
   const char* obstacle = find_obstacle();
-  *process().sharing_problem = obstacle != nullptr ? obstacle : "";
+  *worker().sharing_problem = obstacle != nullptr ? obstacle : "";
   if (pool().seat != nullptr) pool().seat->party = pool().party;
   if (obstacle != nullptr) return;
   pool().restarts = vm::shared_cache::restarts();
@@ -133,7 +133,7 @@ void find_place() {
 // A worker that is alone, and has always been, loses nothing by keeping its counts.
 void exchange_counts() {
   const bool is_due =
-      process().requests < kFirstExchanges || thread().request_start - pool().last_exchange > kExchangeInterval;
+      worker().requests < kFirstExchanges || thread().request_start - pool().last_exchange > kExchangeInterval;
   if (!is_due || catalogue()->entries < 2) return;
   pool().last_exchange = thread().request_start;
   vm::exchange_counts(catalogue()->counts);
@@ -142,11 +142,11 @@ void exchange_counts() {
 }  // namespace
 
 void prepare_sharing() {
-  std::string& problem = *process().sharing_problem;
+  std::string& problem = *worker().sharing_problem;
   if (!vm::serves_many_requests()) return void(problem = "the command line has no pool of workers");
   if (!settings().share) return void(problem = "tracejit.share was off when PHP started");
   try {
-    process().pool = new Pool(settings().buffer_size, sizeof(SharedData));
+    worker().pool = new Pool(settings().buffer_size, sizeof(SharedData));
     pthread_atfork(before_fork, nullptr, in_child);
     problem = "no script from opcache's shared memory has run yet";
   } catch (const std::system_error& error) {
@@ -155,19 +155,19 @@ void prepare_sharing() {
 }
 
 void stop_sharing() {
-  if (process().pool == nullptr) return;
+  if (worker().pool == nullptr) return;
   // A script's own child has copies of its parent's counts, and no place in the party.
   if (catalogue() != nullptr && pool().seat != nullptr && pool().seat->party != nullptr)
     vm::leave_counts(catalogue()->counts);
   if (pool().seat != nullptr) std::exchange(pool().seat, nullptr)->owner = 0;
   // This may come from exit(), under compiled code.
-  if (!has_state() && catalogue() == nullptr) delete std::exchange(process().pool, nullptr);
+  if (!has_state() && catalogue() == nullptr) delete std::exchange(worker().pool, nullptr);
 }
 
 namespace membership {
 
 void on_checked(bool is_first_script) {
-  if (process().pool == nullptr) return;
+  if (worker().pool == nullptr) return;
   if (pool().engine_key == 0) pool().engine_key = mixed(vm::engine_identity(), geteuid(), getegid());
   pool().request_key = key_of_settings();
   if (is_first_script) find_place();
@@ -175,14 +175,14 @@ void on_checked(bool is_first_script) {
   thread().request_number = ++pool().party->requests;
   if (may_adopt()) {
     publishing::catch_up();
-    if (process().requests == 0) vm::take_due_counts(catalogue()->counts);
+    if (worker().requests == 0) vm::take_due_counts(catalogue()->counts);
   } else if (has_state()) {
     counters().invalidations += state().lasting_roots->detach_all();
   }
 }
 
 void end_request() {
-  if (process().pool == nullptr) return;
+  if (worker().pool == nullptr) return;
   publishing::release_lease();
   if (!vm::shared_cache::is_checked()) return;
   if (may_adopt()) {
@@ -215,7 +215,7 @@ bool may_publish() { return may_adopt() && pool().request_key == key_of_settings
 
 void fail(const char* reason) {
   pool().has_failed = true;
-  *process().sharing_problem = reason;
+  *worker().sharing_problem = reason;
 }
 
 }  // namespace membership

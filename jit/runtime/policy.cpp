@@ -94,9 +94,9 @@ bool has_own_threshold(vm::ProbeKind kind) {
 bool has_own_exit_threshold() { return settings().has_own_hot_side_exit; }
 
 // Each request to a large site starts small.
-Nanos program_size() { return static_cast<Nanos>(std::max(vm::program_size(), process().largest_program)); }
+Nanos program_size() { return static_cast<Nanos>(std::max(vm::program_size(), worker().largest_program)); }
 
-Nanos credit() { return kCredit - program_size() * kCreditLostPerOpline - process().account.invested(); }
+Nanos credit() { return kCredit - program_size() * kCreditLostPerOpline - worker().account.invested(); }
 
 bool is_credit_left(vm::ProbeKind kind) {
   return has_own_threshold(kind) ? !has_state() || state().compiled_oplines < kOplinesOnCredit : credit() > 0;
@@ -139,7 +139,7 @@ bool is_worth_compiling_by_counts(Root& root) {
 }
 
 Nanos balance() {
-  Account& account = process().account;
+  Account& account = worker().account;
   if (has_state()) state().request_roots.ledger.collect_now_and_then(account);
   if (has_state() && state().lasting_roots) state().lasting_roots->ledger.collect_now_and_then(account);
   return account.balance();
@@ -150,7 +150,7 @@ Nanos cost_of_starting() { return counters().traces_compiled == 0 ? price::kFirs
 float patience(Nanos cost, bool is_lasting) {
   if (is_lasting && catalogue() != nullptr) return kPoolPatience;
   const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
-  const auto time = static_cast<float>(process().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
+  const auto time = static_cast<float>(worker().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
   const float steps = spare / time / kShareOfStep;
   return std::clamp(steps < 0 ? kEvenPatience * (1 - steps) : kEvenPatience / (1 + steps),
                     is_lasting ? kLeastLastingPatience : kLeastPatience, kMostPatience);
@@ -206,13 +206,13 @@ Nanos time_of_arrival(vm::ProbeKind kind, const vm::Function* function) {
 
 void settle_request(std::chrono::nanoseconds cpu_time) {
   const uint64_t age =
-      std::clamp(process().requests, kYoungRequests, kYoungRequests + kRequestsToMature) - kYoungRequests;
+      std::clamp(worker().requests, kYoungRequests, kYoungRequests + kRequestsToMature) - kYoungRequests;
   const Nanos time = std::max<Nanos>(cpu_time.count(), 0);
-  process().account.note_time(time / kRealPerNominal);
+  worker().account.note_time(time / kRealPerNominal);
   // Between a server's requests the compiler is out of the caches, and costs several times its price.
   const auto compiled = static_cast<Nanos>(counters().compile_seconds * 1e9) / kRealPerNominal;
-  process().account.pay_up_to(compiled);
-  process().account.earn(time * static_cast<Nanos>(age) / static_cast<Nanos>(kRequestsToMature) / kMatureParts);
+  worker().account.pay_up_to(compiled);
+  worker().account.earn(time * static_cast<Nanos>(age) / static_cast<Nanos>(kRequestsToMature) / kMatureParts);
 }
 
 bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* function, bool is_lasting,

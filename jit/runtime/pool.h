@@ -7,7 +7,7 @@
 #include "jit/pool/roster.h"
 #include "jit/pool/window.h"
 #include "jit/runtime/catalogue.h"
-#include "jit/runtime/process.h"
+#include "jit/runtime/worker.h"
 
 namespace tj::jit {
 
@@ -59,8 +59,8 @@ class Pool final : public SharedSubjects {
 };
 
 // These give null where code is not shared.
-inline Catalogue* catalogue() { return process().pool != nullptr ? process().pool->catalogue : nullptr; }
-inline Pool* shared_pool() { return catalogue() != nullptr ? process().pool : nullptr; }
+inline Catalogue* catalogue() { return worker().pool != nullptr ? worker().pool->catalogue : nullptr; }
+inline Pool* shared_pool() { return catalogue() != nullptr ? worker().pool : nullptr; }
 
 inline Nanos steady_time() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

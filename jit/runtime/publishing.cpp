@@ -16,7 +16,7 @@ constexpr Nanos kLongestLease = 1'000'000'000;
 constexpr uint64_t kRequestsPerSearch = 8;
 constexpr uint64_t kMostDoublings = 10;
 
-Pool& pool() { return *process().pool; }
+Pool& pool() { return *worker().pool; }
 
 // If the news is lost with its worker, the others still find the code when their counts report the root.
 void announce(SharedRoot& root) {

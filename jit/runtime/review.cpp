@@ -70,7 +70,7 @@ void review_after_nested_calls(const void* return_address, Nanos loss) {
   Region* region = state().region_at(return_address);
   const Root* root = region != nullptr ? region->root : nullptr;
   if (root == nullptr || root->savings == nullptr) {
-    process().account.pay(loss);
+    worker().account.pay(loss);
   } else {
     *root->savings -= loss;
     region->most_savings = std::max(region->most_savings, *root->savings);

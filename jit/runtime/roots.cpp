@@ -18,7 +18,7 @@ RootKind kind_at(const Profile& profile, uint32_t start) {
 
 uint32_t take_warm_arrivals(const vm::Opline* opline) {
   WarmProbe* shared = catalogue() != nullptr ? catalogue()->warm_probes.find({word_of(opline)}) : nullptr;
-  return shared != nullptr ? std::exchange(shared->arrivals, 0) : process().warm_probes->take(opline);
+  return shared != nullptr ? std::exchange(shared->arrivals, 0) : worker().warm_probes->take(opline);
 }
 
 }  // namespace
@@ -218,7 +218,7 @@ void Roots::drop_retired_of_pool() {
 void Roots::clear() {
   detach_all();
   drop_retired_of_pool();
-  ledger.close(process().account);
+  ledger.close(worker().account);
   for (const auto& [key, root] : roots_) recent_.forget(key.first, key.second);
   roots_.clear();
   prologues_.clear();

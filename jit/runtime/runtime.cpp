@@ -25,7 +25,7 @@ const void* const* find_callee(const vm::Function* function, uint32_t argument_c
 
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t count) {
-  process().warm_probes->forget(first, count);
+  worker().warm_probes->forget(first, count);
   if (!has_state()) return;
   for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) {
     keeping::note_freed(*profile);
@@ -35,7 +35,7 @@ void on_code_freed(const vm::Opline* first, size_t count) {
 
 // The addresses in lasting code now mean something else. It may have frames, so it is only made unreachable.
 void on_shared_code_flushed() {
-  process().warm_probes->clear(true);
+  worker().warm_probes->clear(true);
   if (!has_state() || !state().lasting_roots) return;
   state().is_stale = true;
   counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
@@ -65,16 +65,16 @@ void drop_request_code() {
 // After a deploy, lasting code is right but slow: it expects the old classes and functions, and exits at the new.
 bool is_time_to_start_afresh() {
   return catalogue() == nullptr && state().binding_cells.surprises() != state().surprises_at_start &&
-         state().flush_pace.allows(process().requests);
+         state().flush_pace.allows(worker().requests);
 }
 
 }  // namespace
 
 State::State(size_t buffer_bytes, bool serves_requests)
     : request_roots(buffer_bytes, false),
-      data(process().pool != nullptr ? *reinterpret_cast<SharedData*>(process().pool->common.data().data())
-                                     : *request_roots.cache.make<SharedData>()),
-      routines(emit_routines(process().pool != nullptr ? process().pool->common : request_roots.cache.buffer(),
+      data(worker().pool != nullptr ? *reinterpret_cast<SharedData*>(worker().pool->common.data().data())
+                                    : *request_roots.cache.make<SharedData>()),
+      routines(emit_routines(worker().pool != nullptr ? worker().pool->common : request_roots.cache.buffer(),
                              {take_exit, finish_call, call_uncompiled, vm::release_quietly, vm::release_now})),
       profiles(serves_requests, {keeping::fingerprint_of, keeping::recall}),
       probes(at_probe),
@@ -84,7 +84,7 @@ State::State(size_t buffer_bytes, bool serves_requests)
   data.generation = vm::precautions().bits();
   profiles.share(shared_pool());
   listener().on_routines(routines);
-  vm::tj_entries = {routines.enter, find_callee};
+  vm::entries() = {routines.enter, find_callee};
   if (serves_requests) lasting_roots.emplace(buffer_bytes, true);
 }
 
@@ -111,7 +111,7 @@ void drop_lasting_code(uint64_t& counter) {
 
 bool make_state() {
   try {
-    if (!has_state()) process().state = new State(settings().buffer_size, vm::serves_many_requests());
+    if (!has_state()) worker().state = new State(settings().buffer_size, vm::serves_many_requests());
   } catch (const std::system_error& error) {
     give_up(error.what());
   }
@@ -142,7 +142,7 @@ std::optional<std::string> load_libraries() {
 
 void start_request() {
   if (vm::serves_many_requests()) thread().request_start = cpu_time();
-  thread().request_number = process().requests + 1;
+  thread().request_number = worker().requests + 1;
   vm::start_main_stack();
   listener().on_request_start();
 }
@@ -150,14 +150,14 @@ void start_request() {
 void keep_lessons() {
   // A fatal error may have cut a compilation short.
   if (has_state()) state().profiles.thaw();
-  process().largest_program = std::max(process().largest_program, vm::program_size());
+  worker().largest_program = std::max(worker().largest_program, vm::program_size());
   keeping::write_if_due();
 }
 
 void end_request() {
   // A process that ends with its request has nothing to put in order.
   if (!vm::serves_many_requests()) return;
-  process().warm_probes->clear(false);
+  worker().warm_probes->clear(false);
   policy::settle_request(cpu_time() - thread().request_start);
   if (has_state()) drop_request_code();
   membership::end_request();
@@ -167,7 +167,7 @@ void end_request() {
 void use_idle_time() {
   if (has_state() && state().lasting_roots) compile_waiting_roots();
   membership::report_work();
-  ++process().requests;
+  ++worker().requests;
 }
 
 void set_enabled(bool on) {

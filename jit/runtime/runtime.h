@@ -17,6 +17,10 @@ std::span<const std::string_view> pass_names();
 
 class Listener;
 
+// These come first and last on each thread that runs PHP. The second is only for a thread-safe PHP.
+void start_thread();
+void end_thread();
+
 // It must come before the first request, even in a process whose hooks cannot be installed.
 void set_listener(Listener& listener);
 // Connects to the hooks. `give_up` is called if the JIT finds that it cannot work in this process at all.
@@ -41,7 +45,7 @@ void set_enabled(bool enabled);
 std::optional<std::string> cache_problem();
 std::optional<std::string> examine_cache();
 
-// All since the process began.
+// All since the worker began.
 struct Statistics {
   std::vector<std::pair<std::string_view, uint64_t>> counters;  // traces_compiled, regions_entered, ...
   double compile_seconds = 0;

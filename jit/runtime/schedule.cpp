@@ -20,8 +20,7 @@ std::chrono::duration<double> compile_time() { return std::chrono::duration<doub
 
 Allowance& allowance() {
   Allowance& allowance = thread().allowance;
-  if (allowance.request != process().requests)
-    allowance = {process().requests, compile_time(), state().recorded_oplines};
+  if (allowance.request != worker().requests) allowance = {worker().requests, compile_time(), state().recorded_oplines};
   return allowance;
 }
 
@@ -72,9 +71,9 @@ void schedule(Root& root) {
   // A root that gets hot a second time while it waits is worth having in this request.
   if (root.is_lasting() && !root.is_waiting) {
     root.is_waiting = true;
-    root.waits_since = process().requests;
+    root.waits_since = worker().requests;
     state().waiting.push_back(&root);
-  } else if ((!root.is_lasting() || root.waits_since == process().requests) && is_allowance_left()) {
+  } else if ((!root.is_lasting() || root.waits_since == worker().requests) && is_allowance_left()) {
     compile(root);
   }
 }

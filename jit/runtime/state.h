@@ -10,10 +10,10 @@
 #include "jit/runtime/events.h"
 #include "jit/runtime/pool.h"
 #include "jit/runtime/probed_roots.h"
-#include "jit/runtime/process.h"
 #include "jit/runtime/roots.h"
 #include "jit/runtime/runtime.h"
 #include "jit/runtime/thread.h"
+#include "jit/runtime/worker.h"
 
 namespace tj::jit {
 
@@ -65,8 +65,8 @@ struct State {
   bool is_stale = false;            // opcache has restarted, so the lasting code goes when the request ends
 };
 
-inline State& state() { return *process().state; }
-inline bool has_state() { return process().state != nullptr; }
+inline State& state() { return *worker().state; }
+inline bool has_state() { return worker().state != nullptr; }
 inline bool is_enabled() { return thread().is_enabled; }
 inline Listener& listener() { return *process().listener; }
 // Gives false if it has had to give up.

@@ -11,9 +11,9 @@ size_t lasting_regions() { return has_state() && state().lasting_roots ? state()
 
 PoolStatistics pool_statistics() {
   if (catalogue() == nullptr) {
-    const std::string& problem = *process().sharing_problem;
+    const std::string& problem = *worker().sharing_problem;
     return {.problem = problem.empty() ? "the worker is between two generations of code" : problem,
-            .requests = process().requests + 1,
+            .requests = worker().requests + 1,
             .regions = lasting_regions(),
             .compilations = counters().traces_compiled,
             .code_bytes = has_state() ? state().code_bytes() : 0,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vm/state/lazy.h"
+#include "vm/state/per_thread.h"
 
 namespace tj::jit {
 
@@ -42,7 +43,7 @@ struct Thread {
   vm::Lazy<StressRandom> stress_random;
 };
 
-[[gnu::visibility("hidden")]] extern constinit Thread the_thread;
-inline Thread& thread() { return the_thread; }
+[[gnu::visibility("hidden")]] extern TJ_THREAD_LOCAL constinit vm::PerThread<Thread> the_thread;
+inline Thread& thread() { return *the_thread; }
 
 }  // namespace tj::jit

@@ -69,7 +69,6 @@ return [
             'supports PHP 8.2 to 8.5, but ./php-config is 8.6.0' => ['8.6.0'],
             'needs PHP 8.2.4 or later, but ./php-config is 8.2.3.' => ['8.2.3'],
             'needs PHP 8.2.4 or later, but ./php-config is 8.2.0RC1' => ['8.2.0RC1'],
-            'is a ZTS build' => ['8.2.30', '#define ZTS 1'],
             'is a 32-bit build' => ['8.5.0', '#define SIZEOF_SIZE_T 4'],
             'needs x86-64 Linux, not Linux aarch64' => ['8.2.30', '', 'aarch64'],
         ];

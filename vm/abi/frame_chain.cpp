@@ -1,16 +1,12 @@
 #include "vm/abi/frame_chain.h"
 
+#include "vm/abi/stub_state.h"
+
 namespace tj::vm {
 
-struct ChainedStart {
-  const FrameLink* chain;
-  const void* code;
-};
+extern "C" [[gnu::visibility("hidden")]] const char tj_start_chained[];
 
-extern "C" {
-ChainedStart tj_chained_start;
-[[gnu::visibility("hidden")]] extern const char tj_start_chained[];
-}
+static_assert(offsetof(StubState, frame_chain) == 64 && offsetof(StubState, chained_code) == 72);
 
 asm(R"(
   .pushsection .text.tj_start_chained, "ax", @progbits
@@ -18,14 +14,16 @@ asm(R"(
   .hidden tj_start_chained
   .type tj_start_chained, @function
 tj_start_chained:
-  mov tj_chained_start(%rip), %rbp
-  jmp *tj_chained_start + 8(%rip)
+)" TJ_LOAD_STUB_STATE("%r11") R"(
+  mov 64(%r11), %rbp
+  jmp *72(%r11)
   .size tj_start_chained, . - tj_start_chained
   .popsection
 )");
 
 const void* with_frame_chain(const FrameLink* chain, const void* code) {
-  tj_chained_start = {chain, code};
+  stub_state().frame_chain = chain;
+  stub_state().chained_code = code;
   return tj_start_chained;
 }
 

@@ -1,5 +1,6 @@
 #include "vm/abi/stacks.h"
 
+#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -12,7 +13,6 @@
 #include <unordered_map>
 
 #include "vm/layout/zend.h"
-#include "vm/state/process.h"
 #include "vm/state/thread.h"
 
 namespace tj::vm {
@@ -50,19 +50,25 @@ struct FiberStack {
 auto& fiber_stacks() { return thread().stacks.others->of_fibers; }
 auto& foreign_stacks() { return thread().stacks.others->foreign; }
 
-ptrdiff_t main_stack_bytes() {
-  std::optional<ptrdiff_t>& bytes = process().main_stack_bytes;
-  if (!bytes) {
-    rlimit limit{};
-    getrlimit(RLIMIT_STACK, &limit);
-    bytes = static_cast<ptrdiff_t>(std::min<rlim_t>(limit.rlim_cur, kLargestStack));
-  }
-  return *bytes;
+std::span<const char> stack_of_process() {
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  const size_t bytes = std::min<rlim_t>(limit.rlim_cur, kLargestStack);
+  // The kernel puts these bytes on the stack, above all its frames.
+  const uintptr_t base = getauxval(AT_RANDOM) / sizeof(void*) * sizeof(void*);
+  return {reinterpret_cast<const char*>(base - bytes), bytes};
 }
 
-// The kernel puts these bytes on the main stack, above all its frames.
-const char* main_stack_base() {
-  return reinterpret_cast<const char*>(getauxval(AT_RANDOM) / sizeof(void*) * sizeof(void*));
+// Asking about the first thread's would read /proc.
+std::span<const char> stack_of_thread() {
+  pthread_attr_t attributes;
+  if (!kIsThreaded || gettid() == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0)
+    return stack_of_process();
+  void* lowest = nullptr;
+  size_t bytes = 0;
+  pthread_attr_getstack(&attributes, &lowest, &bytes);
+  pthread_attr_destroy(&attributes);
+  return {static_cast<const char*>(lowest), bytes};
 }
 
 // The engine may use the stack from `start` down to `end`.
@@ -109,12 +115,12 @@ const StackBounds& foreign_stack_at(const char* address) {
 
 void select(EngineStack& stack) {
   stack.top = nullptr;
-  tj_native_stack = stack.bounds;
+  native_stack() = stack.bounds;
 }
 
 void select_stack_at(const char* address) {
   if (EngineStack* stack = engine_stack_at(address)) return select(*stack);
-  tj_native_stack = foreign_stack_at(address);
+  native_stack() = foreign_stack_at(address);
 }
 
 // Extensions report contexts of other kinds, whose `stack` may be anything.
@@ -139,7 +145,7 @@ void on_fiber_switch(zend_fiber_context* from, zend_fiber_context* to) {
 
 void on_fiber_destroyed(zend_fiber_context* fiber) {
   const auto gone = fiber_stacks().extract(fiber);
-  if (gone && gone.mapped().bounds.base == tj_native_stack.base) select(thread().stacks.main);
+  if (gone && gone.mapped().bounds.base == native_stack().base) select(thread().stacks.main);
 }
 
 [[gnu::no_sanitize_address]] void scan_from(const char* top, const char* base, const Visit& visit) {
@@ -170,11 +176,9 @@ Scan scan_blindly(const StackBounds& stack, const Visit& visit) {
 
 }  // namespace
 
-StackBounds tj_native_stack;
-
 bool has_room_at(const char* stack_pointer) {
-  if (!tj_native_stack.holds(stack_pointer)) select_stack_at(stack_pointer);
-  return stack_pointer > tj_native_stack.limit;
+  if (!native_stack().holds(stack_pointer)) select_stack_at(stack_pointer);
+  return stack_pointer > native_stack().limit;
 }
 
 void watch_fiber_stacks() {
@@ -184,12 +188,14 @@ void watch_fiber_stacks() {
 }
 
 void start_main_stack() {
-  const ptrdiff_t size = main_stack_bytes();
+  std::span<const char>& memory = thread().stacks.main_memory;
+  if (memory.empty()) memory = stack_of_thread();
+  const ptrdiff_t size = std::ssize(memory);
   const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-  const char* base = main_stack_base();
+  const char* base = memory.data() + size;
   const StackBounds checked = checked_by_engine();
   const char* end = checked.holds(here) ? std::max(checked.lowest, base - size) : base - size;
-  // A host that runs PHP on another thread makes that thread's stack a foreign one.
+  // A host that runs a PHP without thread safety on another thread makes that thread's stack a foreign one.
   thread().stacks.main.bounds = {limit_between(std::clamp(here, end, base), end, kMainShare), base, base - size};
   select(thread().stacks.main);
   if (!fiber_stacks().empty()) fiber_stacks().clear();

@@ -27,7 +27,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] extern const char tj_run_probe_callback[];
 // By stub. An element is set once, before any opline points to its stub.
 alignas(kPageSize) std::atomic<const void*> tj_original_handlers[kStubCount];
-Frame** tj_current_frame = &EG(current_execute_data);
+TJ_THREAD_LOCAL constinit PerThread<StubState> tj_stub_state;
 const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); }
 }
 
@@ -35,7 +35,10 @@ const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); 
 static_assert(kStubsPerKind == 1024 && kStubSize == 64 && static_cast<int>(ProbeKind::Loop) == 0);
 static_assert(sizeof(Opline) == 32 && offsetof(Opline, handler) == 0 && kBucketCount == 0x8000 && sizeof(Probe) == 64);
 static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8 && kFirstListed == 0x8000);
-static_assert(sizeof(tj_count_limits[0]) == 4 && sizeof(tj_counts[0]) == 2);
+static_assert(offsetof(StubState, count_limits) == 0 && sizeof(CountLimits) == 8 &&
+              offsetof(StubState, native_stack) == 8);
+static_assert(offsetof(StubState, entries) == 40 && offsetof(StubState, current_frame) == 56);
+static_assert(offsetof(StubState, counts) == 128 && offsetof(StubState, buckets) == 0x10080);
 static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
 static_assert(offsetof(Probe, code) == 40 && offsetof(Probe, scope) == 48 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
@@ -49,12 +52,11 @@ asm(R"(
 
   .balign 64
   .type tj_run_probe_callback, @function
-tj_run_probe_callback:                      # %edx is the count plus 1, %esi the limit, %r8 the handler
+tj_run_probe_callback:                      # %edx is the count plus 1, %esi the limit, %r8 the handler, %rdi the state
   sub $0x8001, %edx
   jb .Ltj_count_overflowed
   shl $6, %edx
-  lea tj_buckets(%rip), %rcx
-  add %rdx, %rcx                            # From here on, %rcx is the bucket.
+  lea 0x10080(%rdi,%rdx), %rcx              # From here on, %rcx is the bucket.
   cmp %r15, (%rcx)
   jne .Ltj_not_listed
   cmpq $0, 16(%rcx)
@@ -66,12 +68,13 @@ tj_run_probe_callback:                      # %edx is the count plus 1, %esi the
   mov 16(%rdx), %rdx
   cmp 48(%rcx), %rdx
   jne .Ltj_call_back
-  cmp tj_native_stack(%rip), %rsp
+  cmp 8(%rdi), %rsp
   jbe .Ltj_below_limit
-  cmp tj_native_stack + 8(%rip), %rsp
+  cmp 16(%rdi), %rsp
   ja .Ltj_call_back
+  mov 40(%rdi), %rax
   mov %r14, %rdi
-  call *tj_entries(%rip)
+  call *%rax
   cmp %rax, %r15
   sete %dl
   test %rax, %rax
@@ -81,7 +84,7 @@ tj_run_probe_callback:                      # %edx is the count plus 1, %esi the
   xor %edx, %edx
   jmp .Ltj_resume
 .Ltj_below_limit:                           # or on another stack, which the callback finds out
-  cmp tj_native_stack + 16(%rip), %rsp
+  cmp 24(%rdi), %rsp
   ja .Ltj_skip_probe
 .Ltj_call_back:
   mov 24(%rcx), %rdi
@@ -89,7 +92,8 @@ tj_run_probe_callback:                      # %edx is the count plus 1, %esi the
   mov %r15, %rdx
   call *16(%rcx)
 .Ltj_resume:                                # %rax and %dl are a Resume
-  mov tj_current_frame(%rip), %rcx
+)" TJ_LOAD_STUB_STATE("%rcx") R"(
+  mov 56(%rcx), %rcx
   mov %rax, %r15
   mov (%rcx), %r14
   test %dl, %dl
@@ -127,19 +131,19 @@ tj_run_probe_callback:                      # %edx is the count plus 1, %esi the
 tj_stubs:
   .set .Ltj_stub, 0
   .rept 2048
-  mov tj_count_limits + 4 * (.Ltj_stub >> 10)(%rip), %esi
+)" TJ_LOAD_STUB_STATE("%rdi") R"(
+  mov 4 * (.Ltj_stub >> 10)(%rdi), %esi
   mov tj_original_handlers + 8 * .Ltj_stub(%rip), %r8
   test %esi, %esi
   jz 1f
   mov %r15d, %eax
   shr $4, %eax
   and $0xfffe, %eax
-  lea tj_counts(%rip), %rcx
-  movzwl (%rcx,%rax), %edx
+  movzwl 128(%rdi,%rax), %edx
   inc %edx
   cmp %esi, %edx
   jae tj_run_probe_callback
-  mov %dx, (%rcx,%rax)
+  mov %dx, 128(%rdi,%rax)
 1:
   jmp *%r8
   .set .Ltj_stub, .Ltj_stub + 1

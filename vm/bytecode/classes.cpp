@@ -5,7 +5,7 @@
 #include "vm/bytecode/declared_types.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/members.h"
-#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -23,7 +23,7 @@ const Class* builtin_ancestor(const Class* type) {
 
 // Gives null if there is none, or no room for one.
 Learnt::Handlers* entry_of(const Class* builtin, bool adds) {
-  auto& table = process().learnt().handlers_of_builtins;
+  auto& table = thread().learnt().handlers_of_builtins;
   const size_t first = reinterpret_cast<uintptr_t>(builtin) / sizeof(Class);
   for (size_t step = 0; step < table.size() && builtin != nullptr; ++step) {
     Learnt::Handlers& entry = table[(first + step) % table.size()];

@@ -78,7 +78,7 @@ class Callback {
       return;
     auto* closure = reinterpret_cast<Closure*>(Z_OBJ_P(callable));
     function_ = &closure->function;
-    cell_ = tj_entries.find_callee(function_, argument_count);
+    cell_ = entries().find_callee(function_, argument_count);
     const bool has_this = Z_TYPE(closure->bound_this) == IS_OBJECT;
     self_ = has_this ? static_cast<void*>(Z_OBJ(closure->bound_this)) : closure->called_scope;
     info_ = ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | ZEND_CALL_CLOSURE | (has_this ? ZEND_CALL_HAS_THIS : 0) |
@@ -106,7 +106,7 @@ class Callback {
     frame->prev_execute_data = EG(current_execute_data);
     frame->return_value = result;
     frame->opline = reinterpret_cast<const Opline*>(reinterpret_cast<uintptr_t>(cell_) + kCellInPlaceOfOpline);
-    if (const void* rest = tj_entries.enter(frame, *cell_)) run_until_returned(frame, static_cast<const Opline*>(rest));
+    if (const void* rest = entries().enter(frame, *cell_)) run_until_returned(frame, static_cast<const Opline*>(rest));
     if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) == 0) GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
     zend_vm_stack_free_call_frame(frame);
     if (Z_COLLECTABLE_P(result)) gc_check_possible_root(Z_COUNTED_P(result));

@@ -1,7 +1,7 @@
 #include "vm/helpers/fixed_arrays.h"
 
 #include "vm/helpers/memory.h"
-#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -29,11 +29,11 @@ const Zval* fixed_array_element(const Object* object, int64_t index) {
   zval key = to_zval(IS_LONG, index);
   zval unused;
   if (object->handlers->read_dimension(array, &key, BP_VAR_R, &unused) != fields->elements + index) return nullptr;
-  process().learnt().fixed_array_offset = -object->handlers->offset;
+  thread().learnt().fixed_array_offset = -object->handlers->offset;
   return fields->elements + index;
 }
 
-int32_t fixed_array_offset() { return process().learnt().fixed_array_offset; }
+int32_t fixed_array_offset() { return thread().learnt().fixed_array_offset; }
 
 void store_fixed_array_element(Object* object, int64_t index, uint64_t tag, uint64_t payload) {
   zval key = to_zval(IS_LONG, index);

@@ -6,7 +6,7 @@
 #include "vm/hooks/probes.h"
 #include "vm/layout/layout.h"
 #include "vm/layout/zend.h"
-#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -52,7 +52,7 @@ void resume(zend_generator* generator, const void* code) {
   frame->prev_execute_data = consumer;
   frame->opline += kResumeDistance;
   EG(current_execute_data) = frame;
-  const void* rest = tj_entries.enter(frame, code);
+  const void* rest = entries().enter(frame, code);
   if (rest != nullptr) run_until_returned(frame, static_cast<const Opline*>(rest));
   EG(current_execute_data) = consumer;
   // Compiled code itself stops only at a plain yield.
@@ -102,12 +102,12 @@ IteratorKind learn_iterator(const Zval* temporary) {
       reinterpret_cast<const void*>(functions.valid) == reinterpret_cast<const void*>(zend_user_it_valid);
   if (type != zend_ce_generator && !calls_methods) return IteratorKind::Other;
   const IteratorKind kind = type == zend_ce_generator ? IteratorKind::Generator : IteratorKind::Methods;
-  process().learnt().iterator_identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
+  thread().learnt().iterator_identities[static_cast<size_t>(kind)] = {iterator->std.ce, &functions};
   return kind;
 }
 
 const IteratorIdentity& iterator_identity(IteratorKind kind) {
-  return process().learnt().iterator_identities[static_cast<size_t>(kind)];
+  return thread().learnt().iterator_identities[static_cast<size_t>(kind)];
 }
 
 const Zval* iterated_object(const Zval* temporary) { return &as_iterator(Z_OBJ_P(temporary))->data; }

@@ -14,10 +14,11 @@ namespace {
 // One interrupt may be a stray signal. More are likely to go on.
 constexpr int kInterruptsOfASampler = 2;
 
-Assumptions& assumptions() { return process().assumptions; }
+Assumptions& assumptions() { return thread().assumptions; }
+Watchers& watchers() { return process().watchers; }
 
 void take(bool Precautions::*precaution) {
-  if (!std::exchange(assumptions().taken.*precaution, true)) assumptions().on_precaution();
+  if (!std::exchange(assumptions().taken.*precaution, true)) watchers().on_precaution();
 }
 
 void on_interrupt(Frame* frame) {
@@ -25,7 +26,7 @@ void on_interrupt(Frame* frame) {
       ++assumptions().foreign_interrupts == kInterruptsOfASampler) {
     take(&Precautions::polls_everywhere);
   }
-  if (assumptions().next_interrupt_function != nullptr) assumptions().next_interrupt_function(frame);
+  if (watchers().next_interrupt_function != nullptr) watchers().next_interrupt_function(frame);
   if (collection_is_due() && frame != nullptr && frame->func != nullptr) collect_at_interrupt(frame);
 }
 
@@ -41,26 +42,26 @@ bool is_default_autoloader(zval* callable) {
 
 void ZEND_FASTCALL on_default_autoload(Frame* call, zval* result) {
   take(&Precautions::exposes_variables);
-  assumptions().default_autoloader(call, result);
+  watchers().default_autoloader(call, result);
 }
 
 // By the time that the autoloader runs, its caller may have left a variable out of its frame.
 void ZEND_FASTCALL on_autoloader_registered(Frame* call, zval* result) {
   if (ZEND_CALL_NUM_ARGS(call) == 0 || is_default_autoloader(ZEND_CALL_ARG(call, 1)))
     take(&Precautions::exposes_variables);
-  assumptions().register_autoloader(call, result);
+  watchers().register_autoloader(call, result);
 }
 
-template <BuiltinHandler Assumptions::*kOriginal>
+template <BuiltinHandler Watchers::*kOriginal>
 void ZEND_FASTCALL on_element_moved(Frame* call, zval* result) {
-  (assumptions().*kOriginal)(call, result);
+  (watchers().*kOriginal)(call, result);
   if (Z_REFCOUNTED_P(result)) report_moved_element(Z_TYPE_INFO_P(result), Z_LVAL_P(result));
 }
 
 // A collection forgets the suspects that it finds alive.
 int on_collection() {
   thread().collector.has_suspects_in_arrays = false;
-  return assumptions().collect_cycles();
+  return watchers().collect_cycles();
 }
 
 // disable_functions may have removed it.
@@ -88,15 +89,15 @@ bool may_lose_cache(const zend_op_array& code) {
 const Precautions& precautions() { return assumptions().taken; }
 
 void watch_assumptions(void (*on_precaution)()) {
-  assumptions().on_precaution = on_precaution;
+  watchers().on_precaution = on_precaution;
   assumptions().own_handlers->clear();
-  assumptions().next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
-  assumptions().default_autoloader = wrap("spl_autoload", on_default_autoload);
-  assumptions().register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
+  watchers().next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
+  watchers().default_autoloader = wrap("spl_autoload", on_default_autoload);
+  watchers().register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
   if (!kMovesElementsOut) return;
-  assumptions().array_pop = wrap("array_pop", on_element_moved<&Assumptions::array_pop>);
-  assumptions().array_shift = wrap("array_shift", on_element_moved<&Assumptions::array_shift>);
-  assumptions().collect_cycles = std::exchange(gc_collect_cycles, on_collection);
+  watchers().array_pop = wrap("array_pop", on_element_moved<&Watchers::array_pop>);
+  watchers().array_shift = wrap("array_shift", on_element_moved<&Watchers::array_shift>);
+  watchers().collect_cycles = std::exchange(gc_collect_cycles, on_collection);
 }
 
 void raise_interrupt() {
@@ -110,8 +111,8 @@ const void* own_handler(const Function* function) {
   if (!is_new) return known->second;
   known->second = registered_handler(function->internal_function);
   // The lowering of array_pop() does what its watcher does.
-  if (known->second != nullptr && known->second == reinterpret_cast<const void*>(assumptions().array_pop))
-    known->second = reinterpret_cast<const void*>(on_element_moved<&Assumptions::array_pop>);
+  if (known->second != nullptr && known->second == reinterpret_cast<const void*>(watchers().array_pop))
+    known->second = reinterpret_cast<const void*>(on_element_moved<&Watchers::array_pop>);
   return known->second;
 }
 

@@ -34,6 +34,7 @@
 // clang-format on
 #pragma once
 
+#include <cstdint>
 #include <unordered_map>
 
 #include "vm/layout/handles.h"
@@ -41,7 +42,7 @@
 
 namespace tj::vm {
 
-// Each costs speed, so it is taken only once the process shows the need. It then stays.
+// Each costs speed, so it is taken only once the thread shows the need. It then stays.
 struct Precautions {
   bool exposes_variables = false;  // of every function
   bool polls_everywhere = false;   // that the interpreter looks for an interrupt
@@ -51,8 +52,13 @@ struct Precautions {
 
 struct Assumptions {
   Precautions taken;
-  void (*on_precaution)() = nullptr;
   int foreign_interrupts = 0;
+  // These are the answers of own_handler(), which has to search a module's functions.
+  Lazy<std::unordered_map<const Function*, const void*>> own_handlers;
+};
+
+struct Watchers {
+  void (*on_precaution)() = nullptr;
   // The watchers have taken the places of these, and pass each call on to them.
   void (*next_interrupt_function)(Frame*) = nullptr;
   BuiltinHandler default_autoloader = nullptr;
@@ -60,8 +66,6 @@ struct Assumptions {
   BuiltinHandler array_pop = nullptr;
   BuiltinHandler array_shift = nullptr;
   int (*collect_cycles)() = nullptr;
-  // These are the answers of own_handler(), which has to search a module's functions.
-  Lazy<std::unordered_map<const Function*, const void*>> own_handlers;
 };
 
 const Precautions& precautions();

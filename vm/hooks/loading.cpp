@@ -100,7 +100,7 @@ int chain_post_startup(zend_extension*) {
 
 // The engine calls this only for the last owner of the oplines, and has freed them already.
 void on_op_array_destroyed(zend_op_array* code) {
-  if (!thread().loading.had_hooks) return;
+  if (!the_thread.exists() || !thread().loading.had_hooks) return;
   if (hook_events().on_code_freed) hook_events().on_code_freed(code->opcodes, code->last);
   forget_probes(code->opcodes, code->last);
 }
@@ -133,7 +133,8 @@ void set_hooks_enabled(bool enabled) {
   set_callbacks_enabled(enabled);
   if (!enabled) return;
   thread().loading.had_hooks = true;
-  if (std::exchange(loading_hooks().preloaded_code_lacks_stubs, false)) patch_all_declarations();
+  if (loading_hooks().preloaded_code_lacks_stubs && loading_hooks().preloaded_code_lacks_stubs.exchange(false))
+    patch_all_declarations();
   if (std::exchange(thread().loading.code_lacks_stubs, false)) patch_all_loaded_code();
 }
 

@@ -1,6 +1,7 @@
 // Puts the hooks into the engine, so that code gets its stubs as it is loaded. For the module's life cycle.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "vm/state/lazy.h"
@@ -24,7 +25,7 @@ struct LoadingHooks {
 
   LoadingEvents events{};
   Lazy<Wrapped> next;
-  bool preloaded_code_lacks_stubs = false;
+  std::atomic<bool> preloaded_code_lacks_stubs = false;
 };
 
 // What the hooks know of the current request. All of it is reset when the request ends.

@@ -7,20 +7,16 @@
 #include "vm/hooks/entry.h"
 #include "vm/layout/zend.h"
 #include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
-
-uint16_t tj_counts[kBucketCount];
-Probe tj_buckets[kBucketCount];
-CountLimits tj_count_limits;
-CompiledEntries tj_entries;
 
 namespace {
 
 constexpr uint32_t kMostLimit = kFirstListed - 1;
 constexpr uint32_t kBrinkCount = kFirstListed;
 
-std::set<const Opline*>& listed_probes() { return *process().probes.listed; }
+std::set<const Opline*>& listed_probes() { return *thread().probes.listed; }
 
 void restart_count(const Opline* opline) {
   if (Probe* bucket = bucket_of(opline)) {
@@ -31,8 +27,8 @@ void restart_count(const Opline* opline) {
 }
 
 Probe& take_bucket() {
-  ProbeTable& table = process().probes;
-  if (table.free_buckets == nullptr) return tj_buckets[table.used_buckets++];
+  ProbeTable& table = thread().probes;
+  if (table.free_buckets == nullptr) return stub_state().buckets[table.used_buckets++];
   return *std::exchange(table.free_buckets, table.free_buckets->next) = {};
 }
 
@@ -46,7 +42,7 @@ Probe& find_or_add_probe(const Opline* opline) {
     probe->next = std::exchange(bucket->next, probe);
     bucket->count = kBrinkCount;
   } else {
-    count_of(opline) = kFirstListed + (probe - tj_buckets);
+    count_of(opline) = kFirstListed + (probe - stub_state().buckets.data());
   }
   return *probe;
 }
@@ -55,7 +51,7 @@ Probe& find_or_add_probe(const Opline* opline) {
 void unlink_probe(const Opline* opline) {
   Probe& bucket = *bucket_of(opline);
   if (bucket.next == nullptr) {
-    bucket.next = std::exchange(process().probes.free_buckets, &bucket);
+    bucket.next = std::exchange(thread().probes.free_buckets, &bucket);
     count_of(opline) = 0;
     return;
   }
@@ -93,31 +89,31 @@ Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
   return on_hot ? on_hot(frame, opline, kind) : interpret;
 }
 
-const HookEvents& hook_events() { return process().probes.events; }
+const HookEvents& hook_events() { return process().events; }
 
-void set_hook_events(const HookEvents& new_events) { process().probes.events = new_events; }
+void set_hook_events(const HookEvents& new_events) { process().events = new_events; }
 
 void set_thresholds(uint32_t hot_loop, uint32_t hot_entry) {
-  process().probes.limits_when_enabled = {limit_for(hot_loop), limit_for(hot_entry)};
+  thread().probes.limits_when_enabled = {limit_for(hot_loop), limit_for(hot_entry)};
   set_callbacks_enabled(are_callbacks_enabled());
 }
 
-uint32_t arrivals_per_event(ProbeKind kind) { return process().probes.limits_when_enabled[static_cast<size_t>(kind)]; }
+uint32_t arrivals_per_event(ProbeKind kind) { return thread().probes.limits_when_enabled[static_cast<size_t>(kind)]; }
 
 void set_callbacks_enabled(bool enabled) {
-  tj_count_limits = enabled ? process().probes.limits_when_enabled : CountLimits{};
+  stub_state().count_limits = enabled ? thread().probes.limits_when_enabled : CountLimits{};
 }
 
 // Workers race for the pool's counts, which at worst loses a few arrivals.
 void exchange_counts(PooledCounts& pooled) {
   static_assert(std::tuple_size_v<PooledCounts> == kBucketCount);
   constexpr size_t kCountsPerWord = sizeof(uint64_t) / sizeof(uint16_t);
-  const uint32_t most = std::ranges::max(process().probes.limits_when_enabled) - 1;
+  const uint32_t most = std::ranges::max(thread().probes.limits_when_enabled) - 1;
   for (size_t first = 0; first < kBucketCount; first += kCountsPerWord) {
     uint64_t word = 0;
-    std::memcpy(&word, tj_counts + first, sizeof word);
+    std::memcpy(&word, &stub_state().counts[first], sizeof word);
     for (size_t index = first; word != 0 && index < first + kCountsPerWord; ++index) {
-      uint16_t& own = tj_counts[index];
+      uint16_t& own = stub_state().counts[index];
       if (own == 0 || own >= kFirstListed) continue;
       const uint32_t sum = own + std::min<uint32_t>(pooled[index], kMostLimit);
       own = sum >= most ? most : 0;
@@ -128,18 +124,18 @@ void exchange_counts(PooledCounts& pooled) {
 
 void leave_counts(PooledCounts& pooled) {
   for (size_t index = 0; index < kBucketCount; ++index) {
-    uint16_t& own = tj_counts[index];
+    uint16_t& own = stub_state().counts[index];
     if (own != 0 && own < kFirstListed)
       pooled[index] = std::min<uint32_t>(pooled[index] + std::exchange(own, 0), kMostLimit);
   }
 }
 
 void take_due_counts(PooledCounts& pooled) {
-  const uint32_t most = std::ranges::max(process().probes.limits_when_enabled) - 1;
+  const uint32_t most = std::ranges::max(thread().probes.limits_when_enabled) - 1;
   for (size_t index = 0; index < kBucketCount; ++index) {
     const uint32_t left = pooled[index];
-    if (left == 0 || left < most || tj_counts[index] != 0) continue;
-    tj_counts[index] = most;
+    if (left == 0 || left < most || stub_state().counts[index] != 0) continue;
+    stub_state().counts[index] = most;
     pooled[index] = left - most;
   }
 }

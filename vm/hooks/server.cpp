@@ -7,7 +7,7 @@
 
 #include "vm/layout/handles.h"
 #include "vm/layout/zend.h"
-#include "vm/state/process.h"
+#include "vm/state/thread.h"
 
 namespace tj::vm {
 namespace {
@@ -52,8 +52,8 @@ uint64_t engine_identity() {
 
 // FPM's own last step would also free the request's variables, which other extensions may still read.
 void send_reply() {
-  if (!process().finish_request) process().finish_request = find_fastcgi_finish_request();
-  const zif_handler finish_request = *process().finish_request;
+  if (!thread().finish_request) thread().finish_request = find_fastcgi_finish_request();
+  const zif_handler finish_request = *thread().finish_request;
   if (finish_request == nullptr || !SG(headers_sent)) return;
   Frame call_without_arguments{};
   zval result;

@@ -109,7 +109,7 @@ void start_request() { request().has_checked_restarts = request().has_found_rest
 
 bool is_checked() { return request().has_checked_restarts; }
 
-uint64_t restarts() { return process().cache.known_restarts; }
+uint64_t restarts() { return request().known_restarts; }
 
 bool request_saw_restart() { return request().has_found_restart; }
 
@@ -133,7 +133,7 @@ bool has_restarted(const zend_op_array& code, bool code_has_stubs) {
     }
   }
   const uint64_t restarts = shared().restarts + shared().suspected_restarts;
-  request().has_found_restart = std::exchange(process().cache.known_restarts, restarts) != restarts;
+  request().has_found_restart = std::exchange(request().known_restarts, restarts) != restarts;
   return request().has_found_restart;
 }
 

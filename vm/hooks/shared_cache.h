@@ -18,11 +18,11 @@ struct SharedState;
 struct ProcessView {
   SharedState* shared = nullptr;  // All workers map the same one.
   bool is_preloading = false;
-  uint64_t known_restarts = 0;
 };
 
 // What the current request has found out about the cache, and what it holds there.
 struct RequestView {
+  uint64_t known_restarts = 0;  // It stays from the request before.
   bool has_checked_restarts = false;
   bool has_found_restart = false;
   std::atomic<pid_t>* writer_slot = nullptr;  // It is held while a script may be on its way to the file cache.
@@ -47,7 +47,7 @@ bool request_saw_restart();
 bool holds(const _zend_op_array& code);
 
 // Call this for code that the cache holds, before that code gets stubs or runs. True if the cache has restarted since
-// this process last asked, which can be so only for a request's first code that is not preloaded.
+// this thread last asked, which can be so only for a request's first code that is not preloaded.
 bool has_restarted(const _zend_op_array& code, bool code_has_stubs);
 
 // A worker publishes a script first and writes it to the file cache afterwards, and a stub would crash that.

@@ -1,14 +1,19 @@
 #include "vm/hooks/signals.h"
 
+#include <unistd.h>
+
 #include <utility>
 
 #include "vm/layout/zend.h"
+#include "vm/state/per_thread.h"
 #include "vm/state/process.h"
 
 namespace tj::vm {
 namespace {
 
+// A server's threads have no use for it, and may outlive the engine.
 zend_internal_function* signal_function() {
+  if (kIsThreaded && gettid() != getpid()) return nullptr;
   return static_cast<zend_internal_function*>(zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("pcntl_signal")));
 }
 

@@ -3,7 +3,6 @@
 #include "vm/layout/closure.h"
 #include "vm/layout/types.h"
 #include "vm/layout/zend.h"
-#include "vm/state/process.h"
 #include "vm/state/thread.h"
 
 namespace tj::vm {
@@ -94,7 +93,8 @@ const zval kUndefinedValue{};
 
 [[gnu::cold]] Layout measure() {
   return {
-    .globals = &executor_globals, .current_frame = offsetof(zend_executor_globals, current_execute_data),
+    .globals = reinterpret_cast<const char*>(&EG(exception)) - offsetof(zend_executor_globals, exception),
+    .current_frame = offsetof(zend_executor_globals, current_execute_data),
     .stack_top = offsetof(zend_executor_globals, vm_stack_top),
     .stack_end = offsetof(zend_executor_globals, vm_stack_end), .exception = offsetof(zend_executor_globals, exception),
     .interrupt = offsetof(zend_executor_globals, vm_interrupt),
@@ -130,7 +130,7 @@ const zval kUndefinedValue{};
 }  // namespace
 
 const Layout& layout() {
-  std::optional<Layout>& measured = process().layout;
+  std::optional<Layout>& measured = thread().layout;
   if (!measured) measured = measure();
   return *measured;
 }

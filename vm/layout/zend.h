@@ -5,6 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 
+// Otherwise each use of a thread's globals would call the engine.
+#define ZEND_ENABLE_STATIC_TSRMLS_CACHE 1
+
 extern "C" {
 #include <php.h>
 
@@ -18,6 +21,10 @@ extern "C" {
 #include <zend_observer.h>
 #include <zend_vm.h>
 }
+
+#if defined(ZTS) != defined(TJ_THREADED)
+#error "The build has to define TJ_THREADED for a thread-safe PHP, and for no other."
+#endif
 
 namespace tj::vm {
 

@@ -3,6 +3,6 @@
 namespace tj::jit {
 
 constinit InspectedProcess the_inspected_process;
-constinit InspectedThread the_inspected_thread;
+TJ_THREAD_LOCAL constinit vm::PerThread<InspectedThread> the_inspected_thread;
 
 }  // namespace tj::jit

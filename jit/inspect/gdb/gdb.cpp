@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <memory>
+#include <optional>
 
 #include "jit/inspect/common/code_table.h"
 #include "jit/inspect/common/owners.h"
@@ -86,6 +87,7 @@ struct GdbInterface {
   GdbDescriptor* descriptor = first_definition("__jit_debug_descriptor", &__jit_debug_descriptor);
   void (*breakpoint)() = first_definition("__jit_debug_register_code", &__jit_debug_register_code);
   CodeTable<RegisteredCode> registered;
+  std::optional<GdbRegistration> stubs;
 };
 
 namespace {
@@ -104,7 +106,8 @@ void register_with_gdb(const CodeMap& region) { add(region, dwarf::region_frame(
 void register_with_gdb(const RoutineFrame& routine) { add(CodeMap::of(routine), dwarf::routine_frame(routine)); }
 
 void register_stubs_with_gdb() {
-  new GdbRegistration(unwinding_file(dwarf::borrowed_frame(vm::stub_code(), vm::landmarks().inside_interpreter)));
+  std::optional<GdbRegistration>& stubs = inspected_process().gdb->stubs;
+  if (!stubs) stubs.emplace(unwinding_file(dwarf::borrowed_frame(vm::stub_code(), vm::landmarks().inside_interpreter)));
 }
 
 }  // namespace tj::jit

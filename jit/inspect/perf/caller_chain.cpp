@@ -23,11 +23,13 @@ constexpr size_t kMostCallers = 64;
 
 const uint8_t* address_for(const vm::Function* function) {
   const auto& named_bytes = inspected_process().named_bytes;
-  auto& addresses = inspected_process().caller_chain->addresses;
+  auto& addresses = inspected_thread().caller_chain->addresses;
   const uint64_t hash = vm::name_hash(function);
   if (const auto known = addresses.find(hash); known != addresses.end()) return known->second;
-  if (addresses.size() == named_bytes.size()) return nullptr;
-  const uint8_t* address = &named_bytes[addresses.size()];
+  const std::lock_guard lock(inspected_process().lock);
+  size_t& used = inspected_process().used_named_bytes;
+  if (used == named_bytes.size()) return nullptr;
+  const uint8_t* address = &named_bytes[used++];
   const auto [name, file, line] = vm::name_of(function);
   perf_file().add({address, 1, file.empty() ? vm::printable(name) : symbol_name(name, file, line)});
   return addresses[hash] = address;
@@ -44,14 +46,14 @@ const void* enter_with_callers(void* frame, const void* code) {
     }
   }
   if (count != 0) links[count - 1].next = nullptr;
-  return inspected_process().caller_chain->plain_enter(frame,
-                                                       vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
+  return inspected_thread().caller_chain->plain_enter(frame,
+                                                      vm::with_frame_chain(count != 0 ? links.data() : nullptr, code));
 }
 
 }  // namespace
 
 void chain_callers_on_entry(Routines& routines) {
-  inspected_process().caller_chain->plain_enter = std::exchange(routines.enter, enter_with_callers);
+  inspected_thread().caller_chain->plain_enter = std::exchange(routines.enter, enter_with_callers);
 }
 
 }  // namespace tj::jit

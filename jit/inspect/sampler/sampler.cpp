@@ -18,20 +18,21 @@
 
 namespace tj::jit {
 
-// Making these two allocates, so start_sampling() uses both before the first signal can come.
+// Making it allocates, so start_sampling() uses it before the first signal can come.
 struct Sampler {
   bool is_sampling = false;
-  struct sigaction previous_action {};
   // A sample has to recognise the routines and to unwind through them.
   Routines routines{};
   decltype(frames_of(routines)) routine_frames{};
-};
-
-// A thread is sampled by its own processor time.
-struct SampleTiming {
+  // A thread is sampled by its own processor time.
   SampleClock clock;
   uint64_t last_sample_at = 0;  // This is in nanoseconds of that time.
   uint64_t samples = 0;
+};
+
+struct SampleSignal {
+  uint32_t sampled_threads = 0;
+  struct sigaction previous_action {};
 };
 
 namespace {
@@ -43,8 +44,7 @@ constexpr int kMostFrames = 200;
 // Reading a PHP stack takes several system calls for each frame.
 constexpr uint64_t kSamplesPerStack = 5;
 
-Sampler& sampler() { return *inspected_process().sampler; }
-SampleTiming& timing() { return *inspected_thread().timing; }
+Sampler& sampler() { return *inspected_thread().sampler; }
 
 uint64_t processor_nanoseconds() {
   timespec now{};
@@ -172,49 +172,64 @@ void add_stack(uint64_t nanoseconds) {
 
 // A sample stands for all the processor time since the last, which includes the kernel's but not this handler's.
 void on_signal(int /*signal*/) {
+  if (!the_inspected_thread.exists() || time_profile() == nullptr) return;
   const int error = errno;
-  const uint64_t nanoseconds = processor_nanoseconds() - timing().last_sample_at;
+  const uint64_t nanoseconds = processor_nanoseconds() - sampler().last_sample_at;
   add_sample(nanoseconds);
-  if (settings().profile == ProfileMode::Full && ++timing().samples % kSamplesPerStack == 0) add_stack(nanoseconds);
-  timing().clock.ask_for_next();
-  timing().last_sample_at = processor_nanoseconds();
+  if (settings().profile == ProfileMode::Full && ++sampler().samples % kSamplesPerStack == 0) add_stack(nanoseconds);
+  sampler().clock.ask_for_next();
+  sampler().last_sample_at = processor_nanoseconds();
   errno = error;
 }
 
-void start_clock() {
-  timing().clock.start(kSignal, settings().profile == ProfileMode::Full);
-  timing().last_sample_at = processor_nanoseconds();
-}
-
-}  // namespace
-
-void start_sampling() {
-  inspected_process().time_profile = new TimeProfile;
-  // The unwinder sets itself up at its first use, which must not be in a signal handler.
-  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_NO_REASON; }, nullptr);
+void take_signal() {
+  const std::lock_guard lock(inspected_process().lock);
+  SampleSignal& signal = *inspected_process().sample_signal;
+  if (signal.sampled_threads++ != 0) return;
   struct sigaction action {};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   // PHP's handler for the time limit may never return.
   sigfillset(&action.sa_mask);
-  timing().last_sample_at = processor_nanoseconds();
-  sigaction(kSignal, &action, &sampler().previous_action);
-  sampler().is_sampling = true;
+  sigaction(kSignal, &action, &signal.previous_action);
   vm::watch_signal_claims(kSignal, stop_sampling);
+}
+
+void give_signal_back() {
+  const std::lock_guard lock(inspected_process().lock);
+  SampleSignal& signal = *inspected_process().sample_signal;
+  if (--signal.sampled_threads != 0) return;
+  vm::stop_watching_signal_claims();
+  sigaction(kSignal, &signal.previous_action, nullptr);
+}
+
+void start_clock() {
+  sampler().clock.start(kSignal, settings().profile == ProfileMode::Full);
+  sampler().last_sample_at = processor_nanoseconds();
+}
+
+}  // namespace
+
+void start_sampling() {
+  // The unwinder sets itself up at its first use, which must not be in a signal handler.
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_NO_REASON; }, nullptr);
+  sampler().last_sample_at = processor_nanoseconds();
+  sampler().is_sampling = true;
+  inspected_thread().time_profile = new TimeProfile;
+  take_signal();
   start_clock();
 }
 
 void restart_sampling() {
-  timing().clock.abandon();
+  sampler().clock.abandon();
   time_profile()->forget_counts();
   if (sampler().is_sampling) start_clock();
 }
 
 void stop_sampling() {
   if (!std::exchange(sampler().is_sampling, false)) return;
-  timing().clock.stop();
-  vm::stop_watching_signal_claims();
-  sigaction(kSignal, &sampler().previous_action, nullptr);
+  sampler().clock.stop();
+  give_signal_back();
 }
 
 void sample_through(const Routines& shared) {

@@ -179,7 +179,7 @@ void poll_once(CallLowering& l) {
   l.poll_interrupt();
   l.b.emit({.op = Op::GuardStack,
             .snapshot = l.exit_before(ExitKind::Routine),
-            .imm = reinterpret_cast<int64_t>(&vm::tj_native_stack.limit_for_calls)},
+            .imm = reinterpret_cast<int64_t>(&vm::native_stack().limit_for_calls)},
            {});
 }
 

@@ -1,4 +1,4 @@
-// The state of the runtime that belongs to the process.
+// The state of the runtime that outlasts a request. A *worker* is a process, or one thread of a thread-safe PHP.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "jit/runtime/account.h"
 #include "jit/runtime/warm_probes.h"
 #include "vm/state/lazy.h"
+#include "vm/state/per_thread.h"
 
 namespace tj::jit {
 
@@ -17,9 +18,9 @@ class Pool;
 struct Keeper;
 struct State;
 
-struct Process {
-  // It is null until the first opline is worth recording. It is never destroyed: exit() may come while compiled code is
-  // running.
+struct Worker {
+  // It is null until the first opline is worth recording. Only a thread's end destroys it, since exit() may come while
+  // compiled code is running.
   State* state = nullptr;
   Pool* pool = nullptr;  // It is null unless the process is part of a server that can share code.
   vm::Lazy<std::string> sharing_problem;
@@ -27,15 +28,20 @@ struct Process {
   vm::Lazy<WarmProbes> warm_probes;
   vm::Lazy<Keeper> keeper;
   uint64_t requests = 0;
-  uint64_t largest_program = 0;  // in oplines, of any request so far
-  // These two are set at the module's start.
+  uint64_t largest_program = 0;              // in oplines, of any request so far
+  std::vector<std::string_view> pass_names;  // It is filled at its first use.
+};
+
+// These are set at the module's start.
+struct Process {
   Listener* listener = nullptr;
   void (*give_up)(const std::string& reason) = nullptr;
-  std::vector<std::string_view> pass_names;  // It is filled at its first use.
 };
 
 // A hidden symbol is addressed directly, rather than through the global offset table.
 [[gnu::visibility("hidden")]] extern constinit Process the_process;
+[[gnu::visibility("hidden")]] extern TJ_THREAD_LOCAL constinit vm::PerThread<Worker> the_worker;
 inline Process& process() { return the_process; }
+inline Worker& worker() { return *the_worker; }
 
 }  // namespace tj::jit
