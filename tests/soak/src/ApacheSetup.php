@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Tracejit\Soak;
 
-/** How to run Debian's Apache with the prefork MPM and mod_php, on loopback and with none of the machine's settings. */
+/** How to run Debian's Apache with mod_php, on loopback and with none of the machine's settings. */
 final class ApacheSetup
 {
     private const BINARY = '/usr/sbin/apache2';
@@ -12,7 +12,8 @@ final class ApacheSetup
 
     public readonly string $address;
 
-    private function __construct(private readonly string $modPhp)
+    /** @param bool $isThreaded whether the workers are the threads of one process of the event MPM */
+    public function __construct(private readonly string $modPhp, private readonly bool $isThreaded = false)
     {
         $this->address = stream_socket_get_name(stream_socket_server('tcp://127.0.0.1:0'), false);
     }
@@ -37,6 +38,10 @@ final class ApacheSetup
         chmod($folder, 0755);
         chmod($documentRoot, 0755);
         $modules = self::MODULES;
+        $mpm = $this->isThreaded ? 'mpm_event' : 'mpm_prefork';
+        $shape = $this->isThreaded
+            ? "StartServers 1\nThreadsPerChild $workers\nMinSpareThreads 1"
+            : "StartServers $workers\nMinSpareServers $workers";
         file_put_contents("$folder/apache.conf", <<<CONFIGURATION
             ServerRoot "$folder"
             ServerName localhost
@@ -46,11 +51,10 @@ final class ApacheSetup
             ErrorLog log
             User nobody
             Group nogroup
-            LoadModule mpm_prefork_module $modules/mod_mpm_prefork.so
+            LoadModule {$mpm}_module $modules/mod_$mpm.so
             LoadModule authz_core_module $modules/mod_authz_core.so
             LoadModule php_module $this->modPhp
-            StartServers $workers
-            MinSpareServers $workers
+            $shape
             MaxRequestWorkers $workers
             DocumentRoot "$documentRoot"
             PHPIniDir "$folder"

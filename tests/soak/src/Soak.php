@@ -34,10 +34,11 @@ final class Soak
     /** So many of the requests in flight may have lost their workers. */
     private int $mayLose = 0;
 
+    /** @param ?Ambush $ambush null if the workers are the threads of one process */
     public function __construct(
         private readonly Server $server,
         private readonly Application $application,
-        private readonly Ambush $ambush,
+        private readonly ?Ambush $ambush,
         private readonly int $workers,
         private readonly int $requests,
     ) {
@@ -77,7 +78,7 @@ final class Soak
         if ($isDue(min(1009, intdiv($this->requests, 50) + 1)) && ($workers = $this->server->workers())) {
             // The older half is spared, so that a leak has time to show.
             $worker = $workers[mt_rand(intdiv(count($workers), 2), count($workers) - 1)];
-            $this->ambush->lay(array_rand(Ambush::PLACES), mt_rand(0, 1) ? Signal::KILL : Signal::STOP, $worker);
+            $this->ambush?->lay(array_rand(Ambush::PLACES), mt_rand(0, 1) ? Signal::KILL : Signal::STOP, $worker);
         }
         // Each quarter starts with changes and then calms down, or no worker would keep enough code to fill a buffer.
         $isChanging = intdiv(12 * $number, $this->requests) % 3 === 0;
@@ -85,15 +86,18 @@ final class Soak
             $this->application->change();
             $this->counts['rewrites']++;
         }
-        if ($isChanging && $isDue(41)) {
+        // Opcache restarts under the running threads of its own process, which crashes the interpreter too.
+        if ($isChanging && $isDue(41) && $this->ambush !== null) {
             $connection = $this->server->connect()->send($this->application->reset);
             $this->inFlight[-$number - 1] = [$connection, -1, [], $this->application->versions];
             $this->counts['resets']++;
         }
-        if ($isDue(min(23, intdiv($this->requests, 300) + 1))) {
+        // Threads all end together, so they are left to grow old in the second half.
+        $mayKill = $this->ambush !== null || $number < $this->requests / 2;
+        if ($mayKill && $isDue(min(23, intdiv($this->requests, 300) + 1))) {
             $this->server->killWorker();
             $this->counts['kills']++;
-            $this->mayLose++;
+            $this->mayLose += $this->ambush !== null ? 1 : $this->workers + 1;
             $this->collect(leave: 0);
         }
         // The second half has no reloads, so that a leak has time to show.
@@ -109,7 +113,7 @@ final class Soak
     /** Notes new victims, and lets stopped ones go on or kills them. */
     private function letGo(bool $all): void
     {
-        foreach ($this->ambush->newVictims() as [$worker, $place, $blow]) {
+        foreach ($this->ambush?->newVictims() ?? [] as [$worker, $place, $blow]) {
             $key = $place . ($blow === Signal::STOP ? '_stopped' : '_killed');
             $this->ambushes[$key] = ($this->ambushes[$key] ?? 0) + 1;
             $this->mayLose++;
