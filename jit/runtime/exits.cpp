@@ -141,6 +141,14 @@ void widen_inlining(Region& region) {
   schedule(root);
 }
 
+const RecentExit& find_exit(const uint8_t* return_address) {
+  RecentExit& recent = state().recent_exits[word_of(return_address) % state().recent_exits.size()];
+  if (recent.return_address == return_address && recent.destroyed_regions == thread().destroyed_regions) return recent;
+  Region* region = state().region_at(return_address);
+  const ExitPoint& point = region->record.exits.point_at(return_address - region->record.start);
+  return recent = {return_address, thread().destroyed_regions, region, &point};
+}
+
 }  // namespace
 
 struct StressRandom {
@@ -161,9 +169,10 @@ void restart_stress_countdown() {
 
 ExitOutcome take_exit(const MachineState* machine) {
   const uint8_t* return_address = return_address_of(*machine);
-  Region& region = *state().region_at(return_address);
+  const RecentExit& found = find_exit(return_address);
+  Region& region = *found.region;
+  const ExitPoint& point = *found.point;
   const ExitTable& exits = region.record.exits;
-  const ExitPoint& point = exits.point_at(return_address - region.record.start);
   const std::vector<const vm::Zval*> unreported = exits.replay(point, *machine);
   ExitTable::Exit& exit = exits[point];
   const Resumption resumption{profiles_of(region)[exit.profile], exit.index, exit.next, exit.kind};

@@ -7,6 +7,7 @@
 #include "jit/config/prices.h"
 #include "jit/profile/profile.h"
 #include "jit/runtime/exit_table.h"
+#include "jit/runtime/thread.h"
 
 namespace tj::jit {
 
@@ -42,6 +43,10 @@ struct RegionRecord {
 
 // A process's use of a record. It is kept until its code is dropped, since it may still be running after the next.
 struct Region {
+  struct Lifetime {
+    ~Lifetime() { ++thread().destroyed_regions; }
+  };
+
   Root* root;  // null once it is no longer the root's code
   RegionRecord& record;
   HeapStore memory;                // It has the record, unless a pool does.
@@ -54,8 +59,17 @@ struct Region {
   bool is_losing = false;           // It was retired for that.
   bool has_run = false;
   bool is_running = false;  // while retired regions are being dropped
+  Lifetime lifetime{};
 
   bool is_shared() const { return !record.subjects.empty(); }
+};
+
+// Finding an exit takes two searches, which in a large program cost as much as all the rest of it.
+struct RecentExit {
+  const uint8_t* return_address = nullptr;
+  uint64_t destroyed_regions = 0;  // It holds only while the thread's count is this.
+  Region* region = nullptr;
+  const ExitPoint* point = nullptr;
 };
 
 using Regions = std::map<const uint8_t*, Region>;  // by where their code starts

@@ -55,6 +55,7 @@ struct State {
   ClassCache class_cache;
   BindingCells binding_cells;
 
+  std::array<RecentExit, 251> recent_exits{};
   KinTable kin;
   FlushPace flush_pace;
   std::vector<Root*> waiting;  // lasting roots, to be compiled once the reply has gone out

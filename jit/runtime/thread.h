@@ -37,6 +37,7 @@ struct Thread {
   Allowance allowance;
   // This many words were on the stacks at the last search for running regions, which tells what the next will cost.
   size_t last_stack_words = 0;
+  uint64_t destroyed_regions = 0;
   // An exit keeps its values here while it builds objects. They would leak from the stack, since an allocation that
   // reaches the memory limit does not return.
   std::vector<uint64_t> rebuilt_values;
