@@ -1,5 +1,10 @@
 #include "vm/helpers/arrays.h"
 
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "vm/helpers/heap.h"
 #include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
 
@@ -14,7 +19,7 @@ bool may_grow(const Array* array) {
   return has_room || may_allocate(size_t{array->nTableSize} * 2 * (sizeof(Bucket) + 2 * sizeof(uint32_t)));
 }
 
-inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
+[[gnu::always_inline]] inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
   uint32_t index = HT_HASH(array, hash | array->nTableMask);
   while (index != HT_INVALID_IDX) {
     Bucket* bucket = HT_HASH_TO_BUCKET(array, index);
@@ -26,6 +31,72 @@ inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong ha
 }
 
 inline const Zval* value_or_missing(const Bucket* bucket) { return bucket != nullptr ? &bucket->val : &kMissing; }
+
+// Most keys have been hashed before, and start with a letter.
+inline bool is_hashed_name(const String* symbol) { return ZSTR_H(symbol) != 0 && ZSTR_VAL(symbol)[0] > '9'; }
+
+[[gnu::noinline]] const Zval* find_any_symbol(const Array* array, const String* symbol) {
+  zend_ulong index = 0;
+  if (ZEND_HANDLE_NUMERIC(symbol, index)) return find_index(array, static_cast<int64_t>(index));
+  return value_or_missing(find_bucket(array, symbol, ensure_hash(symbol)));
+}
+
+[[gnu::always_inline]] inline void give_storage(Array* array, uint32_t capacity, bool is_packed) {
+  const uint32_t mask = is_packed ? HT_MIN_MASK : HT_SIZE_TO_MASK(capacity);
+  void* storage = allocate(is_packed ? HT_PACKED_SIZE_EX(capacity, mask) : HT_SIZE_EX(capacity, mask));
+  std::memset(storage, 0xff, HT_HASH_SIZE(mask));
+  HT_FLAGS(array) = HASH_FLAG_STATIC_KEYS | (is_packed ? HASH_FLAG_PACKED : 0);
+  array->nTableMask = mask;
+  array->nTableSize = capacity;
+  HT_SET_DATA_ADDR(array, storage);
+}
+
+[[gnu::always_inline]] inline Array* copy_header(const Array* model) {
+  auto* array = static_cast<Array*>(allocate(sizeof(Array)));
+  *array = *model;
+  GC_SET_REFCOUNT(array, 1);
+  GC_TYPE_INFO(array) = GC_ARRAY;
+  array->pDestructor = ZVAL_PTR_DTOR;
+  return array;
+}
+
+[[gnu::always_inline]] inline Array* new_small_array() {
+  Array* array = copy_header(&zend_empty_array);
+  array->nNextFreeElement = ZEND_LONG_MIN;
+  return array;
+}
+
+// The key is not in the table, which has room for it.
+[[gnu::always_inline]] inline Zval* add_name(Array* table, String* name) {
+  const uint32_t number = table->nNumUsed++;
+  ++table->nNumOfElements;
+  Bucket* bucket = table->arData + number;
+  bucket->key = name;
+  bucket->h = ZSTR_H(name);
+  if (!ZSTR_IS_INTERNED(name)) {
+    GC_ADDREF(name);
+    HT_FLAGS(table) &= ~HASH_FLAG_STATIC_KEYS;
+  }
+  ZVAL_NULL(&bucket->val);
+  Z_NEXT(bucket->val) = std::exchange(HT_HASH(table, bucket->h | table->nTableMask), HT_IDX_TO_HASH(number));
+  return &bucket->val;
+}
+
+// A copy does not share a reference that only the original holds, unless that leads back to the original.
+[[gnu::always_inline]] inline void count_copied(zval* value, const Array* original) {
+  if (!Z_REFCOUNTED_P(value)) return;
+  if (Z_ISREF_P(value) && Z_REFCOUNT_P(value) == 1) [[unlikely]] {
+    const zval* content = Z_REFVAL_P(value);
+    if (Z_TYPE_P(content) != IS_ARRAY || Z_ARR_P(content) != original) ZVAL_COPY_VALUE(value, content);
+  }
+  Z_TRY_ADDREF_P(value);
+}
+
+// The tables of variables and of properties may point at their values.
+bool has_pointers(const Array* table) {
+  return std::any_of(table->arData, table->arData + table->nNumUsed,
+                     [](const Bucket& bucket) { return Z_TYPE(bucket.val) == IS_INDIRECT; });
+}
 
 }  // namespace
 
@@ -49,9 +120,8 @@ const Zval* find_string(const Array* array, const String* string) {
 }
 
 const Zval* find_symbol(const Array* array, const String* symbol) {
-  zend_ulong index = 0;
-  if (ZEND_HANDLE_NUMERIC(symbol, index)) return find_index(array, static_cast<int64_t>(index));
-  return find_string(array, symbol);
+  if (!is_hashed_name(symbol)) return find_any_symbol(array, symbol);
+  return value_or_missing(find_bucket(array, symbol, ZSTR_H(symbol)));
 }
 
 Zval* reserve_index(Array* array, int64_t index) {
@@ -61,8 +131,11 @@ Zval* reserve_index(Array* array, int64_t index) {
 }
 
 Zval* reserve_name(Array* array, String* name) {
-  ensure_hash(name);
-  return may_grow(array) ? zend_hash_lookup(array, name) : nullptr;
+  if (Bucket* bucket = find_bucket(array, name, ensure_hash(name))) return &bucket->val;
+  if (!HT_IS_INITIALIZED(array) && array->nTableSize == HT_MIN_SIZE) give_storage(array, HT_MIN_SIZE, false);
+  if (HT_IS_INITIALIZED(array) && !HT_IS_PACKED(array) && array->nNumUsed < array->nTableSize)
+    return add_name(array, name);
+  return may_grow(array) ? zend_hash_add_new(array, name, &EG(uninitialized_zval)) : nullptr;
 }
 
 Zval* reserve_symbol(Array* array, String* symbol) {
@@ -72,6 +145,13 @@ Zval* reserve_symbol(Array* array, String* symbol) {
 }
 
 Zval* reserve_next(Array* array) {
+  if (!HT_IS_INITIALIZED(array) && array->nTableSize == HT_MIN_SIZE &&
+      (array->nNextFreeElement == 0 || array->nNextFreeElement == ZEND_LONG_MIN)) {
+    give_storage(array, HT_MIN_SIZE, true);
+    array->nNextFreeElement = array->nNumUsed = array->nNumOfElements = 1;
+    ZVAL_NULL(array->arPacked);
+    return array->arPacked;
+  }
   return may_grow(array) ? zend_hash_next_index_insert(array, &EG(uninitialized_zval)) : nullptr;
 }
 
@@ -87,25 +167,77 @@ void remove_element(Array* array, Zval* element) {
   zend_hash_del_bucket(array, reinterpret_cast<Bucket*>(element));
 }
 
+// Without holes every bucket stays where it is, so the chains need not be made again.
+Array* copy_array(const Array* array) {
+  if (array->nNumOfElements == 0) {
+    Array* copy = new_small_array();
+    copy->nNextFreeElement = array->nNextFreeElement;
+    return copy;
+  }
+  const bool is_packed = HT_IS_PACKED(array);
+  const bool is_immutable = (GC_FLAGS(array) & IS_ARRAY_IMMUTABLE) != 0;
+  if (HT_HAS_ITERATORS(array) || !HT_IS_WITHOUT_HOLES(array) || array->nInternalPointer >= array->nNumUsed ||
+      (!is_packed && !is_immutable && has_pointers(array)))
+    return zend_array_dup(const_cast<Array*>(array));
+  void* storage = allocate(is_packed ? HT_PACKED_SIZE(array) : HT_SIZE(array));
+  std::memcpy(storage, HT_GET_DATA_ADDR(array), is_packed ? HT_PACKED_USED_SIZE(array) : HT_USED_SIZE(array));
+  Array* copy = copy_header(array);
+  HT_FLAGS(copy) &= HASH_FLAG_MASK & ~HASH_FLAG_HAS_EMPTY_IND;
+  HT_SET_DATA_ADDR(copy, storage);
+  if (is_immutable) return copy;
+  if (is_packed) {
+    for (zval& value : std::span(copy->arPacked, copy->nNumUsed)) count_copied(&value, array);
+    return copy;
+  }
+  const bool owns_keys = !HT_HAS_STATIC_KEYS_ONLY(copy);
+  for (Bucket& bucket : std::span(copy->arData, copy->nNumUsed)) {
+    count_copied(&bucket.val, array);
+    if (owns_keys && bucket.key != nullptr) zend_string_addref(bucket.key);
+  }
+  return copy;
+}
+
 Array* separate_array(Array* array) {
   if (!may_allocate(size_t{array->nTableSize} * (sizeof(Bucket) + 2 * sizeof(uint32_t)))) return nullptr;
-  Array* copy = zend_array_dup(array);
+  Array* copy = copy_array(array);
   GC_TRY_DELREF(array);
   return copy;
 }
 
-Array* new_array(uint64_t capacity) { return _zend_new_array(capacity); }
+Array* new_array(uint64_t capacity) { return capacity <= HT_MIN_SIZE ? new_small_array() : _zend_new_array(capacity); }
 
 Array* new_packed_array(uint64_t capacity) {
-  Array* array = _zend_new_array(capacity);
-  zend_hash_real_init_packed(array);
+  if (capacity > HT_MIN_SIZE) {
+    Array* array = _zend_new_array(capacity);
+    zend_hash_real_init_packed(array);
+    return array;
+  }
+  Array* array = new_small_array();
+  give_storage(array, HT_MIN_SIZE, true);
   return array;
 }
 
 Array* new_hash_array(uint64_t capacity) {
-  Array* array = _zend_new_array(capacity);
-  zend_hash_real_init_mixed(array);
+  if (capacity > HT_MIN_SIZE) {
+    Array* array = _zend_new_array(capacity);
+    zend_hash_real_init_mixed(array);
+    return array;
+  }
+  Array* array = new_small_array();
+  give_storage(array, HT_MIN_SIZE, false);
   return array;
+}
+
+Array* list_of(const Zval* values, uint64_t count) {
+  Array* list = new_packed_array(count);
+  for (size_t index = 0; index < count; ++index) ZVAL_COPY(list->arPacked + index, values + index);
+  list->nNextFreeElement = list->nNumUsed = list->nNumOfElements = count;
+  return list;
+}
+
+Array* list_of_one(uint64_t tag, uint64_t payload) {
+  const zval value = to_zval(tag, payload);
+  return list_of(&value, 1);
 }
 
 Array* spread_array(Array* literal, Array* source) {
@@ -146,10 +278,15 @@ void* share_reference(Zval* place) {
   if (Z_ISUNDEF_P(place)) ZVAL_NULL(place);
   if (Z_ISREF_P(place)) {
     Z_ADDREF_P(place);
-  } else {
-    ZVAL_MAKE_REF_EX(place, 2);
+    return Z_REF_P(place);
   }
-  return Z_REF_P(place);
+  auto* reference = static_cast<zend_reference*>(allocate(sizeof(zend_reference)));
+  GC_SET_REFCOUNT(reference, 2);
+  GC_TYPE_INFO(reference) = GC_REFERENCE;
+  ZVAL_COPY_VALUE(&reference->val, place);
+  reference->sources.ptr = nullptr;
+  ZVAL_REF(place, reference);
+  return reference;
 }
 
 }  // namespace tj::vm

@@ -25,11 +25,16 @@ Zval* first_symbol(Array* array, String* symbol);
 // The element's value is the caller's to release.
 void remove_element(Array* array, Zval* element);
 
+// Does what zend_array_dup() does.
+Array* copy_array(const Array* array);
 // Gives up one count on a shared array for a copy. May decline.
 Array* separate_array(Array* array);
 Array* new_array(uint64_t capacity);
 Array* new_packed_array(uint64_t capacity);
 Array* new_hash_array(uint64_t capacity);
+// The values stay the caller's.
+Array* list_of(const Zval* values, uint64_t count);
+Array* list_of_one(uint64_t tag, uint64_t payload);
 
 // `[..., ...$source]`. Gives the literal, which may have been replaced. Declines if a counted value would be replaced.
 Array* spread_array(Array* literal, Array* source);

@@ -137,8 +137,6 @@ void* make_run_time_cache(int64_t offset, uint64_t bytes) {
   return *ZEND_MAP_PTR_OFFSET2PTR(offset) = memset(zend_arena_alloc(&CG(arena), bytes), 0, bytes);
 }
 
-void release_variables(Frame* frame) { zend_free_compiled_variables(frame); }
-
 void release_extras(Frame* frame) {
   const uint32_t info = ZEND_CALL_INFO(frame);
   if ((info & ZEND_CALL_HAS_SYMBOL_TABLE) != 0) zend_clean_and_cache_symbol_table(frame->symbol_table);

@@ -55,7 +55,6 @@ CacheSlot cache_slot(const Function* function);
 void* make_run_time_cache(int64_t offset, uint64_t bytes);
 
 // For a returning frame.
-void release_variables(Frame* frame);
 void release_extras(Frame* frame);
 
 }  // namespace tj::vm

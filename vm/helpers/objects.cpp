@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vm/helpers/arrays.h"
+#include "vm/helpers/heap.h"
 #include "vm/helpers/memory.h"
 
 namespace tj::vm {
@@ -18,10 +19,10 @@ bool is_lazy([[maybe_unused]] const Object* object) {
 #endif
 }
 
-// The size is a constant so that emalloc() goes straight to its bin.
+// The size is a constant so that allocate() goes straight to its bin.
 template <size_t kSlots>
 Object* allocate_object(const Class* type) {
-  auto* object = static_cast<Object*>(emalloc(offsetof(Object, properties_table) + kSlots * sizeof(zval)));
+  auto* object = static_cast<Object*>(allocate(offsetof(Object, properties_table) + kSlots * sizeof(zval)));
   object->handlers = &std_object_handlers;
   zend_objects_store& store = EG(objects_store);
   const int handle = store.free_list_head;

@@ -1,7 +1,10 @@
 #include "vm/helpers/release.h"
 
+#include <bit>
+
 #include "vm/abi/stacks.h"
 #include "vm/helpers/collector.h"
+#include "vm/helpers/heap.h"
 #include "vm/layout/closure.h"
 #include "vm/layout/zend.h"
 #include "vm/state/thread.h"
@@ -11,9 +14,13 @@ namespace {
 
 std::vector<Counted*>& queue() { return thread().releases.waiting; }
 
-void destroy(Counted* counted);
+void destroy_container(Counted* counted);
 
-void put_off(Counted* counted, bool for_destructor) {
+[[gnu::always_inline]] inline void destroy(Counted* counted) {
+  GC_TYPE(counted) == IS_STRING ? deallocate(counted) : destroy_container(counted);
+}
+
+[[gnu::noinline]] void put_off(Counted* counted, bool for_destructor) {
   if (queue().empty()) thread().releases.awaits_destructor = for_destructor;
   GC_ADDREF(counted);
   queue().push_back(counted);
@@ -26,9 +33,11 @@ void survive(Counted* counted) {
   add_suspect(suspect);
 }
 
-inline void release(Counted* counted) {
+[[gnu::noinline]] void put_last(Counted* counted) { queue().push_back(counted); }
+
+[[gnu::always_inline]] inline void release(Counted* counted) {
   if (!queue().empty()) [[unlikely]] {
-    queue().push_back(counted);
+    put_last(counted);
   } else if (GC_DELREF(counted) == 0) {
     destroy(counted);
   } else if (GC_MAY_LEAK(counted) || GC_TYPE_INFO(counted) == GC_REFERENCE) {
@@ -36,11 +45,11 @@ inline void release(Counted* counted) {
   }
 }
 
-inline void release(const zval* value) {
+[[gnu::always_inline]] inline void release(const zval* value) {
   if (Z_REFCOUNTED_P(value)) release(Z_COUNTED_P(value));
 }
 
-void destroy_array(zend_array* array) {
+[[gnu::noinline]] void destroy_array(zend_array* array) {
   if (array->pDestructor != ZVAL_PTR_DTOR || HT_HAS_ITERATORS(array))
     return put_off(reinterpret_cast<Counted*>(array), true);
   GC_REMOVE_FROM_BUFFER(array);
@@ -51,11 +60,11 @@ void destroy_array(zend_array* array) {
     for (const Bucket *bucket = array->arData, *end = bucket + array->nNumUsed; bucket != end; ++bucket) {
       if (Z_ISUNDEF(bucket->val)) continue;
       release(&bucket->val);
-      if (owns_keys && bucket->key != nullptr) zend_string_release_ex(bucket->key, false);
+      if (owns_keys && bucket->key != nullptr) release_string(bucket->key);
     }
   }
-  if ((HT_FLAGS(array) & HASH_FLAG_UNINITIALIZED) == 0) efree(HT_GET_DATA_ADDR(array));
-  FREE_HASHTABLE(array);
+  if ((HT_FLAGS(array) & HASH_FLAG_UNINITIALIZED) == 0) deallocate(HT_GET_DATA_ADDR(array));
+  deallocate(array);
 }
 
 bool has_typed_reference(const zval* first, const zval* end) {
@@ -99,7 +108,7 @@ void destroy_closure(zend_object* object) {
   });
 }
 
-void destroy_unusual_object(zend_object* object) {
+[[gnu::noinline]] void destroy_unusual_object(zend_object* object) {
   const Class* type = object->ce;
   const bool is_weakly_referenced = (GC_FLAGS(object) & IS_OBJ_WEAKLY_REFERENCED) != 0;
   if (type == zend_ce_closure && !is_weakly_referenced) return destroy_closure(object);
@@ -120,7 +129,7 @@ void destroy_unusual_object(zend_object* object) {
   });
 }
 
-void destroy_object(zend_object* object) {
+[[gnu::noinline]] void destroy_object(zend_object* object) {
   const Class* type = object->ce;
   const zval* first = object->properties_table;
   const zval* end = first + type->default_properties_count;
@@ -137,21 +146,30 @@ void destroy_object(zend_object* object) {
   const uint32_t handle = object->handle;
   GC_REMOVE_FROM_BUFFER(object);
   for (const zval* value = first; value != end; ++value) release(value);
-  efree(object);
+  deallocate(object);
   SET_OBJ_BUCKET_NUMBER(store.object_buckets[handle], store.free_list_head);
   store.free_list_head = static_cast<int>(handle);
 }
 
-void destroy(Counted* counted) {
-  if (GC_TYPE(counted) == IS_STRING) return efree(counted);
+[[gnu::noinline]] void destroy_reference(zend_reference* reference) {
+  release(&reference->val);
+  deallocate(reference);
+}
+
+void destroy_container(Counted* counted) {
   // The engine frees a deep structure in less stack than this recursion takes.
   if (!has_native_stack_room()) return put_off(counted, false);
   switch (GC_TYPE(counted)) {
     case IS_ARRAY: return destroy_array(reinterpret_cast<zend_array*>(counted));
     case IS_OBJECT: return destroy_object(reinterpret_cast<zend_object*>(counted));
-    case IS_REFERENCE: release(&reinterpret_cast<zend_reference*>(counted)->val); return efree(counted);
+    case IS_REFERENCE: return destroy_reference(reinterpret_cast<zend_reference*>(counted));
     default: return put_off(counted, true);
   }
+}
+
+[[gnu::always_inline]] inline void destroy_now(Counted* counted) {
+  destroy(counted);
+  if (!queue().empty()) finish_releases();
 }
 
 }  // namespace
@@ -169,8 +187,26 @@ bool release_quietly(void* value) {
 void release_now(void* value) {
   auto* counted = static_cast<Counted*>(value);
   if (GC_REFCOUNT(counted) != 0) return gc_check_possible_root(counted);
-  destroy(counted);
-  finish_releases();
+  destroy_now(counted);
+}
+
+void release_variables(Frame* frame, uint64_t candidates) {
+  const auto release_one = [](const zval* variable) {
+    if (!Z_REFCOUNTED_P(variable)) return;
+    Counted* counted = Z_COUNTED_P(variable);
+    GC_DELREF(counted) == 0 ? destroy_now(counted) : gc_check_possible_root(counted);
+  };
+  const zval* variables = ZEND_CALL_VAR_NUM(frame, 0);
+  for (uint64_t rest = candidates; rest != 0; rest &= rest - 1) release_one(variables + std::countr_zero(rest));
+  if (candidates >> kLastCandidate == 0) return;
+  for (int number = kLastCandidate + 1; number < frame->func->op_array.last_var; ++number)
+    release_one(variables + number);
+}
+
+void release_temporaries(Zval* first, uint32_t count) {
+  for (const zval* value = first; value != first + count; ++value) {
+    if (Z_REFCOUNTED_P(value) && GC_DELREF(Z_COUNTED_P(value)) == 0) destroy_now(Z_COUNTED_P(value));
+  }
 }
 
 void queue_release(Counted* counted) { queue().push_back(counted); }

@@ -5,6 +5,7 @@
 // are left, in the engine's order. The region then exits, and finish_releases() does them with the frames in place.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "vm/layout/handles.h"
@@ -19,6 +20,12 @@ struct ReleaseQueue {
 // Both take a value whose count was just decremented, and either is 0 or may leave a cycle.
 bool release_quietly(void* counted);  // true if anything was queued
 void release_now(void* counted);
+
+// For a returning frame. Each bit names a variable that may be counted, and the last also stands for all after it.
+inline constexpr uint32_t kLastCandidate = 63;
+void release_variables(Frame* frame, uint64_t candidates);
+// As the engine frees a built-in's arguments: at once, and without a word to the cycle collector.
+void release_temporaries(Zval* first, uint32_t count);
 
 // Adds a release that has not begun to the queue.
 void queue_release(Counted* counted);

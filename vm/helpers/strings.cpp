@@ -5,18 +5,61 @@
 #include <string_view>
 #include <utility>
 
+#include "vm/helpers/heap.h"
 #include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
 
 namespace tj::vm {
 namespace {
 
-inline void copy_bytes(char* to, const String* from) {
-  if (ZSTR_LEN(from) == 1) {
-    *to = ZSTR_VAL(from)[0];
-  } else {
-    memcpy(to, ZSTR_VAL(from), ZSTR_LEN(from));
+template <typename Word>
+void copy_both_ends(char* to, const char* from, size_t count) {
+  std::memcpy(to, from, sizeof(Word));
+  std::memcpy(to + count - sizeof(Word), from + count - sizeof(Word), sizeof(Word));
+}
+
+// Most pieces are so short that a call would cost more than the copy.
+[[gnu::always_inline]] inline void copy_bytes(char* to, const char* from, size_t count) {
+  using Pair = std::array<uint64_t, 2>;
+  if (count > 2 * sizeof(Pair)) {
+    std::memcpy(to, from, count);
+  } else if (count >= sizeof(Pair)) {
+    copy_both_ends<Pair>(to, from, count);
+  } else if (count >= sizeof(uint64_t)) {
+    copy_both_ends<uint64_t>(to, from, count);
+  } else if (count >= sizeof(uint32_t)) {
+    copy_both_ends<uint32_t>(to, from, count);
+  } else if (count != 0) {
+    to[0] = from[0];
+    to[count / 2] = from[count / 2];
+    to[count - 1] = from[count - 1];
   }
+}
+
+[[gnu::always_inline]] inline void copy_bytes(char* to, const String* from) {
+  copy_bytes(to, ZSTR_VAL(from), ZSTR_LEN(from));
+}
+
+String* new_string(const char* bytes, size_t length) {
+  String* string = allocate_string(length);
+  copy_bytes(ZSTR_VAL(string), bytes, length);
+  ZSTR_VAL(string)[length] = '\0';
+  return string;
+}
+
+// For a string that is not shared. It may move, and its last bytes are left to the caller.
+inline String* lengthen(String* string, size_t length) {
+  const size_t bin = bin_of_block(plain_heap(), string);
+  if (bin == kNoBin) return zend_string_extend(string, length, false);
+  if (_ZSTR_STRUCT_SIZE(length) <= kBinBytes[bin]) {
+    ZSTR_LEN(string) = length;
+    zend_string_forget_hash_val(string);
+    return string;
+  }
+  String* longer = allocate_string(length);
+  copy_bytes(ZSTR_VAL(longer), string);
+  deallocate(string);
+  return longer;
 }
 
 // That a string is valid UTF-8 saves the regular expression engine from checking it.
@@ -35,7 +78,7 @@ String* concatenate(const String* left, const String* right) {
   if (ZSTR_LEN(right) == 0 && !ZSTR_IS_INTERNED(left)) return zend_string_copy(const_cast<String*>(left));
   const size_t length = ZSTR_LEN(left) + ZSTR_LEN(right);
   if (!may_allocate(length)) return nullptr;
-  String* result = zend_string_alloc(length, false);
+  String* result = allocate_string(length);
   GC_ADD_FLAGS(result, inherited_flags(left) & inherited_flags(right));
   copy_bytes(ZSTR_VAL(result), left);
   copy_bytes(ZSTR_VAL(result) + ZSTR_LEN(left), right);
@@ -56,7 +99,7 @@ String* append(String* left, const String* right) {
       (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
   if (may_move && !may_allocate(length)) return nullptr;
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
-  left = zend_string_extend(left, length, false);
+  left = lengthen(left, length);
   GC_ADD_FLAGS(left, flags);
   copy_bytes(ZSTR_VAL(left) + old_length, right);
   ZSTR_VAL(left)[length] = '\0';
@@ -82,17 +125,62 @@ String* join_rope(String* const* parts, uint64_t count, const String* last) {
     flags &= inherited_flags(parts[index]);
   }
   if (!may_allocate(length)) return nullptr;
-  String* result = zend_string_alloc(length, false);
+  String* result = allocate_string(length);
   GC_ADD_FLAGS(result, flags);
   char* end = ZSTR_VAL(result);
   for (size_t index = 0; index < count; ++index) {
     copy_bytes(end, parts[index]);
     end += ZSTR_LEN(parts[index]);
-    zend_string_release_ex(parts[index], false);
+    release_string(parts[index]);
   }
   copy_bytes(end, last);
   ZSTR_VAL(result)[length] = '\0';
   return result;
+}
+
+String* join_elements(const String* glue, Array* pieces) {
+  if (pieces->nNumOfElements == 0) return ZSTR_EMPTY_ALLOC();
+  size_t length = ZSTR_LEN(glue) * (pieces->nNumOfElements - 1);
+  uint32_t flags = inherited_flags(glue);
+  zval* piece = nullptr;
+  ZEND_HASH_FOREACH_VAL(pieces, piece) {
+    if (Z_TYPE_P(piece) != IS_STRING) return nullptr;
+    if (pieces->nNumOfElements == 1) return zend_string_copy(Z_STR_P(piece));
+    length += Z_STRLEN_P(piece);
+    flags &= inherited_flags(Z_STR_P(piece));
+  }
+  ZEND_HASH_FOREACH_END();
+  if (!may_allocate(length)) return nullptr;
+  String* result = allocate_string(length);
+  GC_ADD_FLAGS(result, flags);
+  char* end = ZSTR_VAL(result);
+  uint32_t left = pieces->nNumOfElements;
+  ZEND_HASH_FOREACH_VAL(pieces, piece) {
+    copy_bytes(end, Z_STR_P(piece));
+    end += Z_STRLEN_P(piece);
+    if (--left == 0) break;
+    copy_bytes(end, glue);
+    end += ZSTR_LEN(glue);
+  }
+  ZEND_HASH_FOREACH_END();
+  *end = '\0';
+  return result;
+}
+
+uint64_t buffer_output(const String* text) {
+  php_output_handler* handler = OG(active);
+  if (zend_write != php_output_write || (OG(flags) & PHP_OUTPUT_ACTIVATED) == 0 || !is_output_buffered() ||
+      OG(running) != nullptr || handler->buffer.size - handler->buffer.used <= ZSTR_LEN(text))
+    return 0;
+  if (ZSTR_LEN(text) != 0) OG(flags) |= PHP_OUTPUT_WRITTEN;
+  copy_bytes(handler->buffer.data + handler->buffer.used, text);
+  handler->buffer.used += ZSTR_LEN(text);
+  return 1;
+}
+
+bool is_output_buffered() {
+  const php_output_handler* handler = OG(active);
+  return handler != nullptr && handler->size == 0 && (handler->flags & PHP_OUTPUT_HANDLER_DISABLED) == 0;
 }
 
 String* long_to_string(int64_t number) { return zend_long_to_str(number); }
@@ -108,7 +196,8 @@ String* substring(String* string, int64_t offset, int64_t length) {
   const int64_t rest = size - begin;
   const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
   if (count == size) return zend_string_copy(string);
-  return may_allocate(count) ? zend_string_init_fast(ZSTR_VAL(string) + begin, count) : nullptr;
+  if (count <= 1) return zend_string_init_fast(ZSTR_VAL(string) + begin, count);
+  return may_allocate(count) ? new_string(ZSTR_VAL(string) + begin, count) : nullptr;
 }
 
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3) {
@@ -119,7 +208,7 @@ String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64
   while ((ends & kTrimEnd) != 0 && !rest.empty() && is_in_set(rest.back())) rest.remove_suffix(1);
   if (rest.size() == ZSTR_LEN(string)) return zend_string_copy(string);
   if (rest.empty()) return ZSTR_EMPTY_ALLOC();
-  return may_allocate(rest.size()) ? zend_string_init(rest.data(), rest.size(), false) : nullptr;
+  return may_allocate(rest.size()) ? new_string(rest.data(), rest.size()) : nullptr;
 }
 
 uint64_t strings_are_identical(const String* left, const String* right) { return have_same_bytes(left, right); }

@@ -18,11 +18,18 @@ String* join_rope(String* const* parts, uint64_t count, const String* last);
 
 // These give a string that the caller owns, and that may be interned.
 String* long_to_string(int64_t number);
-String* value_to_string(uint64_t tag, uint64_t payload);            // for a string, or a number other than NaN
+String* value_to_string(uint64_t tag, uint64_t payload);            // for null, or a scalar other than NaN
 String* substring(String* string, int64_t offset, int64_t length);  // may decline
+// implode(). It may decline, and does unless all the pieces are strings.
+String* join_elements(const String* glue, Array* pieces);
 // It may decline. The four words have a bit for each byte that is to go.
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3);
 inline constexpr uint8_t kTrimStart = 1, kTrimEnd = 2;
+
+// Whether the output goes to a buffer that keeps all of it until it is flushed.
+bool is_output_buffered();
+// Adds the text to such a buffer, if that has room. Else it gives 0, and has done nothing.
+uint64_t buffer_output(const String* text);
 
 uint64_t strings_are_identical(const String* left, const String* right);
 uint64_t strings_are_equal(const String* left, const String* right);  // as numbers, if both are

@@ -31,6 +31,8 @@
 // | The executor and the opcode        | A debugger or a profiler              | find_conflict(), for each request    |
 // | handlers are the engine's          |                                       |                                      |
 // | The C stack is the one last seen   | A fiber, or an extension's coroutine  | has_native_stack_room()              |
+// | The layout of the engine's heap    | Another build or release; a custom    | examine_heap(); plain_heap(), at     |
+// |                                    | heap                                  | each use                             |
 // clang-format on
 #pragma once
 

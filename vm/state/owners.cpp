@@ -16,6 +16,7 @@ void start_thread() {
   the_thread.make();
   tj_stub_state.make();
   stub_state().current_frame = &EG(current_execute_data);
+  examine_heap();
 }
 
 void end_thread() {

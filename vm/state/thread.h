@@ -7,6 +7,7 @@
 #include "vm/abi/stacks.h"
 #include "vm/bytecode/call_stack.h"
 #include "vm/helpers/collector.h"
+#include "vm/helpers/heap_check.h"
 #include "vm/helpers/release.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/loading.h"
@@ -24,6 +25,7 @@ class Callback;
 // The large members come last, which keeps the small and hot ones together.
 struct Thread {
   ReleaseQueue releases;
+  HeapAccess heap;
   Collector collector;
   // The engine's sort has no parameter through which to pass this to its comparison function.
   const Callback* comparator = nullptr;

@@ -1,6 +1,7 @@
 // Returning, from an inlined frame or from the root.
 #include "jit/lower/calls/calls.h"
 #include "vm/helpers/frames.h"
+#include "vm/helpers/release.h"
 #include "vm/hooks/observers.h"
 
 namespace tj::jit {
@@ -10,13 +11,29 @@ using vm::Opcode;
 namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
 
-// With more variables of unknown type than this, a loop in the engine releases them in less code.
+// With more variables of unknown type than this, a helper releases them in less code.
 constexpr uint32_t kMostUnknownVariables = 4;
 
 void drop_variables(CallLowering& l) {
   for (uint32_t number = 0; number < l.code().variable_count; ++number) {
     l.drop(l.frames.vacate(l.frames.here(frame_at::slot(number))), true);
   }
+}
+
+// Gives the others, as vm::release_variables() wants them. Nothing can tell that a borrowed string had no count.
+uint64_t forget_uncounted_variables(CallLowering& l) {
+  uint64_t candidates = l.code().variable_count > vm::kLastCandidate ? uint64_t{1} << vm::kLastCandidate : 0;
+  for (uint32_t number = 0; number < std::min(l.code().variable_count, vm::kLastCandidate); ++number) {
+    const SlotKey key = l.frames.here(frame_at::slot(number));
+    const Value held = l.frames.slot(key).value;
+    if (may_be_counted(l.b.graph(), held) && (held.lender == kOwned || !held.is(vm::kString | vm::kUncounted))) {
+      candidates |= uint64_t{1} << number;
+      continue;
+    }
+    l.frames.vacate(key);
+    l.frames.forget(key);
+  }
+  return candidates;
 }
 
 void return_to_inlining_caller(CallLowering& l, const vm::Instr& in, const Value& value) {
@@ -76,8 +93,9 @@ void return_from_root(CallLowering& l, const vm::Instr& in, const Value& value) 
   frames.set_word(current, frames.word(frames.here(frame_at::kPrevious)));
   frames.current().has_ended = true;
   if (unknown > kMostUnknownVariables) {
+    const uint64_t candidates = forget_uncounted_variables(l);
     frames.materialise();
-    l.call(TJ_HELPER(vm::release_variables), kRunsPhp, frame);
+    l.call(TJ_HELPER(vm::release_variables), kRunsPhp, frame, l.b.integer(static_cast<int64_t>(candidates)));
   } else {
     drop_variables(l);
     frames.store(*frames.find(current));

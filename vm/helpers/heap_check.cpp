@@ -1,0 +1,70 @@
+#include "vm/helpers/heap_check.h"
+
+#include <string_view>
+
+#include "vm/helpers/heap.h"
+
+namespace tj::vm {
+namespace {
+
+// Any script has blocks of these sizes, so checking them touches no new pages.
+constexpr std::array<size_t, 3> kCheckedBins = {kBinOfWords[4], kBinOfWords[7], kBinOfWords[40]};
+
+// The variable is not exported, but the function that reads it is, and is just `mov rax, [rip + distance]; ret`.
+Heap* const* find_heap_variable() {
+  constexpr std::string_view kBranchTarget = "\xf3\x0f\x1e\xfa", kLoad = "\x48\x8b\x05";
+  constexpr char kReturn = '\xc3';
+  constexpr size_t kLongest = 12;
+  std::string_view code(reinterpret_cast<const char*>(&zend_mm_get_heap), kLongest);
+  if (code.starts_with(kBranchTarget)) code.remove_prefix(kBranchTarget.size());
+  int32_t distance = 0;
+  const size_t end_of_load = kLoad.size() + sizeof distance;
+  if (!code.starts_with(kLoad) || code[end_of_load] != kReturn) return nullptr;
+  std::memcpy(&distance, code.data() + kLoad.size(), sizeof distance);
+  return reinterpret_cast<Heap* const*>(reinterpret_cast<intptr_t>(code.data() + end_of_load) + distance);
+}
+
+// Has the engine free two blocks, and looks at what it has changed.
+bool frees_as_expected(const Heap* heap, size_t bin) {
+  constexpr uintptr_t kUntouched = 0x5aa5;
+  const size_t bytes = kBinBytes[bin];
+  const size_t last_word = bytes - sizeof(void*);
+  void* first = emalloc(bytes);
+  void* second = emalloc(bytes);
+  set_word_in(second, last_word, kUntouched);
+  const size_t used = zend_memory_usage(false);
+  efree(first);
+  efree(second);
+  return heap->used_bytes == used - 2 * bytes && heap->peak_bytes == zend_memory_peak_usage(false) &&
+         heap->free_lists[bin] == second && word_in(second, 0) == reinterpret_cast<uintptr_t>(first) &&
+         word_in(second, last_word) == (kGuardsFreeLists ? guard_of(heap, first) : kUntouched);
+}
+
+// Gives 0 unless some place in a chunk's first page describes that page itself, and those of the free blocks.
+size_t find_page_map(const Heap* heap) {
+  constexpr uint32_t kRunOfOnePage = 0x40000001;
+  const auto names_every_bin = [&](size_t offset) {
+    return page_entry(heap, offset) == kRunOfOnePage && std::ranges::all_of(kCheckedBins, [&](size_t bin) {
+             return (page_entry(heap->free_lists[bin], offset) & (kSmallRun | kBinMask)) == (kSmallRun | bin);
+           });
+  };
+  constexpr size_t kMapBytes = ZEND_MM_PAGES * sizeof(uint32_t);
+  for (size_t offset = sizeof(Heap); offset + kMapBytes <= ZEND_MM_PAGE_SIZE; offset += sizeof(uint32_t)) {
+    if (names_every_bin(offset)) return offset;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void examine_heap() {
+  thread().heap = {};
+  Heap* const* current = ZEND_DEBUG == 0 && is_zend_mm() ? find_heap_variable() : nullptr;
+  if (current == nullptr || static_cast<void*>(*current) != zend_mm_get_heap() || (*current)->is_custom != 0) return;
+  for (const size_t bin : kCheckedBins) {
+    if (!frees_as_expected(*current, bin)) return;
+  }
+  if (const size_t offset = find_page_map(*current); offset != 0) thread().heap = {current, offset};
+}
+
+}  // namespace tj::vm
