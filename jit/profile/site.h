@@ -73,6 +73,9 @@ struct Site {
     kOtherObject = 1 << 21,
     kEnum = 1 << 23,
     kUserCallee = 1 << 24,  // Only the policy reads this.
+    kPublicProperty = 1 << 25,  // an unusual one that vm::public_property() found, or found missing...
+    kMagicProperty = 1 << 26,   // ...or could not tell of
+    kBufferedOutput = 1 << 27,
   };
 
   uint32_t count = 0;

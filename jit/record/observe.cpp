@@ -10,6 +10,7 @@
 #include "vm/helpers/frames.h"
 #include "vm/helpers/iterators.h"
 #include "vm/helpers/objects.h"
+#include "vm/helpers/strings.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/layout/layout.h"
 
@@ -154,6 +155,9 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, 
 
 void Observer::note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type) {
   note(Site::kUnusualMember);
+  const vm::Zval* value = vm::public_property(object, vm::string_of(instr.op2.constant), 0);
+  note(value != nullptr ? Site::kPublicProperty : Site::kMagicProperty);
+  if (value != nullptr) note(site_->target, value);
   if (vm::is_plain_dynamic_property(type, vm::string_of(instr.op2.constant))) {
     note(Site::kDynamicProperty);
     return note(site_->target, vm::dynamic_property(object, vm::string_of(instr.op2.constant)));
@@ -208,6 +212,9 @@ void Observer::note_builtin_call(const vm::Instr& instr) {
   const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
   if (vm::opcodes_of(callee) != nullptr) site_->facts |= Site::kUserCallee;
   wants_result_ = instr.result.is_slot() && vm::opcodes_of(callee) == nullptr && vm::takes_by_reference(callee, 1);
+  if (!wants_result_ || vm::argument_count(vm::pending_call(frame_)) == 0) return;
+  const vm::Zval* first = vm::target_of(vm::slot_of(vm::pending_call(frame_), vm::frame_at::slot(0)));
+  if (is(first, Type::Array)) note_array(first);
 }
 
 void Observer::note_send(const vm::Instr& instr) {
@@ -300,6 +307,7 @@ void Observer::before(const vm::Instr& instr) {
     case SendVarNoRefEx:
     case SendFuncArg:
     case CheckFuncArg: return note_send(instr);
+    case Echo: return note(vm::is_output_buffered() ? Site::kBufferedOutput : Site::Fact{});
     case BindStatic:
       if (const vm::Zval* value = vm::static_variable(vm::function_of(frame_), instr)) note(site_->target, value);
       return;

@@ -45,6 +45,11 @@ const zval* resolve_class_constant(Class* type, const String* name) {
   return if_shareable(&constant->value);
 }
 
+bool may_read(const zend_class_constant* constant, const Class* scope) {
+  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 &&
+         is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
+}
+
 bool constants_are_updated(Class* type) {
   if ((type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0) return true;
   if (ZEND_MAP_PTR(type->mutable_data) == nullptr) return false;
@@ -52,8 +57,7 @@ bool constants_are_updated(Class* type) {
   return data != nullptr && (data->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
 }
 
-const zval* resolve_static_property(Class* type, const String* name) {
-  const auto* info = find<zend_property_info>(&type->properties_info, name);
+const zval* resolve_static_property(Class* type, const zend_property_info* info) {
   if (info == nullptr || (info->flags & ZEND_ACC_STATIC) == 0 || !constants_are_updated(type)) return nullptr;
   if (CE_STATIC_MEMBERS(type) == nullptr) zend_class_init_statics(type);
   zval* value = CE_STATIC_MEMBERS(type) + info->offset;
@@ -70,7 +74,7 @@ const void* Binding::resolve() const {
     case Kind::Function: return resolve_function(name);
     case Kind::Constant: return resolve_constant(name);
     case Kind::ClassConstant: return resolve_class_constant(type, name);
-    case Kind::StaticProperty: return resolve_static_property(type, name);
+    case Kind::StaticProperty: return resolve_static_property(type, find<zend_property_info>(&type->properties_info, name));
     case Kind::Defaults:
       if (!constants_are_updated(type)) return nullptr;
       return type->default_properties_count != 0 ? CE_DEFAULT_PROPERTIES_TABLE(type) : owner;
@@ -100,9 +104,7 @@ const void* Binding::resolve_for_good() const {
 
 bool may_read_constant(const Class* type, const String* name, const Class* scope) {
   const auto* constant = find<zend_class_constant>(&type->constants_table, name);
-  if (constant == nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return false;
-  return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 &&
-         is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
+  return constant != nullptr && (type->ce_flags & ZEND_ACC_TRAIT) == 0 && may_read(constant, scope);
 }
 
 std::optional<TypeRule> find_static_property(const Class* type, const String* name, const Class* scope) {
@@ -115,6 +117,32 @@ std::optional<TypeRule> find_static_property(const Class* type, const String* na
 #endif
   if (!is_visible(info->flags, info->ce, scope)) return std::nullopt;
   return rule_of(info->type, info->ce);
+}
+
+const Class* owner_of_static_property(const Class* type, const String* name) {
+  return find<zend_property_info>(&type->properties_info, name)->ce;
+}
+
+const Zval* static_property_in(const Class* type, const String* name, const Class* owner) {
+  const auto* info = find<zend_property_info>(&type->properties_info, name);
+  return info != nullptr && info->ce == owner ? resolve_static_property(const_cast<Class*>(type), info) : nullptr;
+}
+
+const Zval* class_constant_in(const Class* type, const String* name, const Class* scope) {
+  if ((type->ce_flags & (ZEND_ACC_TRAIT | ZEND_ACC_ENUM)) != 0) return nullptr;
+  const auto* constant = find<zend_class_constant>(CE_CONSTANTS_TABLE(const_cast<Class*>(type)), name);
+  if (constant == nullptr || Z_TYPE(constant->value) == IS_CONSTANT_AST || !may_read(constant, scope)) return nullptr;
+  return if_shareable(&constant->value);
+}
+
+uint64_t is_defined(void** slot, const String* name) {
+  // A miss is kept as the number of constants that there were.
+  void* const missing = ENCODE_SPECIAL_CACHE_NUM(zend_hash_num_elements(EG(zend_constants)));
+  if (*slot == missing) return 0;
+  if (*slot != nullptr && !IS_SPECIAL_CACHE_VAL(*slot)) return 1;
+  void* constant = find<zend_constant>(EG(zend_constants), name);
+  *slot = constant != nullptr ? constant : missing;
+  return constant != nullptr ? 1 : 0;
 }
 
 void load_class(const Zval* name) {

@@ -38,6 +38,16 @@ bool may_read_constant(const Class* type, const String* name, const Class* scope
 // The rule for writing a static property that `scope` may both read and write.
 std::optional<TypeRule> find_static_property(const Class* type, const String* name, const Class* scope);
 
+// The class that declares it.
+const Class* owner_of_static_property(const Class* type, const String* name);
+
+// These are for a class that varies, and give null if the engine has to do more than look the member up.
+// Also null unless the class has the property of `owner`.
+const Zval* static_property_in(const Class* type, const String* name, const Class* owner);
+const Zval* class_constant_in(const Class* type, const String* name, const Class* scope);
+// defined(), through the opline's slot in its run-time cache.
+uint64_t is_defined(void** slot, const String* name);
+
 // What an opline does first to the class that it names. These may run PHP code, and throw.
 void load_class(const Zval* name);
 void initialise_class(Class* type);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "vm/bytecode/declared_types.h"
+#include "vm/helpers/arrays.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/layout/members.h"
 #include "vm/state/thread.h"
@@ -241,16 +242,12 @@ const Function* find_method(const Class* type, const String* lowercase_name, con
 }
 
 const Function* find_method_in_any_case(const Class* type, const String* name, const Class* scope) {
-  // This much fits on the C stack, so the memory limit cannot strike here.
-  constexpr size_t kLongestName = 1024;
-  if (ZSTR_LEN(name) > kLongestName) return nullptr;
-  String* lowercase_name = nullptr;
-  ALLOCA_FLAG(is_on_heap)
-  ZSTR_ALLOCA_ALLOC(lowercase_name, ZSTR_LEN(name), is_on_heap);
-  zend_str_tolower_copy(ZSTR_VAL(lowercase_name), ZSTR_VAL(name), ZSTR_LEN(name));
-  const Function* method = find_method(type, lowercase_name, scope);
-  ZSTR_ALLOCA_FREE(lowercase_name, is_on_heap);
-  return method;
+  const Zval* entry = has_standard_methods(type) ? find_in_any_case(&type->function_table, name) : nullptr;
+  if (entry == nullptr || Z_ISUNDEF_P(entry)) return nullptr;
+  const Function* method = Z_FUNC_P(entry);
+  // Only a changed one can be hidden by a private method of the calling scope.
+  if ((method->common.fn_flags & ZEND_ACC_CHANGED) == 0 && may_call(method, scope)) return method;
+  return find_method(type, reinterpret_cast<const Bucket*>(entry)->key, scope);
 }
 
 const Function* find_static_method(const Class* type, const String* lowercase_name, const Class* scope) {

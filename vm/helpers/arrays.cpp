@@ -45,7 +45,8 @@ inline bool is_hashed_name(const String* symbol) { return ZSTR_H(symbol) != 0 &&
   const uint32_t mask = is_packed ? HT_MIN_MASK : HT_SIZE_TO_MASK(capacity);
   void* storage = allocate(is_packed ? HT_PACKED_SIZE_EX(capacity, mask) : HT_SIZE_EX(capacity, mask));
   std::memset(storage, 0xff, HT_HASH_SIZE(mask));
-  HT_FLAGS(array) = HASH_FLAG_STATIC_KEYS | (is_packed ? HASH_FLAG_PACKED : 0);
+  // The rest of that word counts the iterators.
+  array->u.v.flags = HASH_FLAG_STATIC_KEYS | (is_packed ? HASH_FLAG_PACKED : 0);
   array->nTableMask = mask;
   array->nTableSize = capacity;
   HT_SET_DATA_ADDR(array, storage);
@@ -122,6 +123,32 @@ const Zval* find_string(const Array* array, const String* string) {
 const Zval* find_symbol(const Array* array, const String* symbol) {
   if (!is_hashed_name(symbol)) return find_any_symbol(array, symbol);
   return value_or_missing(find_bucket(array, symbol, ZSTR_H(symbol)));
+}
+
+const Zval* find_in_any_case(const Array* table, const String* name) {
+  constexpr size_t kLongestName = 255;
+  if (ZSTR_LEN(name) > kLongestName) return nullptr;
+  alignas(String) char storage[_ZSTR_STRUCT_SIZE(kLongestName)];
+  auto* lowercase = reinterpret_cast<String*>(storage);
+  ZSTR_H(lowercase) = 0;
+  ZSTR_LEN(lowercase) = ZSTR_LEN(name);
+  for (size_t offset = 0; offset <= ZSTR_LEN(name); offset += sizeof(uint64_t))
+    set_word_in(storage, _ZSTR_HEADER_SIZE + offset, lowercase_word(word_at(name, offset)));
+  return value_or_missing(find_bucket(table, lowercase, ensure_hash(lowercase)));
+}
+
+int64_t contains_equal_string(const Array* array, const String* needle) {
+  // A string that starts with a letter is no number, so it equals only its own bytes.
+  const bool is_text = ZSTR_VAL(needle)[0] > '9';
+  const zval* element = nullptr;
+  ZEND_HASH_FOREACH_VAL(const_cast<Array*>(array), element) {
+    if (Z_TYPE_P(element) != IS_STRING) return -1;
+    if (is_text ? have_same_bytes(needle, Z_STR_P(element))
+                : zend_fast_equal_strings(const_cast<String*>(needle), Z_STR_P(element)))
+      return 1;
+  }
+  ZEND_HASH_FOREACH_END();
+  return 0;
 }
 
 Zval* reserve_index(Array* array, int64_t index) {
@@ -272,6 +299,14 @@ Array* spread_array(Array* literal, Array* source) {
 uint64_t skip_holes(const Array* array, uint64_t position) {
   while (position < array->nNumUsed && Z_ISUNDEF_P(ZEND_HASH_ELEMENT(array, position))) ++position;
   return position;
+}
+
+Zval* bind_global(String* name) {
+  Zval* place = reserve_name(&EG(symbol_table), name);
+  if (place == nullptr) return nullptr;
+  ZVAL_DEINDIRECT(place);
+  GC_DELREF(static_cast<zend_reference*>(share_reference(place)));
+  return place;
 }
 
 void* share_reference(Zval* place) {

@@ -14,6 +14,11 @@ const Zval* find_symbol(const Array* array, const String* symbol);
 // Any string, as it is: for the tables of switch, match and in_array().
 const Zval* find_string(const Array* array, const String* string);
 
+// Takes the name's ASCII letters to be small. Null for a very long one.
+const Zval* find_in_any_case(const Array* table, const String* name);
+// in_array() without `strict`. Gives -1 on meeting an element that is no string.
+int64_t contains_equal_string(const Array* array, const String* needle);
+
 // For an array that is not shared. These add a null element where there is none, and may decline.
 Zval* reserve_index(Array* array, int64_t index);
 Zval* reserve_name(Array* array, String* name);
@@ -42,6 +47,8 @@ Array* spread_array(Array* literal, Array* source);
 // The first position from this one on that is no hole.
 uint64_t skip_holes(const Array* array, uint64_t position);
 
+// Makes the global variable a reference, as `global` does, and gives its place. It may decline.
+Zval* bind_global(String* name);
 // Makes the value at `place` a reference, if it is none, and gives the reference with one more count.
 void* share_reference(Zval* place);
 

@@ -35,10 +35,10 @@ const Zval* fixed_array_element(const Object* object, int64_t index) {
 
 int32_t fixed_array_offset() { return thread().learnt().fixed_array_offset; }
 
-void store_fixed_array_element(Object* object, int64_t index, uint64_t tag, uint64_t payload) {
+void mark_fixed_array_changed(Object* object, int64_t index, const Zval* element) {
   zval key = to_zval(IS_LONG, index);
-  zval value = to_zval(tag, payload);
-  object->handlers->write_dimension(object, &key, &value);
+  zval same = *element;
+  object->handlers->write_dimension(object, &key, &same);
 }
 
 }  // namespace tj::vm

@@ -33,6 +33,14 @@ inline bool have_same_bytes(const String* left, const String* right) {
   return differences == 0;
 }
 
+inline uint64_t lowercase_word(uint64_t word) {
+  constexpr uint64_t kEach = 0x0101010101010101, kTops = kEach * 0x80;
+  // A byte's top bit is set by the first sum from 'A' on, and by the second past 'Z'.
+  const uint64_t low = word & ~kTops;
+  const uint64_t capitals = (low + kEach * (0x80 - 'A')) & ~(low + kEach * (0x7f - 'Z')) & ~word & kTops;
+  return word | capitals >> 2;
+}
+
 // The engine's hash multiplies by 33 and adds each byte. This is what a word of ASCII adds.
 inline uint64_t hash_of_word(uint64_t word) {
   constexpr uint64_t kBytes = 0x00ff00ff00ff00ff, kHalves = 0x0000ffff0000ffff, kSquare = uint64_t{33} * 33;

@@ -6,6 +6,7 @@
 #include "vm/helpers/arrays.h"
 #include "vm/helpers/heap.h"
 #include "vm/helpers/memory.h"
+#include "vm/layout/closure.h"
 
 namespace tj::vm {
 
@@ -19,17 +20,12 @@ bool is_lazy([[maybe_unused]] const Object* object) {
 #endif
 }
 
-// The size is a constant so that allocate() goes straight to its bin.
-template <size_t kSlots>
-Object* allocate_object(const Class* type) {
-  auto* object = static_cast<Object*>(allocate(offsetof(Object, properties_table) + kSlots * sizeof(zval)));
-  object->handlers = &std_object_handlers;
+[[gnu::always_inline]] inline void register_object(Object* object, const Class* type) {
   zend_objects_store& store = EG(objects_store);
   const int handle = store.free_list_head;
   if (handle == -1 || (EG(flags) & EG_FLAGS_OBJECT_STORE_NO_REUSE) != 0 ||
       (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0) {
-    zend_object_std_init(object, const_cast<Class*>(type));
-    return object;
+    return zend_object_std_init(object, const_cast<Class*>(type));
   }
   store.free_list_head = static_cast<int>(GET_OBJ_BUCKET_NUMBER(store.object_buckets[handle]));
   store.object_buckets[handle] = object;
@@ -41,7 +37,40 @@ Object* allocate_object(const Class* type) {
 #endif
   object->ce = const_cast<Class*>(type);
   object->properties = nullptr;
+}
+
+// The size is a constant so that allocate() goes straight to its bin.
+template <size_t kSlots>
+Object* allocate_object(const Class* type) {
+  auto* object = static_cast<Object*>(allocate(offsetof(Object, properties_table) + kSlots * sizeof(zval)));
+  object->handlers = &std_object_handlers;
+  register_object(object, type);
   return object;
+}
+
+// Closures of one declaration share its run-time cache, if that is for their scope. `shared_cache` is null if not.
+Object* copy_closure(const zend_op_array& declared, Class* scope, void* shared_cache) {
+  auto* closure = static_cast<Closure*>(allocate(sizeof(Closure)));
+  zend_op_array& code = closure->function.op_array;
+  code = declared;
+  code.fn_flags = (code.fn_flags & ~ZEND_ACC_IMMUTABLE) | ZEND_ACC_CLOSURE | (scope != nullptr ? ZEND_ACC_PUBLIC : 0);
+  code.scope = scope;
+  if (code.static_variables != nullptr) code.static_variables = copy_array(code.static_variables);
+  ZEND_MAP_PTR_INIT(code.static_variables_ptr, code.static_variables);
+  void* cache = shared_cache;
+  if (cache == nullptr) {
+    cache = std::memset(allocate(code.cache_size), 0, code.cache_size);
+    code.fn_flags |= ZEND_ACC_HEAP_RT_CACHE;
+  }
+  ZEND_MAP_PTR_INIT(code.run_time_cache, static_cast<void**>(cache));
+  zend_string_addref(code.function_name);
+  if (code.refcount != nullptr) ++*code.refcount;
+  ZVAL_UNDEF(&closure->bound_this);
+  closure->builtin_handler = nullptr;
+  // The engine may look at any object in its store, so the closure is whole before it gets there.
+  closure->object.handlers = thread().closure_handlers;
+  register_object(&closure->object, zend_ce_closure);
+  return &closure->object;
 }
 
 template <size_t... kSlots>
@@ -70,8 +99,11 @@ const Zval* public_property(const Object* object, const String* name, uint64_t c
   if (object->handlers != &std_object_handlers) return nullptr;
   const Zval* entry = find_string(&type->properties_info, name);
   if (Z_ISUNDEF_P(entry)) {
-    const bool has_no_others = object->properties == nullptr && (type->ce_flags & ZEND_ACC_USE_GUARDS) == 0;
-    return has_no_others && !is_lazy(object) && ZSTR_VAL(name)[0] != '\0' ? entry : nullptr;
+    if (is_lazy(object) || ZSTR_VAL(name)[0] == '\0') return nullptr;
+    // An array that was cast from the object may share its table.
+    if (object->properties != nullptr && changes != 0) return nullptr;
+    const Zval* dynamic = object->properties != nullptr ? find_string(object->properties, name) : entry;
+    return Z_ISUNDEF_P(dynamic) && (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0 ? nullptr : dynamic;
   }
   const auto* info = static_cast<const zend_property_info*>(Z_PTR_P(entry));
   // A changed one may be hidden by a private one of the calling scope.
@@ -82,6 +114,21 @@ const Zval* public_property(const Object* object, const String* name, uint64_t c
   if (changes != 0 && ZEND_TYPE_IS_SET(info->type)) return nullptr;
   const Zval* value = OBJ_PROP(object, info->offset);
   return Z_ISUNDEF_P(value) ? nullptr : value;
+}
+
+int64_t has_method(const Object* object, const String* name) {
+  const Zval* entry = find_in_any_case(&object->ce->function_table, name);
+  if (entry != nullptr && !Z_ISUNDEF_P(entry)) return 1;
+  return entry != nullptr && object->handlers->get_method == zend_std_get_method ? 0 : -1;
+}
+
+int64_t has_property(const Object* object, const String* name) {
+  if (const Zval* entry = find_string(&object->ce->properties_info, name); !Z_ISUNDEF_P(entry)) {
+    const auto* info = static_cast<const zend_property_info*>(Z_PTR_P(entry));
+    return (info->flags & ZEND_ACC_PRIVATE) == 0 || info->ce == object->ce ? 1 : -1;
+  }
+  if (object->handlers != &std_object_handlers || is_lazy(object) || ZSTR_VAL(name)[0] == '\0') return -1;
+  return object->properties != nullptr && !Z_ISUNDEF_P(find_string(object->properties, name)) ? 1 : 0;
 }
 
 void make_typed_reference(Object* object, uint64_t offset) {
@@ -98,11 +145,24 @@ Zval* reserve_property(Object* object, String* name) {
 Object* create_closure(const Function* parent, const Opline* declare, const Class* called_scope, Object* bound_this) {
   auto* function = reinterpret_cast<Function*>(parent->op_array.dynamic_func_defs[declare->op2.num]);
   const bool is_static = ((function->common.fn_flags | parent->common.fn_flags) & ZEND_ACC_STATIC) != 0;
+  Class* scope = parent->common.scope;
+  const zend_op_array& declared = function->op_array;
+  void* cache = ZEND_MAP_PTR_GET(declared.run_time_cache);
+  const bool may_share_cache = declared.scope == scope && (declared.fn_flags & ZEND_ACC_HEAP_RT_CACHE) == 0;
+  const bool makes_shared_cache =
+      cache == nullptr && (declared.scope == scope || (declared.fn_flags & ZEND_ACC_IMMUTABLE) == 0);
+  if (thread().closure_handlers != nullptr && !makes_shared_cache && (scope != nullptr || bound_this == nullptr)) {
+    auto* copy = reinterpret_cast<Closure*>(copy_closure(declared, scope, may_share_cache ? cache : nullptr));
+    copy->called_scope = const_cast<Class*>(called_scope);
+    if (bound_this != nullptr && !is_static) ZVAL_OBJ_COPY(&copy->bound_this, bound_this);
+    return &copy->object;
+  }
   zval self;
   ZVAL_OBJ(&self, bound_this);
   zval closure;
-  zend_create_closure(&closure, function, parent->common.scope, const_cast<Class*>(called_scope),
+  zend_create_closure(&closure, function, scope, const_cast<Class*>(called_scope),
                       bound_this != nullptr && !is_static ? &self : nullptr);
+  thread().closure_handlers = Z_OBJ_HT(closure);
   return Z_OBJ(closure);
 }
 

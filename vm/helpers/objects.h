@@ -15,9 +15,12 @@ Object* instantiate(const Class* type);
 // For a class with a plain clone.
 Object* clone_object(Object* object);
 
-// A public declared property that has a value and no hooks, nor a type if it `changes`. Gives an undefined value if the
-// object plainly has no such property, and null if only the engine can tell.
+// A public property that has a value and no hooks. One that `changes` has to be declared, without a type. Gives an
+// undefined value if the object plainly has no such property, and null if only the engine can tell.
 const Zval* public_property(const Object* object, const String* name, uint64_t changes);
+// method_exists() and property_exists(). Each gives -1 if only the engine can tell.
+int64_t has_method(const Object* object, const String* name);
+int64_t has_property(const Object* object, const String* name);
 // For a typed property that has a value and is no reference yet.
 void make_typed_reference(Object* object, uint64_t offset);
 // Finds a plain dynamic property, and adds it as null if it is missing. It may decline.

@@ -91,21 +91,31 @@ template <typename ForEachMember>
   for (size_t index = 0; index < count; ++index) release(members[index]);
 }
 
+[[gnu::always_inline]] inline void free_object(zend_object* object) {
+  zend_objects_store& store = EG(objects_store);
+  const uint32_t handle = object->handle;
+  deallocate(object);
+  SET_OBJ_BUCKET_NUMBER(store.object_buckets[handle], store.free_list_head);
+  store.free_list_head = static_cast<int>(handle);
+}
+
 void destroy_closure(zend_object* object) {
   auto* closure = reinterpret_cast<Closure*>(object);
   zend_op_array* code = &closure->function.op_array;
   // The last owner of its oplines frees those too, which the hooks must not hear of from inside compiled code.
-  if (code->type != ZEND_USER_FUNCTION || (code->refcount != nullptr && *code->refcount == 1)) {
+  if (code->type != ZEND_USER_FUNCTION || (code->refcount != nullptr && *code->refcount == 1) ||
+      object->properties != nullptr || (GC_FLAGS(object) & IS_OBJ_FREE_CALLED) != 0) {
     return put_off(reinterpret_cast<Counted*>(object), true);
   }
-  destroy_by_engine(object, [&](auto visit) {
-    if ((code->fn_flags & ZEND_ACC_FAKE_CLOSURE) == 0 && code->static_variables != nullptr) {
-      const auto* captured = static_cast<const zend_array*>(ZEND_MAP_PTR_GET(code->static_variables_ptr));
-      for (uint32_t index = 0; captured != nullptr && index < captured->nNumUsed; ++index)
-        visit(&captured->arData[index].val);
-    }
-    visit(&closure->bound_this);
-  });
+  GC_REMOVE_FROM_BUFFER(object);
+  // This comes first, since a captured closure may share the oplines and has to see whether it is their last owner.
+  if (code->refcount != nullptr) --*code->refcount;
+  auto* captured = static_cast<Counted*>(static_cast<void*>(ZEND_MAP_PTR(code->static_variables_ptr)));
+  if ((code->fn_flags & ZEND_ACC_FAKE_CLOSURE) == 0 && captured != nullptr) release(captured);
+  if ((code->fn_flags & ZEND_ACC_HEAP_RT_CACHE) != 0) deallocate(ZEND_MAP_PTR(code->run_time_cache));
+  release_string(code->function_name);
+  release(&closure->bound_this);
+  free_object(object);
 }
 
 [[gnu::noinline]] void destroy_unusual_object(zend_object* object) {
@@ -142,13 +152,9 @@ void destroy_closure(zend_object* object) {
   if (!is_plain || has_typed_reference(first, end)) [[unlikely]] {
     return destroy_unusual_object(object);
   }
-  zend_objects_store& store = EG(objects_store);
-  const uint32_t handle = object->handle;
   GC_REMOVE_FROM_BUFFER(object);
   for (const zval* value = first; value != end; ++value) release(value);
-  deallocate(object);
-  SET_OBJ_BUCKET_NUMBER(store.object_buckets[handle], store.free_list_head);
-  store.free_list_head = static_cast<int>(handle);
+  free_object(object);
 }
 
 [[gnu::noinline]] void destroy_reference(zend_reference* reference) {

@@ -196,7 +196,8 @@ String* substring(String* string, int64_t offset, int64_t length) {
   const int64_t rest = size - begin;
   const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
   if (count == size) return zend_string_copy(string);
-  if (count <= 1) return zend_string_init_fast(ZSTR_VAL(string) + begin, count);
+  if (count == 0) return ZSTR_EMPTY_ALLOC();
+  if (count == 1) return ZSTR_CHAR(static_cast<unsigned char>(ZSTR_VAL(string)[begin]));
   return may_allocate(count) ? new_string(ZSTR_VAL(string) + begin, count) : nullptr;
 }
 

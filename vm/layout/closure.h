@@ -10,6 +10,7 @@ struct Closure {
   zend_function function;
   zval bound_this;
   zend_class_entry* called_scope;
+  zif_handler builtin_handler;
 };
 
 }  // namespace tj::vm

@@ -98,6 +98,7 @@ struct Layout {
 
   uint32_t reference_tag;
   bool checks_byte_arguments;          // ord() and chr() warn of what is not one byte
+  bool takes_null_as_key;              // for "", without a deprecation
   const bool* has_suspects_in_arrays;  // see Collector
   bool array_pop_reports_suspect;      // later releases move the element out, and lose a cycle that only it holds
 
@@ -105,6 +106,7 @@ struct Layout {
   const Array* global_variables;
   const Class* closure_class;
   const Array* empty_array;
+  const String* empty_string;
   const void* one_byte_strings;  // 256 pointers
   const Zval* undefined;         // what look-ups give for a missing element
   const Opline* halt;

@@ -1,6 +1,7 @@
 // Looking names up in the engine's tables, and who may see a member. For sources in vm/.
 #pragma once
 
+#include "vm/helpers/arrays.h"
 #include "vm/layout/handles.h"
 #include "vm/layout/zend.h"
 
@@ -8,7 +9,8 @@ namespace tj::vm {
 
 template <typename Entry>
 Entry* find(const HashTable* table, const String* name) {
-  return static_cast<Entry*>(zend_hash_find_ptr(table, const_cast<String*>(name)));
+  const Zval* entry = find_string(table, name);
+  return Z_ISUNDEF_P(entry) ? nullptr : static_cast<Entry*>(Z_PTR_P(entry));
 }
 
 inline bool is_visible(uint32_t flags, const Class* owner, const Class* scope) {

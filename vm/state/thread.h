@@ -17,6 +17,8 @@
 #include "vm/state/learnt.h"
 #include "vm/state/per_thread.h"
 
+struct _zend_object_handlers;  // NOLINT(bugprone-reserved-identifier)
+
 namespace tj::vm {
 
 class Callback;
@@ -29,6 +31,8 @@ struct Thread {
   Collector collector;
   // The engine's sort has no parameter through which to pass this to its comparison function.
   const Callback* comparator = nullptr;
+  // They are not exported, so the first closure that the engine makes for compiled code shows them.
+  const _zend_object_handlers* closure_handlers = nullptr;
   // The pending interrupt came from raise_interrupt(), and so is no sign of a profiler.
   bool is_own_interrupt = false;
   RequestLoading loading;

@@ -42,13 +42,32 @@ Value read_element(Lowering& l, const vm::Operand& source, const Value& containe
   return l.load(element, seen, quietly, l.lender_of_parts(source, container));
 }
 
+// Null stands for "", and a bool for 0 or 1.
+Value as_key(Lowering& l, const Value& key) {
+  const vm::TypeSet convertible = vm::kBool | (vm::layout().takes_null_as_key ? vm::kNull : 0);
+  if (key.is(kKeys) || !key.is(kKeys | convertible)) return key;
+  const auto convert = [&] {
+    return l.choose(
+        has_types(l.b, key, vm::kNull),
+        [&] {
+          return Value{.tag = l.b.integer(static_cast<int64_t>(vm::Type::String)),
+                       .payload = l.addresses.in_engine(vm::layout().empty_string),
+                       .types = vm::kString};
+        },
+        [&] { return l.integer(l.b.compare(has_types(l.b, key, vm::kTrue))); });
+  };
+  return l.choose(
+      has_types(l.b, key, kKeys), [&] { return narrowed(l.b, key, kKeys); }, convert);
+}
+
 // Gives undefined for a container that has no elements at all.
 Value read_element_quietly(Lowering& l, const vm::Instr& in) {
   const Value loose = l.read(in.op1, Lowering::Reading::Quietly);
   const Value container = loose && !in.op1.is_constant() && loose.may_be(l.site().op1.values())
                               ? l.narrow(loose, l.site().op1.values())
                               : loose;
-  const Value key = container ? l.read_typed(in.op2) : Value{};
+  Value key = container ? l.read_typed(in.op2) : Value{};
+  if (key && container.is(vm::kArray)) key = as_key(l, key);
   const Value nothing = l.undefined();
   if (!key || container.is(vm::kUncounted)) return key ? nothing : key;
   if (!container.is(vm::kUncounted | vm::kArray) || !key.is(kKeys))

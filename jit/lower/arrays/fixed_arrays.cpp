@@ -27,10 +27,13 @@ bool assign_fixed_array_element(Lowering& l, const vm::Instr& in, const Value& i
   if (!value || !vm::is_subset(l.site().target.direct, vm::kUncounted)) return false;
   l.guard(l.is(l.b.load(Width::U32, element.base, vm::zval_at::kTag, alias::tags(element.memory)), Cond::NoBits,
                ir::kCountedTagBits));
-  const Effects effects = writes(alias::tags(element.memory) | alias::payloads(element.memory) | ir::kRefcounts);
-  l.call(TJ_HELPER(vm::store_fixed_array_element), effects, object.payload, index.payload, value.tag,
-         payload_as(l.b, value, vm::kAnyValue));
-  for (const vm::Operand* operand : {&in.data, &in.op2, &in.op1}) l.consume(*operand);
+  const Ref is_changed =
+      l.b.load(Width::U8, object.payload, vm::fixed_array_offset() + vm::fixed_array_at::kIsChanged, alias::kScratch);
+  l.call_if(l.is(is_changed, Cond::Eq, 0), {}, TJ_HELPER(vm::mark_fixed_array_changed), writes(alias::kScratch),
+            object.payload, index.payload, element.base);
+  l.store(element, l.slots().own(l.take(in.data, value)));
+  l.consume(in.op2);
+  l.consume(in.op1);
   return true;
 }
 

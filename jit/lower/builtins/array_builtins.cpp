@@ -1,7 +1,8 @@
-// The built-ins that use an array as a stack. They take it by reference, and are lowered for a list that is not shared.
+// The built-ins that use an array as a stack, which are lowered for a list that is not shared, and those for its cursor.
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
 #include "vm/helpers/collector.h"
+#include "vm/helpers/cursors.h"
 
 namespace tj::jit {
 namespace {
@@ -39,7 +40,33 @@ void set_cursor(Lowering& l, Ref array, Ref position) {
   l.b.store(Width::U32, array, array_at::kCursor, position, alias::kArrayHeaders);
 }
 
+Value copy_of_element(Lowering& l, Ref element) {
+  Value value = l.content_of({.base = element});
+  value.types = vm::kAnyValue;
+  value.lender = kLentBriefly;
+  return l.slots().own_as_temporary(value);
+}
+
+Value move_cursor(Lowering& l, const Value& reference, vm::CursorMove move) {
+  l.slots().settle_lent_by(kLentByHeap, vm::kArray);
+  const Ref variable = l.b.binary(Op::Add, reference.payload, vm::reference_at::kValue);
+  const Effects effects =
+      writes(kChangesArray.alias | alias::tags(Memory::References) | alias::payloads(Memory::References));
+  const auto helper = [&] {
+    return l.call(TJ_HELPER(vm::move_cursor), effects, variable, l.b.integer(static_cast<int64_t>(move)));
+  };
+  return copy_of_element(l, l.commit_or_exit(helper, ExitKind::Guard));
+}
+
 }  // namespace
+
+Value element_at_cursor(Lowering& l, Arguments arguments) {
+  const Effects effects = reads(alias::kArrays | alias::tags(Memory::References));
+  return copy_of_element(l, l.call(TJ_HELPER(vm::element_at_cursor), effects, arguments[0].payload));
+}
+
+Value move_to_next(Lowering& l, Arguments arguments) { return move_cursor(l, arguments[0], vm::CursorMove::Next); }
+Value move_to_start(Lowering& l, Arguments arguments) { return move_cursor(l, arguments[0], vm::CursorMove::First); }
 
 Value pop_element(Lowering& l, Arguments arguments) {
   const Ref array = own_array(l, arguments[0]);
@@ -59,6 +86,9 @@ Value pop_element(Lowering& l, Arguments arguments) {
 }
 
 Value move_to_end(Lowering& l, Arguments arguments) {
+  const Site& site = l.site();
+  if (site.has(Site::kEmptyArray | Site::kHashArray | Site::kSharedArray) || (site.target.direct & vm::kBool) != 0)
+    return move_cursor(l, arguments[0], vm::CursorMove::Last);
   const Ref array = own_array(l, arguments[0]);
   const LastElement last = last_element(l, array);
   set_cursor(l, array, last.position);

@@ -1,9 +1,12 @@
 // The table of built-in functions that need no frame. A call takes part only with arguments of exactly the types that
 // its row lists, with which the function can neither convert, warn nor throw; any other call is made as usual.
+// A function may have several rows, of which the first that fits counts.
 #include <algorithm>
 
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
+#include "vm/helpers/arrays.h"
+#include "vm/helpers/objects.h"
 #include "vm/hooks/assumptions.h"
 
 namespace tj::jit {
@@ -48,6 +51,26 @@ Value truth(Lowering& l, Arguments arguments) {
 
 Value class_name(Lowering& l, Arguments arguments) {
   return l.string(l.b.load(Width::I64, class_of(l, arguments[0]), vm::class_at::kName, ir::kNoMemory), kLentForGood);
+}
+
+// For a helper that gives -1 where only the engine can tell.
+Value verdict(Lowering& l, Ref answer) {
+  l.guard(l.is(answer, Cond::Ge, 0));
+  return l.boolean(l.is_set(answer));
+}
+
+Value method_exists(Lowering& l, Arguments arguments) {
+  return verdict(l, l.call(TJ_HELPER(vm::has_method), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload));
+}
+
+Value property_exists(Lowering& l, Arguments arguments) {
+  return verdict(l,
+                 l.call(TJ_HELPER(vm::has_property), reads(alias::kArrays), arguments[0].payload, arguments[1].payload));
+}
+
+Value has_equal_string(Lowering& l, Arguments arguments) {
+  return verdict(l, l.call(TJ_HELPER(vm::contains_equal_string), reads(alias::kArrays), arguments[1].payload,
+                           arguments[0].payload));
 }
 
 template <size_t kIndex>
@@ -105,6 +128,8 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"trim", 1, {kS, kS}, trim_both},
     {"ltrim", 1, {kS, kS}, trim_start},
     {"rtrim", 1, {kS, kS}, trim_end},
+    {"implode", 2, {kS, kA}, join_elements},
+    {"join", 2, {kS, kA}, join_elements},
     {"count", 1, {kA}, count},
     {"sizeof", 1, {kA}, count},
     {"array_key_exists", 2, {kI | kS, kA}, key_exists},
@@ -112,6 +137,12 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"array_pop", 1, {vm::kReference}, pop_element},
     {"array_push", 2, {vm::kReference, kAny}, push_element},
     {"end", 1, {vm::kReference}, move_to_end},
+    {"next", 1, {vm::kReference}, move_to_next},
+    {"reset", 1, {vm::kReference}, move_to_start},
+    {"current", 1, {kA}, element_at_cursor},
+    {"in_array", 2, {kS, kA, vm::kFalse}, has_equal_string},
+    {"method_exists", 2, {vm::kObject, kS}, method_exists},
+    {"property_exists", 2, {vm::kObject, kS}, property_exists},
     {"assert", 1, {vm::kBool, kS | vm::kNull}, [](Lowering& l, Arguments a) {
        l.guard(has_types(l.b, a[0], vm::kTrue));
        return l.boolean(l.always(true));
@@ -197,6 +228,12 @@ const Builtin* find_builtin(const vm::Function* function) {
   return found != kBuiltins.end() && vm::own_handler(function) != nullptr ? found : nullptr;
 }
 
+bool fits(const Builtin& builtin, Arguments arguments) {
+  if (arguments.size() < builtin.required || arguments.size() > builtin.parameters.size()) return false;
+  return std::equal(arguments.begin(), arguments.end(), builtin.parameters.begin(),
+                    [](const Value& argument, vm::TypeSet types) { return argument.is(types); });
+}
+
 // The arguments stay the caller's, so they need no counts.
 Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
   ir::Builder& b = l.b;
@@ -245,11 +282,10 @@ bool has_lowering(Lowering& l, const vm::Function* builtin) {
 }
 
 Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {
-  const Builtin& builtin = *find_builtin(function);
-  if (arguments.size() < builtin.required || arguments.size() > builtin.parameters.size()) return {};
-  for (size_t number = 0; number < arguments.size(); ++number) {
-    if (!arguments[number].is(builtin.parameters[number])) return {};
-  }
+  const std::string_view name = vm::describe(function).name;
+  const auto* found = std::ranges::find_if(kBuiltins, [&](const Builtin& row) { return row.name == name && fits(row, arguments); });
+  if (found == kBuiltins.end()) return {};
+  const Builtin& builtin = *found;
   if (builtin.lower != nullptr) return builtin.lower(l, arguments);
   return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin, arguments)
                                                                    : Value{};

@@ -29,10 +29,14 @@ Value ends_with(Lowering& l, Arguments arguments);
 Value trim_both(Lowering& l, Arguments arguments);
 Value trim_start(Lowering& l, Arguments arguments);
 Value trim_end(Lowering& l, Arguments arguments);
+Value join_elements(Lowering& l, Arguments arguments);
 
 // array_builtins.cpp
 Value pop_element(Lowering& l, Arguments arguments);
 Value push_element(Lowering& l, Arguments arguments);
 Value move_to_end(Lowering& l, Arguments arguments);
+Value move_to_next(Lowering& l, Arguments arguments);
+Value move_to_start(Lowering& l, Arguments arguments);
+Value element_at_cursor(Lowering& l, Arguments arguments);
 
 }  // namespace tj::jit

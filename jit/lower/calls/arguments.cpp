@@ -65,6 +65,11 @@ void put_argument(CallLowering& l, uint32_t argument, const Value& value) {
 
 bool lower_fill_skipped(CallLowering& l, const vm::Instr& /*in*/) {
   const FrameState* call = l.frames.pending();
+  if (call != nullptr && !call->top_before) {
+    const Ref flags = l.frames.word(key_of(l.frames.top_number(), frame_at::kCallInfo), Shadow::Kind::Half);
+    l.guard(l.is(flags, Cond::NoBits, info::kMayHaveSkipped));
+    return true;
+  }
   if (call == nullptr || call->profile == nullptr) return false;
   const vm::Code& code = call->profile->code;
   for (uint32_t argument = 1; argument <= std::min(call->argument_count, code.body_start); ++argument) {

@@ -3,6 +3,7 @@
 
 #include "jit/lower/calls/calls.h"
 #include "vm/abi/stacks.h"
+#include "vm/helpers/arrays.h"
 #include "vm/helpers/implicit_calls.h"
 
 namespace tj::jit {
@@ -26,16 +27,30 @@ void move_extra_arguments(CallLowering& l, const vm::Code& code, uint32_t argume
                   Shadow::Kind::Half);
 }
 
+// The frame keeps them too, for backtraces and func_get_args().
+Value collect_extra_arguments(CallLowering& l) {
+  const vm::Code& code = l.code();
+  const uint32_t count = l.frames.current().argument_count - code.parameter_count;
+  const auto key_at = [&](uint32_t number) {
+    return l.frames.here(frame_at::slot(code.variable_count + code.temporary_count + number));
+  };
+  const vm::TypeRule rule = code.parameter_type(code.parameter_count);
+  for (uint32_t number = 0; number < count; ++number) {
+    if (rule.declaration != nullptr && !l.frames.slot(key_at(number)).value.is(rule.accepted)) return {};
+    l.frames.store(l.frames.slot(key_at(number)));
+  }
+  return l.counted(l.call(TJ_HELPER(vm::list_of), kAllocates, l.frames.address(key_at(0)), l.b.integer(count)),
+                   vm::kCountedArrayTag);
+}
+
 bool receive(CallLowering& l, const vm::Instr& in) {
   const SlotKey key = l.frames.here(in.result.number);
   const uint32_t parameter = in.op1.number - 1;
   const bool is_passed = parameter < l.frames.current().argument_count;
   if (in.opcode == Opcode::RecvVariadic) {
-    if (is_passed) return false;
-    l.frames.put(key, {.tag = l.b.integer(static_cast<int64_t>(vm::Type::Array)),
-                       .payload = l.addresses.in_engine(vm::layout().empty_array),
-                       .types = vm::kArray});
-    return true;
+    const Value rest = is_passed ? collect_extra_arguments(l) : l.empty_array();
+    if (rest) l.frames.put(key, rest);
+    return static_cast<bool>(rest);
   }
   if (!is_passed) {
     const Value initial = in.opcode == Opcode::RecvInit ? l.default_value(in) : Value{};

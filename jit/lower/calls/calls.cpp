@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "jit/lower/calls/calls.h"
+#include "vm/helpers/callbacks.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
 #include "vm/hooks/observers.h"
@@ -116,23 +117,32 @@ void call_unknown(CallLowering& l, const vm::Instr& in) {
 }
 
 // Only C code can wrap a handler, so one guard serves until the next call to the engine.
-bool expect_own_handler(CallLowering& l, const vm::Function* builtin) {
-  const void* own = vm::own_handler(builtin);
-  if (vm::describe(builtin).handler != own) return l.decline(Decline::WrappedBuiltin);
+void expect_handler(CallLowering& l, const vm::Function* builtin, const void* expected) {
   const Ref handler = l.b.load(Width::I64, l.addresses.of(builtin), vm::layout().function_handler, alias::kBindings);
-  l.guard({Cond::Eq, handler, l.addresses.in_engine(own)});
+  l.guard({Cond::Eq, handler, l.addresses.in_engine(expected)});
+}
+
+// It gets a frame and may do anything, but the call is the site's own, which the processor predicts better.
+bool call_builtin_with_frame(CallLowering& l, const vm::Function* builtin) {
+  if (!l.lowers_builtins() || vm::find_callback_driver(builtin) != nullptr) return l.decline(Decline::OtherBuiltin);
+  if (vm::calls_may_be_observed()) return l.decline(Decline::Observed);
+  const void* handler = vm::describe(builtin).handler;
+  expect_handler(l, builtin, handler);
+  l.run_handler(handler);
   return true;
 }
 
 bool call_lowered_builtin(CallLowering& l, const vm::Instr& in, const FrameState& call) {
-  if (!expect_own_handler(l, call.function)) return false;
+  const void* own = vm::own_handler(call.function);
+  if (vm::describe(call.function).handler != own) return l.decline(Decline::WrappedBuiltin);
+  expect_handler(l, call.function, own);
   ir::Vector<Value> arguments;
   const uint32_t number = l.frames.top_number();
   for (uint32_t argument = 0; argument < call.argument_count; ++argument) {
     arguments.push_back(l.frames.find_ssa_var(key_of(number, frame_at::slot(argument))));
   }
   const Value result = call_builtin(l, call.function, arguments);
-  if (!result) return l.decline(Decline::OtherBuiltin);
+  if (!result) return call_builtin_with_frame(l, call.function);
   for (uint32_t argument = 0; argument < call.argument_count; ++argument)
     l.drop(l.frames.vacate(key_of(number, frame_at::slot(argument))), false);
   l.frames.set_word(l.frames.here(frame_at::kCall), call.outer_call);
@@ -159,7 +169,7 @@ bool lower_call(CallLowering& l, const vm::Instr& instr) {
   }
   if (call->profile != nullptr) return call_known(l, in, *call->profile);
   if (l.site().has_failed) return l.decline(Decline::GuardsFailed);
-  if (!has_lowering(l, call->function)) return l.decline(Decline::OtherBuiltin);
+  if (!has_lowering(l, call->function)) return call_builtin_with_frame(l, call->function);
   return call_lowered_builtin(l, in, FrameState(*call));
 }
 

@@ -53,6 +53,11 @@ const vm::Class* named_class(Lowering& l, const vm::Operand& operand) {
   return only_class(l);
 }
 
+bool names_called_class(Lowering& l, const vm::Operand& operand) {
+  return !operand.is_used() && l.code().scope != nullptr &&
+         (operand.number & vm::flag::kClassFetchMask) == vm::flag::kStatic;
+}
+
 Value check_type(Lowering& l, Value value, const vm::TypeRule& rule, bool site_has_its_class) {
   if (value.is(rule.accepted)) return value;
   if (value.is(vm::kNumber) && (rule.accepted & vm::kNumber) == vm::kDouble) return l.real(to_float(l, value));

@@ -13,6 +13,8 @@ const vm::Class* only_class(Lowering& l);
 const vm::Class* expect_class(Lowering& l, const Value& object);
 // The class that an operand of the opline names, guarded if that can vary.
 const vm::Class* named_class(Lowering& l, const vm::Operand& operand);
+// Whether it is `static`.
+bool names_called_class(Lowering& l, const vm::Operand& operand);
 // Guards that a value passes a declared type unchanged, or gives the float for an int.
 Value check_type(Lowering& l, Value value, const vm::TypeRule& rule, bool site_has_its_class = false);
 

@@ -1,6 +1,7 @@
 // Oplines that go to the engine's own handler: any opcode can, so a rule is only ever a speed-up.
 #include "jit/lower/core/lowering.h"
 #include "vm/abi/handlers.h"
+#include "vm/helpers/builtin_calls.h"
 #include "vm/helpers/callbacks.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/assumptions.h"
@@ -65,6 +66,32 @@ Ref Lowering::emit_handler_call() {
                 {frame, opline});
 }
 
+Ref Lowering::emit_builtin_call(const void* builtin) {
+  const vm::Operand& target = instr().result;
+  const FrameState call = *frames.pending();
+  const Ref frame = frames.current().base;
+  const SlotKey current = global(vm::layout().current_frame);
+  frames.set_word(frames.here(vm::frame_at::kOpline), this_opline());
+  frames.set_word(frames.here(vm::frame_at::kCall), call.outer_call);
+  frames.set_word(key_of(frames.top_number(), vm::frame_at::kPrevious), frame);
+  frames.set_word(current, call.base);
+  frames.materialise_for_call();
+  const auto clear = [&](Ref base, int32_t offset) {
+    b.store(Width::U32, base, offset + vm::zval_at::kTag, fixed_tag(b, vm::kNull), alias::kFrames);
+    return b.binary(Op::Add, base, offset);
+  };
+  const Ref unwanted = clear(call.base, vm::kUnwantedResultOffset);
+  const Ref place = target.is_slot() ? clear(frame, static_cast<int32_t>(target.number)) : unwanted;
+  b.emit({.op = Op::Call,
+          .imm = reinterpret_cast<int64_t>(builtin),
+          .alias = ir::kAllMemory,
+          .name = vm::describe(call.function).name.data()},
+         {call.base, place});
+  const Ref next = this->call(TJ_HELPER(vm::end_builtin_call), kRunsPhp, call.base);
+  frames.assume_word(current, frame);
+  return next;
+}
+
 void Lowering::push_engine_call() {
   frames.push(
       {.base = frames.word(frames.here(vm::frame_at::kCall)), .caller = static_cast<uint8_t>(frames.current_number())});
@@ -78,12 +105,12 @@ void Lowering::count_opline(int32_t counter) {
 }
 
 // The handler frees its temporaries and a built-in's arguments without telling the cycle collector.
-Ref Lowering::call_handler() {
+Ref Lowering::call_handler(const void* builtin) {
   const vm::Instr& in = instr();
   ++result.engine_calls;
   const bool is_nested = site().has(Site::kUserCallee) || in.opcode == Opcode::IncludeOrEval;
   note_saving(-price::kOplineSaved - (is_nested ? price::kNestedCall : price::kHandlerCall));
-  count_opline(1 + static_cast<int32_t>(in.opcode));
+  if (builtin == nullptr) count_opline(1 + static_cast<int32_t>(in.opcode));
   in.is_call() ? materialise_for_call() : materialise();
   const bool takes_arguments = frames.pending() != nullptr && (in.is_call() || reshapes_call(in));
   report_suspects(in.index, [&](SlotKey key) {
@@ -95,7 +122,7 @@ Ref Lowering::call_handler() {
     return is_operand(in.op1) || is_operand(in.op2) || is_operand(in.data) ||
            (takes_arguments && frame_of(key) == frames.top_number());
   });
-  const Ref next = emit_handler_call();
+  const Ref next = builtin != nullptr ? emit_builtin_call(builtin) : emit_handler_call();
   frames.forget_after_call();
   forget_operands();
   return next;
@@ -149,7 +176,14 @@ void Lowering::expect_opline(Ref next, uint32_t index) {
   b.guard({Cond::Eq, next, opline_at(index)}, exit_after_handler(next));
 }
 
-void Lowering::run_handler() {
+void Lowering::hand_over_if(Condition test) {
+  if (b.decide(test) == false) return;
+  Fork usual = fork_rarely(test);
+  run_handler();
+  resume(std::move(usual));
+}
+
+void Lowering::run_handler(const void* builtin) {
   const vm::Instr& in = instr();
   const bool yields = in.opcode == Opcode::Yield || in.opcode == Opcode::YieldFrom;
   if (may_end_frame(in.opcode) || (yields && is_in_implicit_call())) return leave_for(in.index);
@@ -164,7 +198,7 @@ void Lowering::run_handler() {
     return leave(call_handler());
   }
   const bool keeps_call = reshapes_call(in) && frames.pending() != nullptr;
-  const Ref next = call_handler();
+  const Ref next = call_handler(builtin);
   const ir::SnapshotId exit = exit_after_handler(next);
   for (const uint32_t target : targets) {
     std::optional<Fork> other;

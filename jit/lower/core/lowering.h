@@ -72,6 +72,10 @@ class Lowering : protected Walk {
   using Walk::drop, Walk::drop_from_heap, Walk::has_destructible_drops, Walk::repeatably;
   using Walk::exit_before, Walk::exit_if, Walk::guard, Walk::poll_interrupt;
 
+  // Has the engine's handler do the opline where the test holds. It is for what is rare, but comes in every request:
+  // an exit would leave the rest of the function to the interpreter each time.
+  void hand_over_if(Condition test);
+
   // Paths.
   using Walk::branch, Walk::exit_now, Walk::go_to, Walk::is_reachable;
   using Walk::Fork, Walk::fork, Walk::fork_at, Walk::fork_rarely, Walk::resume;
@@ -85,6 +89,7 @@ class Lowering : protected Walk {
   Value counted(Ref pointer, uint32_t tag, const vm::Class* type = nullptr);
   // Its tag comes from whether it is interned.
   Value string(Ref pointer, Lender lender = kOwned);
+  Value empty_array();
   Value one_byte_string(Ref byte);
   // The byte, if the value came from one_byte_string() or is a constant of one byte.
   Ref only_byte(const Value& string);
@@ -159,6 +164,8 @@ class Lowering : protected Walk {
 
   // What the region is for.
   bool is_lasting() const { return request.is_lasting; }
+  // Whether a frame of the region has variables that the array of globals may point at.
+  bool may_hold_globals() const { return request.profile.code.has_exposed_variables; }
   bool can_round() const { return request.has_rounding; }
   bool lowers_builtins() const { return request.lowers_builtins; }
   Ref scratch_frame() { return addresses.of_cell(request.linker.scratch_frame()); }
@@ -247,10 +254,11 @@ class Lowering : protected Walk {
  protected:
   Lowering(ir::Graph& graph, const RegionRequest& request) : Walk(graph, request) {}
 
-  // Has the engine's handler do the opline, and goes on wherever that does.
-  void run_handler();
+  // Has the engine's handler do the opline, and goes on wherever that does. For a call, `builtin` may be the C
+  // function that the callee is known to have, which is then called in the handler's place.
+  void run_handler(const void* builtin = nullptr);
   // Gives the opline that the handler goes on at.
-  Ref call_handler();
+  Ref call_handler(const void* builtin = nullptr);
   void expect_opline(Ref next, uint32_t index);
   // Ends the path as the opline's handler does when an exception is pending.
   void throw_from_opline();
@@ -265,6 +273,7 @@ class Lowering : protected Walk {
  private:
   Ref call_aside(ir::Instr instr, Condition test, Ref usual, std::initializer_list<Ref> arguments);
   Ref emit_handler_call();
+  Ref emit_builtin_call(const void* builtin);
   void push_engine_call();
   ir::SnapshotId exit_after_handler(Ref next);
   Condition is_up_to_date();

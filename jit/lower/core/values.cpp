@@ -26,6 +26,12 @@ Value Lowering::string(Ref pointer, Lender lender) {
           .lender = lender};
 }
 
+Value Lowering::empty_array() {
+  return {.tag = b.integer(static_cast<int64_t>(vm::Type::Array)),
+          .payload = addresses.in_engine(vm::layout().empty_array),
+          .types = vm::kArray};
+}
+
 Value Lowering::one_byte_string(Ref byte) {
   const Ref entry = b.binary(Op::Add, addresses.in_engine(vm::layout().one_byte_strings), b.binary(Op::Shl, byte, 3));
   const Ref pointer = b.load(Width::I64, entry, 0, ir::kNoMemory);

@@ -86,6 +86,12 @@ Value constant_at(Lowering& l, Ref address) {
 bool lower_class_constant(Lowering& l, const vm::Instr& in) {
   const vm::String* name = in.op2.is_constant() ? l.constant_string(l.constant(in.op2.constant)) : nullptr;
   const vm::Class* type = name != nullptr && !in.op1.is_slot() ? named_class(l, in.op1) : nullptr;
+  if (name != nullptr && type == nullptr && names_called_class(l, in.op1)) {
+    const Ref address = l.call(TJ_HELPER(vm::class_constant_in), writes(alias::kScratch), called_class(l),
+                               l.addresses.of(name), l.addresses.of(l.code().scope));
+    l.hand_over_if(l.is(address, Cond::Eq, 0));
+    return l.finish(constant_at(l, address));
+  }
   if (type == nullptr || !vm::may_read_constant(type, name, l.code().scope)) return false;
   return l.finish(constant_at(l, l.address_of({vm::Binding::Kind::ClassConstant, name, type})));
 }
@@ -111,6 +117,12 @@ bool lower_constant(Lowering& l, const vm::Instr& in) {
   return l.finish(constant_at(l, address));
 }
 
+bool lower_defined(Lowering& l, const vm::Instr& in) {
+  const Ref slot = l.b.binary(Op::Add, l.run_time_cache(), in.extended);
+  const Ref name = l.addresses.of(vm::string_of(in.op1.constant));
+  return l.finish(l.is_set(l.call(TJ_HELPER(vm::is_defined), writes(alias::kGlobals), slot, name)));
+}
+
 constexpr std::array kClassRules = std::to_array<Rule>({
     {Opcode::FetchThis, lower_this},
     {Opcode::IssetIsemptyThis, lower_isset_this},
@@ -122,6 +134,7 @@ constexpr std::array kClassRules = std::to_array<Rule>({
     {Opcode::GetCalledClass, lower_class_name, Decline::UnusualClass},
     {Opcode::FetchClassConstant, lower_class_constant, Decline::UnboundName},
     {Opcode::FetchConstant, lower_constant, Decline::UnboundName},
+    {Opcode::Defined, lower_defined},
 });
 
 }  // namespace

@@ -95,8 +95,7 @@ Member dynamic_member(Lowering& l, const Value& object, const vm::String* name, 
 
 // `$object->$name`
 Member member_by_name(Lowering& l, const Value& object, bool changes) {
-  const Value name =
-      object.is(vm::kObject) && !l.site().has(Site::kUnusualMember) ? l.read_typed(l.instr().op2) : Value{};
+  const Value name = object.is(vm::kObject) ? l.read_typed(l.instr().op2) : Value{};
   if (!name.is(vm::kString) || (changes && l.site().target.may_be_missing())) return {};
   const Ref place = l.call(TJ_HELPER(vm::public_property), reads(alias::kAllTags | alias::kArrayHeaders),
                            object.payload, name.payload, l.b.integer(changes ? 1 : 0));
@@ -104,9 +103,17 @@ Member member_by_name(Lowering& l, const Value& object, bool changes) {
   return {.place = {.base = place}, .type = {}, .is_writable = true, .is_dynamic = true};
 }
 
+// The classes differ in how they have the property, or one has it beside those that it declares.
+bool needs_look_up(Lowering& l) {
+  const Site& site = l.site();
+  return site.has(Site::kPublicProperty) && !site.has(Site::kMagicProperty) &&
+         (!site.has(Site::kDynamicProperty) || only_class(l) == nullptr);
+}
+
 Member find_member(Lowering& l, const Value& object, bool writes) {
   const vm::String* name = literal_name(l, l.instr().op2);
-  if (l.instr().op2.is_slot()) return member_by_name(l, object, writes);
+  if (l.instr().op2.is_slot()) return l.site().has(Site::kUnusualMember) ? Member{} : member_by_name(l, object, writes);
+  if (!writes && name != nullptr && needs_look_up(l)) return member_by_name(l, object, false);
   if (l.site().has(Site::kDynamicProperty)) return dynamic_member(l, object, name, writes);
   if (l.site().has(Site::kHookedProperty)) return backing_value(l, object);
   if (!object.is(vm::kObject) || name == nullptr || l.site().has(Site::kUnusualMember)) return {};
@@ -118,9 +125,21 @@ Member find_member(Lowering& l, const Value& object, bool writes) {
   return property ? member_at(object, *property) : Member{};
 }
 
+// `static::$name`, for any class that has the same property as the scope.
+Member member_of_called_class(Lowering& l, const vm::String* name) {
+  const vm::Class* scope = l.code().scope;
+  const std::optional<vm::TypeRule> rule = vm::find_static_property(scope, name, scope);
+  if (!rule) return {};
+  const Ref address = l.call(TJ_HELPER(vm::static_property_in), writes(alias::kScratch), called_class(l),
+                             l.addresses.of(name), l.addresses.of(vm::owner_of_static_property(scope, name)));
+  l.hand_over_if(l.is(address, Cond::Eq, 0));
+  return {{.base = address, .memory = Memory::Statics}, *rule, false, true};
+}
+
 Member find_static_member(Lowering& l, const vm::Instr& in) {
   const vm::String* name = in.op2.is_slot() ? nullptr : literal_name(l, in.op1);
   const vm::Class* type = name != nullptr ? named_class(l, in.op2) : nullptr;
+  if (name != nullptr && type == nullptr && names_called_class(l, in.op2)) return member_of_called_class(l, name);
   const std::optional<vm::TypeRule> rule =
       type != nullptr ? vm::find_static_property(type, name, l.code().scope) : std::nullopt;
   const Ref address = rule ? l.address_of({vm::Binding::Kind::StaticProperty, name, type}) : Ref{};
@@ -150,11 +169,30 @@ Value read_property_quietly(Lowering& l, const vm::Instr& in) {
   return member.is_dynamic ? l.load(member.place, l.site().target, true) : load(l, member);
 }
 
+// Where the container has been an object only at times, ends the path on which it is none, and goes on with the other.
+template <typename Finish>
+void split_off_other_containers(Lowering& l, const vm::Instr& in, Finish finish_with_null) {
+  const vm::TypeSet seen = l.site().op1.direct;
+  if (in.is_on_static_property() || !in.op1.is_slot() || !in.op2.is_constant() || seen == vm::kObject ||
+      (seen & (vm::kObject | vm::kReference)) != vm::kObject)
+    return;
+  const Value container = l.read(in.op1, Lowering::Reading::Quietly);
+  const Condition is_other = container ? has_types(l.b, container, ~vm::kObject) : l.always(false);
+  if (l.b.decide(is_other)) return;
+  Lowering::Fork is_object = l.fork(is_other);
+  finish_with_null();
+  if (in.fused == vm::Instr::Fused::No) l.go_to(in.next);
+  l.resume(std::move(is_object));
+  l.slots().refine(container, vm::kObject);
+}
+
 bool lower_quiet_property_read(Lowering& l, const vm::Instr& in) {
+  split_off_other_containers(l, in, [&] { l.finish(l.null()); });
   return l.finish(null_if_undefined(l, read_property_quietly(l, in)));
 }
 
 bool lower_property_isset(Lowering& l, const vm::Instr& in) {
+  split_off_other_containers(l, in, [&] { l.finish(*isset_or_empty(l, in, l.null())); });
   Value value = read_property_quietly(l, in);
   if ((in.extended & vm::flag::kIsEmpty) != 0 && value.may_be(l.site().target.values()))
     value = l.narrow(value, l.site().target.values());

@@ -1,5 +1,6 @@
 // Arithmetic, bit operations and casts.
 #include "jit/lower/scalars/scalars.h"
+#include "vm/helpers/arrays.h"
 #include "vm/helpers/objects.h"
 #include "vm/helpers/strings.h"
 
@@ -147,6 +148,25 @@ bool lower_bitwise_not(Lowering& l, const vm::Instr& in) {
   return value.is(vm::kLong) && l.finish(l.integer(l.b.binary(Op::Xor, value.payload, -1)));
 }
 
+Value to_array(Lowering& l, const Value& value) {
+  if (value.may_be(vm::kObject)) return {};
+  const auto wrap = [&] {
+    const Ref payload = payload_as(l.b, value, vm::kAnyValue);
+    return l.counted(l.call(TJ_HELPER(vm::list_of_one), kAllocates, value.tag, payload), vm::kCountedArrayTag);
+  };
+  const auto copy = [&] {
+    Value array = narrowed(l.b, value, vm::kArray);
+    array.lender = kLentBriefly;
+    return l.slots().own_as_temporary(array);
+  };
+  return l.choose(
+      has_types(l.b, value, vm::kArray), copy,
+      [&] {
+        return l.choose(
+            has_types(l.b, narrowed(l.b, value, ~vm::kArray), vm::kNull), [&] { return l.empty_array(); }, wrap);
+      });
+}
+
 bool lower_cast(Lowering& l, const vm::Instr& in) {
   const vm::TypeSet types = vm::cast_types(in);
   const Value value = l.read_typed(in.op1);
@@ -157,6 +177,7 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
   }
   if (types == vm::kLong) return l.finish(to_integer(l, value));
   if (types == vm::kString) return l.finish(to_string(l, value));
+  if (types == vm::kArray) return l.finish(to_array(l, value));
   if (types != vm::kDouble) return false;
   if (value.is(vm::kString))
     return l.finish(l.real(l.call(TJ_HELPER(vm::string_to_double), reads(ir::kNoMemory), value.payload)));

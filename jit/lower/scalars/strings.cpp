@@ -1,4 +1,4 @@
-// Concatenation, interpolation, offsets and string identity.
+// Concatenation, interpolation, output, offsets and string identity.
 #include "vm/helpers/strings.h"
 
 #include <cstring>
@@ -10,7 +10,7 @@ namespace {
 
 using vm::Opcode;
 
-constexpr vm::TypeSet kPrintable = vm::kString | vm::kNumber;
+constexpr vm::TypeSet kPrintable = vm::kString | vm::kNumber | vm::kNull | vm::kBool;
 
 // Guards against NaN, which may warn.
 bool is_printable(Lowering& l, const Value& value) {
@@ -28,7 +28,7 @@ Ref make_text(Lowering& l, const Value& value) {
   return l.call(TJ_HELPER(vm::value_to_string), kAllocates, value.tag, payload_as(l.b, value, kPrintable));
 }
 
-// The text of a string or a number, while one helper needs it.
+// The text of a printable value, while one helper needs it.
 class Text {
  public:
   Text(Lowering& l, const Value& value)
@@ -103,6 +103,18 @@ bool lower_rope(Lowering& l, const vm::Instr& in) {
   return true;
 }
 
+bool lower_echo(Lowering& l, const vm::Instr& in) {
+  if (!l.site().has(Site::kBufferedOutput)) return l.decline(Decline::NoRule);
+  const Value value = l.read_typed(in.op1);
+  if (!is_printable(l, value)) return false;
+  const Text text(l, value);
+  const Ref is_done = l.call(TJ_HELPER(vm::buffer_output), writes(alias::kScratch), text.pointer());
+  text.release();
+  l.hand_over_if(l.is(is_done, Cond::Eq, 0));
+  l.consume(in.op1);
+  return true;
+}
+
 bool lower_length(Lowering& l, const vm::Instr& in) {
   const Value string = l.read_typed(in.op1);
   return string.is(vm::kString) && l.finish(l.integer(l.length(string.payload)));
@@ -130,6 +142,7 @@ constexpr std::array kStringRules = std::to_array<Rule>({
     {Opcode::RopeInit, lower_rope},
     {Opcode::RopeAdd, lower_rope},
     {Opcode::RopeEnd, lower_rope},
+    {Opcode::Echo, lower_echo},
     {Opcode::Strlen, lower_length},
 });
 
