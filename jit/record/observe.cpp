@@ -140,7 +140,7 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, 
   if (!instr.op2.is_slot()) note(type);
   if (instr.opcode == Opcode::InitMethodCall || !is(name, Type::String)) return;
   if (instr.op2.is_slot()) {
-    const vm::Zval* value = vm::public_property(object, vm::string_of(name), 0);
+    const vm::Zval* value = vm::public_property(object, vm::string_of(name), profile_.code.scope, 0);
     return value != nullptr ? note(site_->target, value) : note(Site::kUnusualMember);
   }
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
@@ -155,7 +155,7 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, 
 
 void Observer::note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type) {
   note(Site::kUnusualMember);
-  const vm::Zval* value = vm::public_property(object, vm::string_of(instr.op2.constant), 0);
+  const vm::Zval* value = vm::public_property(object, vm::string_of(instr.op2.constant), profile_.code.scope, 0);
   note(value != nullptr ? Site::kPublicProperty : Site::kMagicProperty);
   if (value != nullptr) note(site_->target, value);
   if (vm::is_plain_dynamic_property(type, vm::string_of(instr.op2.constant))) {

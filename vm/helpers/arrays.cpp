@@ -67,19 +67,23 @@ inline bool is_hashed_name(const String* symbol) { return ZSTR_H(symbol) != 0 &&
   return array;
 }
 
-// The key is not in the table, which has room for it.
-[[gnu::always_inline]] inline Zval* add_name(Array* table, String* name) {
+inline bool has_free_bucket(const Array* array) {
+  return HT_IS_INITIALIZED(array) && !HT_IS_PACKED(array) && array->nNumUsed < array->nTableSize;
+}
+
+// The key is not in the table yet. A number has no name.
+[[gnu::always_inline]] inline Zval* add_bucket(Array* table, zend_ulong hash, String* name) {
   const uint32_t number = table->nNumUsed++;
   ++table->nNumOfElements;
   Bucket* bucket = table->arData + number;
   bucket->key = name;
-  bucket->h = ZSTR_H(name);
-  if (!ZSTR_IS_INTERNED(name)) {
+  bucket->h = hash;
+  if (name != nullptr && !ZSTR_IS_INTERNED(name)) {
     GC_ADDREF(name);
     HT_FLAGS(table) &= ~HASH_FLAG_STATIC_KEYS;
   }
   ZVAL_NULL(&bucket->val);
-  Z_NEXT(bucket->val) = std::exchange(HT_HASH(table, bucket->h | table->nTableMask), HT_IDX_TO_HASH(number));
+  Z_NEXT(bucket->val) = std::exchange(HT_HASH(table, hash | table->nTableMask), HT_IDX_TO_HASH(number));
   return &bucket->val;
 }
 
@@ -154,14 +158,18 @@ int64_t contains_equal_string(const Array* array, const String* needle) {
 Zval* reserve_index(Array* array, int64_t index) {
   if (HT_IS_PACKED(array) && static_cast<zend_ulong>(index) < array->nNumUsed && !Z_ISUNDEF(array->arPacked[index]))
     return &array->arPacked[index];
+  if (has_free_bucket(array) && index != ZEND_LONG_MAX) {
+    if (const Zval* found = find_index(array, index); found != &kMissing) return const_cast<Zval*>(found);
+    array->nNextFreeElement = std::max(array->nNextFreeElement, index + 1);
+    return add_bucket(array, index, nullptr);
+  }
   return may_grow(array) ? zend_hash_index_lookup(array, index) : nullptr;
 }
 
 Zval* reserve_name(Array* array, String* name) {
   if (Bucket* bucket = find_bucket(array, name, ensure_hash(name))) return &bucket->val;
   if (!HT_IS_INITIALIZED(array) && array->nTableSize == HT_MIN_SIZE) give_storage(array, HT_MIN_SIZE, false);
-  if (HT_IS_INITIALIZED(array) && !HT_IS_PACKED(array) && array->nNumUsed < array->nTableSize)
-    return add_name(array, name);
+  if (has_free_bucket(array)) return add_bucket(array, ZSTR_H(name), name);
   return may_grow(array) ? zend_hash_add_new(array, name, &EG(uninitialized_zval)) : nullptr;
 }
 

@@ -78,15 +78,17 @@ inline uint32_t page_entry(const void* block, size_t page_map_offset) {
   return map[address % ZEND_MM_CHUNK_SIZE / ZEND_MM_PAGE_SIZE];
 }
 
-// Gives kNoBin for any block but a small one of this heap. A huge one starts where a chunk would.
+// A huge block starts where a chunk would.
+[[gnu::always_inline]] inline bool is_in_chunk_of(const Heap* heap, const void* block) {
+  const auto* chunk = reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(block) & ~(ZEND_MM_CHUNK_SIZE - 1));
+  return EXPECTED(heap != nullptr && chunk != block && word_in(chunk, 0) == reinterpret_cast<uintptr_t>(heap));
+}
+
+// Gives kNoBin for any block but a small one of this heap.
 [[gnu::always_inline]] inline size_t bin_of_block(const Heap* heap, const void* block) {
-  const auto address = reinterpret_cast<uintptr_t>(block);
-  const auto* chunk = reinterpret_cast<const void*>(address & ~(ZEND_MM_CHUNK_SIZE - 1));
-  if (heap == nullptr || chunk == block || word_in(chunk, 0) != reinterpret_cast<uintptr_t>(heap)) [[unlikely]] {
-    return kNoBin;
-  }
+  if (!is_in_chunk_of(heap, block)) return kNoBin;
   const uint32_t entry = page_entry(block, thread().heap.page_map_offset);
-  return (entry & kSmallRun) != 0 ? entry & kBinMask : kNoBin;
+  return EXPECTED((entry & kSmallRun) != 0) ? entry & kBinMask : kNoBin;
 }
 
 [[gnu::always_inline]] inline void* allocate(size_t bytes) {
@@ -112,17 +114,25 @@ inline uint32_t page_entry(const void* block, size_t page_map_offset) {
   return block;
 }
 
-[[gnu::always_inline]] inline void deallocate(void* block) {
-  Heap* heap = plain_heap();
-  const size_t bin = bin_of_block(heap, block);
-  if (bin == kNoBin) [[unlikely]] {
-    return efree(block);
-  }
+[[gnu::always_inline]] inline void add_to_free_list(Heap* heap, size_t bin, void* block) {
   void* next = heap->free_lists[bin];
   set_word_in(block, 0, reinterpret_cast<uintptr_t>(next));
   if (kGuardsFreeLists) set_word_in(block, kBinBytes[bin] - sizeof(void*), guard_of(heap, next));
   heap->free_lists[bin] = block;
   heap->used_bytes -= kBinBytes[bin];
+}
+
+[[gnu::always_inline]] inline void deallocate(void* block) {
+  Heap* heap = plain_heap();
+  const size_t bin = bin_of_block(heap, block);
+  bin != kNoBin ? add_to_free_list(heap, bin, block) : efree(block);
+}
+
+// For a structure that the engine too frees by its size.
+template <typename Fixed>
+[[gnu::always_inline]] inline void deallocate_fixed(Fixed* block) {
+  Heap* heap = plain_heap();
+  is_in_chunk_of(heap, block) ? add_to_free_list(heap, kBinOfWords[sizeof(Fixed) / sizeof(void*)], block) : efree(block);
 }
 
 // Its bytes, and the NUL after them, are left to the caller.

@@ -7,6 +7,8 @@
 #include "vm/helpers/heap.h"
 #include "vm/helpers/memory.h"
 #include "vm/layout/closure.h"
+#include "vm/layout/layout.h"
+#include "vm/layout/members.h"
 
 namespace tj::vm {
 
@@ -18,6 +20,21 @@ bool is_lazy([[maybe_unused]] const Object* object) {
 #else
   return false;
 #endif
+}
+
+const Class* first_ancestor(const Class* type) {
+  while (type != nullptr && type->parent != nullptr) type = type->parent;
+  return type;
+}
+
+// Whether the scope cannot see the property, and nothing else can answer for it.
+bool is_out_of_sight(const Object* object, const zend_property_info* property, const Class* scope) {
+  const Class* type = object->ce;
+  if ((property->flags & (ZEND_ACC_PUBLIC | ZEND_ACC_STATIC)) != 0 || (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0 ||
+      is_lazy(object))
+    return false;
+  // A parent's private property leaves its name free for a dynamic one.
+  return (property->ce == type || object->properties == nullptr) && first_ancestor(scope) != first_ancestor(type);
 }
 
 [[gnu::always_inline]] inline void register_object(Object* object, const Class* type) {
@@ -94,7 +111,7 @@ Object* instantiate(const Class* type) {
 
 Object* clone_object(Object* object) { return is_lazy(object) ? nullptr : zend_objects_clone_obj(object); }
 
-const Zval* public_property(const Object* object, const String* name, uint64_t changes) {
+const Zval* public_property(const Object* object, const String* name, const Class* scope, uint64_t changes) {
   const Class* type = object->ce;
   if (object->handlers != &std_object_handlers) return nullptr;
   const Zval* entry = find_string(&type->properties_info, name);
@@ -107,7 +124,8 @@ const Zval* public_property(const Object* object, const String* name, uint64_t c
   }
   const auto* info = static_cast<const zend_property_info*>(Z_PTR_P(entry));
   // A changed one may be hidden by a private one of the calling scope.
-  if ((info->flags & (ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_CHANGED)) != ZEND_ACC_PUBLIC) return nullptr;
+  if ((info->flags & (ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_CHANGED)) != ZEND_ACC_PUBLIC)
+    return changes == 0 && is_out_of_sight(object, info, scope) ? layout().undefined : nullptr;
 #if PHP_VERSION_ID >= 80400
   if (info->hooks != nullptr) return nullptr;
 #endif
@@ -174,7 +192,7 @@ const Array* static_variables(Function* function) {
 }
 
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name) {
-  const auto* named = static_cast<const Class*>(zend_hash_find_ptr(EG(class_table), lowercase_name));
+  const auto* named = find<Class>(EG(class_table), lowercase_name);
   return named != nullptr && instanceof_function(type, named);
 }
 

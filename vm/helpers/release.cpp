@@ -64,7 +64,7 @@ void survive(Counted* counted) {
     }
   }
   if ((HT_FLAGS(array) & HASH_FLAG_UNINITIALIZED) == 0) deallocate(HT_GET_DATA_ADDR(array));
-  deallocate(array);
+  deallocate_fixed(array);
 }
 
 bool has_typed_reference(const zval* first, const zval* end) {
@@ -149,7 +149,7 @@ void destroy_closure(zend_object* object) {
 #if PHP_VERSION_ID >= 80400
   is_plain = is_plain && !zend_object_is_lazy(object);
 #endif
-  if (!is_plain || has_typed_reference(first, end)) [[unlikely]] {
+  if (!is_plain || (ZEND_CLASS_HAS_TYPE_HINTS(type) && has_typed_reference(first, end))) [[unlikely]] {
     return destroy_unusual_object(object);
   }
   GC_REMOVE_FROM_BUFFER(object);
@@ -159,7 +159,7 @@ void destroy_closure(zend_object* object) {
 
 [[gnu::noinline]] void destroy_reference(zend_reference* reference) {
   release(&reference->val);
-  deallocate(reference);
+  deallocate_fixed(reference);
 }
 
 void destroy_container(Counted* counted) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "vm/helpers/arrays.h"
 #include "vm/helpers/heap.h"
 #include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
@@ -47,15 +48,24 @@ String* new_string(const char* bytes, size_t length) {
   return string;
 }
 
+inline String* piece_of(const char* bytes, size_t length) {
+  if (length > 1) return new_string(bytes, length);
+  return length == 0 ? ZSTR_EMPTY_ALLOC() : ZSTR_CHAR(static_cast<unsigned char>(*bytes));
+}
+
+// Whether its block can hold a string of this length.
+[[gnu::always_inline]] inline bool has_room(const String* string, size_t length) {
+  const Heap* heap = plain_heap();
+  if (const size_t bin = bin_of_block(heap, string); bin != kNoBin) return _ZSTR_STRUCT_SIZE(length) <= kBinBytes[bin];
+  // Any other block is made of whole pages.
+  return heap != nullptr && _ZSTR_STRUCT_SIZE(ZSTR_LEN(string)) > ZEND_MM_MAX_SMALL_SIZE &&
+         (_ZSTR_STRUCT_SIZE(ZSTR_LEN(string)) - 1) / ZEND_MM_PAGE_SIZE ==
+             (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
+}
+
 // For a string that is not shared. It may move, and its last bytes are left to the caller.
-inline String* lengthen(String* string, size_t length) {
-  const size_t bin = bin_of_block(plain_heap(), string);
-  if (bin == kNoBin) return zend_string_extend(string, length, false);
-  if (_ZSTR_STRUCT_SIZE(length) <= kBinBytes[bin]) {
-    ZSTR_LEN(string) = length;
-    zend_string_forget_hash_val(string);
-    return string;
-  }
+String* lengthen(String* string, size_t length) {
+  if (_ZSTR_STRUCT_SIZE(length) > ZEND_MM_MAX_SMALL_SIZE) return zend_string_extend(string, length, false);
   String* longer = allocate_string(length);
   copy_bytes(ZSTR_VAL(longer), string);
   deallocate(string);
@@ -69,6 +79,25 @@ inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
 #else
   return 0;
 #endif
+}
+
+inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && GC_REFCOUNT(string) == 1; }
+
+[[gnu::noinline]] String* append_elsewhere(String* left, const String* right) {
+  if (!is_sole(left) || left == right) {
+    String* result = concatenate(left, right);
+    if (result != nullptr) zend_string_release(left);
+    return result;
+  }
+  const size_t old_length = ZSTR_LEN(left);
+  const size_t length = old_length + ZSTR_LEN(right);
+  if (!may_allocate(length)) return nullptr;
+  const uint32_t flags = inherited_flags(left) & inherited_flags(right);
+  left = lengthen(left, length);
+  GC_ADD_FLAGS(left, flags);
+  copy_bytes(ZSTR_VAL(left) + old_length, right);
+  ZSTR_VAL(left)[length] = '\0';
+  return left;
 }
 
 }  // namespace
@@ -87,27 +116,20 @@ String* concatenate(const String* left, const String* right) {
 }
 
 String* append(String* left, const String* right) {
-  if (ZSTR_IS_INTERNED(left) || GC_REFCOUNT(left) != 1 || left == right) {
-    String* result = concatenate(left, right);
-    if (result != nullptr) zend_string_release(left);
-    return result;
-  }
   const size_t old_length = ZSTR_LEN(left);
   const size_t length = old_length + ZSTR_LEN(right);
-  // A large block grows a page at a time.
-  const bool may_move =
-      (_ZSTR_STRUCT_SIZE(old_length) - 1) / ZEND_MM_PAGE_SIZE != (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
-  if (may_move && !may_allocate(length)) return nullptr;
+  if (!is_sole(left) || left == right || !has_room(left, length)) return append_elsewhere(left, right);
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
-  left = lengthen(left, length);
+  zend_string_forget_hash_val(left);
   GC_ADD_FLAGS(left, flags);
-  copy_bytes(ZSTR_VAL(left) + old_length, right);
+  ZSTR_LEN(left) = length;
   ZSTR_VAL(left)[length] = '\0';
+  copy_bytes(ZSTR_VAL(left) + old_length, right);
   return left;
 }
 
 String* replace_byte(String* string, uint64_t offset, uint64_t byte) {
-  if (ZSTR_IS_INTERNED(string) || GC_REFCOUNT(string) != 1) {
+  if (!is_sole(string)) {
     if (!may_allocate(ZSTR_LEN(string))) return nullptr;
     String* copy = zend_string_init(ZSTR_VAL(string), ZSTR_LEN(string), false);
     zend_string_release(std::exchange(string, copy));
@@ -167,6 +189,23 @@ String* join_elements(const String* glue, Array* pieces) {
   return result;
 }
 
+Array* split(const String* separator, String* string) {
+  const std::string_view mark(ZSTR_VAL(separator), ZSTR_LEN(separator));
+  std::string_view rest(ZSTR_VAL(string), ZSTR_LEN(string));
+  Array* list = new_packed_array(HT_MIN_SIZE);
+  const auto add = [list](String* piece) {
+    if (list->nNumUsed == list->nTableSize) zend_hash_packed_grow(list);
+    ZVAL_STR(&list->arPacked[list->nNumUsed], piece);
+    list->nNextFreeElement = list->nNumOfElements = ++list->nNumUsed;
+  };
+  for (size_t end = rest.find(mark); end != std::string_view::npos; end = rest.find(mark)) {
+    add(piece_of(rest.data(), end));
+    rest.remove_prefix(end + mark.size());
+  }
+  add(list->nNumUsed == 0 && !rest.empty() ? zend_string_copy(string) : piece_of(rest.data(), rest.size()));
+  return list;
+}
+
 uint64_t buffer_output(const String* text) {
   php_output_handler* handler = OG(active);
   if (zend_write != php_output_write || (OG(flags) & PHP_OUTPUT_ACTIVATED) == 0 || !is_output_buffered() ||
@@ -196,9 +235,7 @@ String* substring(String* string, int64_t offset, int64_t length) {
   const int64_t rest = size - begin;
   const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
   if (count == size) return zend_string_copy(string);
-  if (count == 0) return ZSTR_EMPTY_ALLOC();
-  if (count == 1) return ZSTR_CHAR(static_cast<unsigned char>(ZSTR_VAL(string)[begin]));
-  return may_allocate(count) ? new_string(ZSTR_VAL(string) + begin, count) : nullptr;
+  return may_allocate(count) ? piece_of(ZSTR_VAL(string) + begin, count) : nullptr;
 }
 
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3) {

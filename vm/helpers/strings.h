@@ -26,6 +26,9 @@ String* join_elements(const String* glue, Array* pieces);
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3);
 inline constexpr uint8_t kTrimStart = 1, kTrimEnd = 2;
 
+// explode() without a limit, for a short string and a separator that is not empty.
+Array* split(const String* separator, String* string);
+
 // Whether the output goes to a buffer that keeps all of it until it is flushed.
 bool is_output_buffered();
 // Adds the text to such a buffer, if that has room. Else it gives 0, and has done nothing.

@@ -7,6 +7,7 @@
 #include "jit/lower/builtins/forms.h"
 #include "vm/helpers/arrays.h"
 #include "vm/helpers/objects.h"
+#include "vm/helpers/strings.h"
 #include "vm/hooks/assumptions.h"
 
 namespace tj::jit {
@@ -103,6 +104,12 @@ bool splits_little(Lowering& l, Arguments arguments) {
   return is_not_empty<0>(l, arguments);
 }
 
+Value split(Lowering& l, Arguments arguments) {
+  splits_little(l, arguments);
+  return l.counted(l.call(TJ_HELPER(vm::split), kAllocates, arguments[0].payload, arguments[1].payload),
+                   vm::kCountedArrayTag);
+}
+
 // clang-format off
 constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"abs", 1, {kN}, absolute},
@@ -130,6 +137,7 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"rtrim", 1, {kS, kS}, trim_end},
     {"implode", 2, {kS, kA}, join_elements},
     {"join", 2, {kS, kA}, join_elements},
+    {"explode", 2, {kS, kS}, split},
     {"count", 1, {kA}, count},
     {"sizeof", 1, {kA}, count},
     {"array_key_exists", 2, {kI | kS, kA}, key_exists},
@@ -199,7 +207,7 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"strrpos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
     {"substr_count", 2, {kS, kS}, nullptr, kI, is_not_empty<1>},
     {"str_replace", 3, {kS, kS, kS}, nullptr, kS, replaces_little},
-    {"explode", 2, {kS, kS, kI}, nullptr, kA, splits_little},
+    {"explode", 3, {kS, kS, kI}, nullptr, kA, splits_little},
     {"ctype_alnum", 1, {kS}, nullptr, vm::kBool},
     {"ctype_alpha", 1, {kS}, nullptr, vm::kBool},
     {"ctype_digit", 1, {kS}, nullptr, vm::kBool},

@@ -98,7 +98,7 @@ Member member_by_name(Lowering& l, const Value& object, bool changes) {
   const Value name = object.is(vm::kObject) ? l.read_typed(l.instr().op2) : Value{};
   if (!name.is(vm::kString) || (changes && l.site().target.may_be_missing())) return {};
   const Ref place = l.call(TJ_HELPER(vm::public_property), reads(alias::kAllTags | alias::kArrayHeaders),
-                           object.payload, name.payload, l.b.integer(changes ? 1 : 0));
+                           object.payload, name.payload, l.addresses.of(l.code().scope), l.b.integer(changes ? 1 : 0));
   l.guard(l.is_set(place));
   return {.place = {.base = place}, .type = {}, .is_writable = true, .is_dynamic = true};
 }
