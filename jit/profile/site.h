@@ -72,11 +72,13 @@ struct Site {
     kIterator = 1 << 20,
     kOtherObject = 1 << 21,
     kEnum = 1 << 23,
-    kUserCallee = 1 << 24,  // Only the policy reads this.
+    kUserCallee = 1 << 24,      // Only the policy reads this.
     kPublicProperty = 1 << 25,  // an unusual one that vm::public_property() found, or found missing...
     kMagicProperty = 1 << 26,   // ...or could not tell of
     kBufferedOutput = 1 << 27,
+    kUnpacksNone = 1 << 28,  // and a bit for each length up to kMostUnpacked; any other array is kOutOfRange
   };
+  static constexpr uint32_t kMostUnpacked = 3;
 
   uint32_t count = 0;
   uint32_t learned_at = 0;  // Profiles::epoch() when it last changed

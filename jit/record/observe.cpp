@@ -223,6 +223,17 @@ void Observer::note_send(const vm::Instr& instr) {
   if (vm::takes_by_reference(callee, instr.op2.number)) note(Site::kByReference);
 }
 
+void Observer::note_unpacking(const vm::Zval* array) {
+  if (!is(array, Type::Array)) return;
+  uint32_t length = 0;
+  while (const vm::Zval* element = vm::element_at_position(array, length)) {
+    if (++length > Site::kMostUnpacked || vm::array_kind(array) == vm::ArrayKind::Hash || is(element, Type::Undef))
+      return note(Site::kOutOfRange);
+    note(site_->target, element);
+  }
+  note(Site::kUnpacksNone << length);
+}
+
 void Observer::note_cache() {
   if (profile_.is_lasting) return;
   const void* const* cache = vm::steady_cache_of(frame_);
@@ -302,11 +313,14 @@ void Observer::before(const vm::Instr& instr) {
     case DoIcall:
     case DoFcallByName:
     case DoFcall: return note_builtin_call(instr);
+    case SendUser:
     case SendValEx:
     case SendVarEx:
     case SendVarNoRefEx:
     case SendFuncArg:
     case CheckFuncArg: return note_send(instr);
+    case SendUnpack:
+    case SendArray: return note_unpacking(op1);
     case Echo: return note(vm::is_output_buffered() ? Site::kBufferedOutput : Site::Fact{});
     case BindStatic:
       if (const vm::Zval* value = vm::static_variable(vm::function_of(frame_), instr)) note(site_->target, value);
@@ -339,7 +353,8 @@ void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::F
   const vm::FunctionFacts facts = vm::describe(function);
   profile_.recording().has_call |= facts.opcodes != nullptr;
   const bool is_closure = vm::is_closure_call(call);
-  const bool names_closure = instr.opcode != Opcode::InitDynamicCall || is_closure;
+  const bool takes_callable = instr.opcode == Opcode::InitDynamicCall || instr.opcode == Opcode::InitUserCall;
+  const bool names_closure = !takes_callable || is_closure;
   if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr))
     return note(Site::kUnusualMember);
 

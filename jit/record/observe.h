@@ -33,6 +33,7 @@ class Observer {
   void note_property(const vm::Instr& instr, const vm::Zval* container, const vm::Zval* name);
   void note_static_property(const vm::Instr& instr);
   void note_iteration(const vm::Zval* array, uint32_t position);
+  void note_unpacking(const vm::Zval* array);
   void note_cache();
   void note_builtin_call(const vm::Instr& instr);
   void note_send(const vm::Instr& instr);

@@ -52,3 +52,15 @@ agree('method_exists of anything', fn () => [pick([...$objects, fn () => 1, new 
 $names = ['open', 'Open', 'unset', 'shared', 'added', '0', 'none'];
 agree('property_exists', fn () => [pick($objects), pick($names)], fn ($object, $name) => property_exists($object, $name), engine('property_exists'));
 agree('property_exists of anything', fn () => [pick([...$objects, new ArrayObject(['open' => 1], ArrayObject::ARRAY_AS_PROPS)]), pick([...$names, 'hidden', '', "\0*\0unset"])], fn ($object, $name) => property_exists($object, $name), engine('property_exists'));
+
+$charset = fn () => pick(['UTF-8', 'UTF-8', 'UTF-8', 'utf-8', 'ISO-8859-1']);
+agree('htmlspecialchars', fn () => [some_utf8(), mt_rand(0, 255), pick([$charset(), null]), mt_rand(0, 2) > 0], fn ($text, $flags, $charset, $again) => with_count(htmlspecialchars($text, $flags, $charset, $again)), fn (...$given) => with_count(engine('htmlspecialchars')(...$given)));
+agree('htmlspecialchars by default', fn () => [some_utf8(), ini_set('default_charset', pick(['UTF-8', 'UTF-8', 'Shift_JIS']))], fn ($text) => htmlspecialchars($text), fn ($text) => engine('htmlspecialchars')($text));
+
+if (extension_loaded('mbstring') || @dl('mbstring')) {
+    $encoding = fn () => pick(['UTF-8', 'UTF-8', 'UTF-8', 'utf-8', 'ISO-8859-1', null]);
+    agree('mb_strlen', fn () => [some_utf8(), $encoding()], fn ($text, $encoding) => mb_strlen($text, $encoding), engine('mb_strlen'));
+    agree('mb_substr', fn () => [some_utf8(), mt_rand(-2, 20), pick([null, 1, mt_rand(-2, 20), PHP_INT_MAX]), $encoding()], fn ($text, $from, $length, $encoding) => with_count(mb_substr($text, $from, $length, $encoding)), fn (...$given) => with_count(engine('mb_substr')(...$given)));
+    agree('mb_strtolower', fn () => [pick([some_utf8(), some_text('aAzZ@[`{')]), $encoding()], fn ($text, $encoding) => with_count(mb_strtolower($text, $encoding)), fn (...$given) => with_count(engine('mb_strtolower')(...$given)));
+    agree('mb_strtoupper', fn () => [pick([some_utf8(), some_text('aAzZ@[`{')]), $encoding()], fn ($text, $encoding) => with_count(mb_strtoupper($text, $encoding)), fn (...$given) => with_count(engine('mb_strtoupper')(...$given)));
+}

@@ -40,7 +40,7 @@ repeat('suspends', function (int $i): int {
 });
 
 // A signal's handler runs as soon as the call that raised it has returned.
-if (function_exists('pcntl_signal') && function_exists('posix_kill')) {
+if (function_exists('pcntl_signal') && (extension_loaded('posix') || @dl('posix'))) {
     pcntl_async_signals(true);
     pcntl_signal(SIGUSR1, fn () => Noisy::mark('signal'));
     repeat('interrupts', function (int $i): array {

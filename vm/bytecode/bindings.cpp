@@ -74,7 +74,8 @@ const void* Binding::resolve() const {
     case Kind::Function: return resolve_function(name);
     case Kind::Constant: return resolve_constant(name);
     case Kind::ClassConstant: return resolve_class_constant(type, name);
-    case Kind::StaticProperty: return resolve_static_property(type, find<zend_property_info>(&type->properties_info, name));
+    case Kind::StaticProperty:
+      return resolve_static_property(type, find<zend_property_info>(&type->properties_info, name));
     case Kind::Defaults:
       if (!constants_are_updated(type)) return nullptr;
       return type->default_properties_count != 0 ? CE_DEFAULT_PROPERTIES_TABLE(type) : owner;

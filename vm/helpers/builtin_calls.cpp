@@ -29,7 +29,8 @@ void ZEND_FASTCALL give_result_again(Frame* call, zval* result) { ZVAL_COPY_VALU
   call->prev_execute_data = std::exchange(frame->call, call);
   const Opline* opline = frame->opline;
   ZVAL_NULL(unwanted_result(call));
-  if (opline->result_type != IS_UNUSED) ZVAL_COPY_VALUE(unwanted_result(call), ZEND_CALL_VAR(frame, opline->result.var));
+  if (opline->result_type != IS_UNUSED)
+    ZVAL_COPY_VALUE(unwanted_result(call), ZEND_CALL_VAR(frame, opline->result.var));
   return step(frame, opline);
 }
 #endif

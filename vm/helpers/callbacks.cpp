@@ -3,12 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <span>
-#include <string_view>
-#include <utility>
 
-#include "vm/abi/handlers.h"
 #include "vm/abi/stacks.h"
-#include "vm/bytecode/bytecode.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/entry.h"
 #include "vm/layout/closure.h"
@@ -279,46 +275,13 @@ bool sort(Frame* call, zval* result) {
   return true;
 }
 
-constexpr std::array kDrivers = std::to_array<std::pair<std::string_view, CallbackDriver>>({
-    {"array_map", map},
-    {"array_filter", filter},
-    {"array_reduce", reduce},
-    {"usort", sort<false, true>},
-    {"uasort", sort<false, false>},
-    {"uksort", sort<true, false>},
-});
-
 }  // namespace
 
-CallbackDriver find_callback_driver(const Function* builtin) {
-  if (builtin->type != ZEND_INTERNAL_FUNCTION || builtin->common.scope != nullptr) return nullptr;
-  const auto found =
-      std::ranges::find(kDrivers, view(builtin->common.function_name), &decltype(kDrivers)::value_type::first);
-  return found != kDrivers.end() ? found->second : nullptr;
-}
-
-const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver, const void* own_handler) {
-  Frame* call = frame->call;
-  if (reinterpret_cast<const void*>(call->func->internal_function.handler) != own_handler) return step(frame, opline);
-  frame->opline = opline;
-  frame->call = std::exchange(call->prev_execute_data, frame);
-  EG(current_execute_data) = call;
-  zval unwanted;
-  zval* result = opline->result_type != IS_UNUSED ? ZEND_CALL_VAR(frame, opline->result.var) : &unwanted;
-  ZVAL_NULL(result);
-  if (!driver(call, result)) {
-    EG(current_execute_data) = frame;
-    call->prev_execute_data = std::exchange(frame->call, call);
-    return step(frame, opline);
-  }
-#if PHP_VERSION_ID >= 80400
-  if (zend_atomic_bool_load_ex(&EG(vm_interrupt))) zend_fcall_interrupt(call);
-#endif
-  EG(current_execute_data) = frame;
-  zend_vm_stack_free_args(call);
-  zend_vm_stack_free_call_frame(call);
-  if (result == &unwanted) i_zval_ptr_dtor(result);
-  return EG(exception) != nullptr ? rethrow(frame) : opline + 1;
-}
+bool map_by_callback(Frame* call, Zval* result) { return map(call, result); }
+bool filter_by_callback(Frame* call, Zval* result) { return filter(call, result); }
+bool reduce_by_callback(Frame* call, Zval* result) { return reduce(call, result); }
+bool sort_list_by_callback(Frame* call, Zval* result) { return sort<false, true>(call, result); }
+bool sort_values_by_callback(Frame* call, Zval* result) { return sort<false, false>(call, result); }
+bool sort_keys_by_callback(Frame* call, Zval* result) { return sort<true, false>(call, result); }
 
 }  // namespace tj::vm

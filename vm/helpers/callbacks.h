@@ -5,14 +5,12 @@
 
 namespace tj::vm {
 
-// Stands in for the built-in's own handler. Gives false, having done nothing, for a call that it does not cover.
-using CallbackDriver = bool (*)(Frame* call, Zval* result);
-
-// Null for any other function.
-CallbackDriver find_callback_driver(const Function* builtin);
-
-// Does the current frame's call opline, whose callee is the driver's built-in. Gives the next opline.
-// The engine makes the call if the driver declines, or if the built-in no longer has its own handler.
-const Opline* call_with_driver(Frame* frame, const Opline* opline, CallbackDriver driver, const void* own_handler);
+// For stand_ins.cpp. Each gives false, having done nothing, for a call that it does not cover.
+bool map_by_callback(Frame* call, Zval* result);
+bool filter_by_callback(Frame* call, Zval* result);
+bool reduce_by_callback(Frame* call, Zval* result);
+bool sort_list_by_callback(Frame* call, Zval* result);
+bool sort_values_by_callback(Frame* call, Zval* result);
+bool sort_keys_by_callback(Frame* call, Zval* result);
 
 }  // namespace tj::vm

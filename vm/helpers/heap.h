@@ -132,7 +132,8 @@ inline uint32_t page_entry(const void* block, size_t page_map_offset) {
 template <typename Fixed>
 [[gnu::always_inline]] inline void deallocate_fixed(Fixed* block) {
   Heap* heap = plain_heap();
-  is_in_chunk_of(heap, block) ? add_to_free_list(heap, kBinOfWords[sizeof(Fixed) / sizeof(void*)], block) : efree(block);
+  is_in_chunk_of(heap, block) ? add_to_free_list(heap, kBinOfWords[sizeof(Fixed) / sizeof(void*)], block)
+                              : efree(block);
 }
 
 // Its bytes, and the NUL after them, are left to the caller.

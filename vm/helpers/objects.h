@@ -16,7 +16,8 @@ Object* instantiate(const Class* type);
 Object* clone_object(Object* object);
 
 // A public property that has a value and no hooks. One that `changes` has to be declared, without a type. Gives an
-// undefined value if the object plainly has no such property that the scope can see, and null if only the engine can tell.
+// undefined value if the object plainly has no such property that the scope can see, and null if only the engine can
+// tell.
 const Zval* public_property(const Object* object, const String* name, const Class* scope, uint64_t changes);
 // method_exists() and property_exists(). Each gives -1 if only the engine can tell.
 int64_t has_method(const Object* object, const String* name);

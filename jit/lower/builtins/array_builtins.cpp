@@ -1,4 +1,5 @@
-// The built-ins that use an array as a stack, which are lowered for a list that is not shared, and those for its cursor.
+// The built-ins that use an array as a stack, which are lowered for a list that is not shared, and those for its
+// cursor.
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
 #include "vm/helpers/collector.h"

@@ -61,12 +61,13 @@ Value verdict(Lowering& l, Ref answer) {
 }
 
 Value method_exists(Lowering& l, Arguments arguments) {
-  return verdict(l, l.call(TJ_HELPER(vm::has_method), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload));
+  return verdict(l,
+                 l.call(TJ_HELPER(vm::has_method), reads(ir::kNoMemory), arguments[0].payload, arguments[1].payload));
 }
 
 Value property_exists(Lowering& l, Arguments arguments) {
-  return verdict(l,
-                 l.call(TJ_HELPER(vm::has_property), reads(alias::kArrays), arguments[0].payload, arguments[1].payload));
+  return verdict(
+      l, l.call(TJ_HELPER(vm::has_property), reads(alias::kArrays), arguments[0].payload, arguments[1].payload));
 }
 
 Value has_equal_string(Lowering& l, Arguments arguments) {
@@ -291,7 +292,8 @@ bool has_lowering(Lowering& l, const vm::Function* builtin) {
 
 Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {
   const std::string_view name = vm::describe(function).name;
-  const auto* found = std::ranges::find_if(kBuiltins, [&](const Builtin& row) { return row.name == name && fits(row, arguments); });
+  const auto* found =
+      std::ranges::find_if(kBuiltins, [&](const Builtin& row) { return row.name == name && fits(row, arguments); });
   if (found == kBuiltins.end()) return {};
   const Builtin& builtin = *found;
   if (builtin.lower != nullptr) return builtin.lower(l, arguments);

@@ -1,4 +1,4 @@
-// Sending arguments: by value, by reference and by name.
+// Sending arguments: by value, by reference, by name and from an array.
 #include <algorithm>
 
 #include "jit/lower/calls/calls.h"
@@ -44,6 +44,11 @@ uint32_t argument_number(CallLowering& l, const vm::Instr& in) {
   return 0;
 }
 
+void set_argument_count(CallLowering& l, uint32_t count) {
+  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kArgumentCount), l.b.integer(count), Shadow::Kind::Half);
+  l.frames.pending()->argument_count = count;
+}
+
 // A named argument may add to the call's arguments, and leaves those that it skips undefined.
 void put_argument(CallLowering& l, uint32_t argument, const Value& value) {
   Frames& frames = l.frames;
@@ -57,8 +62,7 @@ void put_argument(CallLowering& l, uint32_t argument, const Value& value) {
       frames.set_word(flags, l.b.binary(Op::Or, frames.word(flags, Shadow::Kind::Half), info::kMayHaveSkipped),
                       Shadow::Kind::Half);
     }
-    frames.set_word(key_of(frames.top_number(), frame_at::kArgumentCount), l.b.integer(argument), Shadow::Kind::Half);
-    frames.pending()->argument_count = argument;
+    set_argument_count(l, argument);
   }
   frames.put(argument_key(l, argument), value);
 }
@@ -70,7 +74,8 @@ bool lower_fill_skipped(CallLowering& l, const vm::Instr& /*in*/) {
     l.guard(l.is(flags, Cond::NoBits, info::kMayHaveSkipped));
     return true;
   }
-  if (call == nullptr || call->profile == nullptr) return false;
+  // Only a known user function gets named arguments here.
+  if (call == nullptr || call->profile == nullptr) return call != nullptr;
   const vm::Code& code = call->profile->code;
   for (uint32_t argument = 1; argument <= std::min(call->argument_count, code.body_start); ++argument) {
     if (!is_skipped(l, argument)) continue;
@@ -107,6 +112,50 @@ bool lower_send(CallLowering& l, const vm::Instr& in) {
   return true;
 }
 
+// The length of all the lists that were unpacked here, if they had the same.
+std::optional<uint32_t> unpacked_length(const Site& site) {
+  const uint32_t lengths = site.facts / Site::kUnpacksNone & ((2U << Site::kMostUnpacked) - 1);
+  if (!std::has_single_bit(lengths) || site.has(Site::kOutOfRange)) return std::nullopt;
+  return std::countr_zero(lengths);
+}
+
+// `...$list`, and the list of call_user_func_array().
+bool lower_unpack(CallLowering& l, const vm::Instr& in) {
+  const std::optional<uint32_t> length = unpacked_length(l.site());
+  if (l.frames.pending() == nullptr || !l.frames.pending()->top_before || in.op2.is_used() || !length) return false;
+  const FrameState call = *l.frames.pending();
+  // A callee that varies has been looked up for the number of arguments so far.
+  if (*length != 0 && call.function == nullptr && call.profile == nullptr) return false;
+  for (uint32_t number = 1; number <= *length; ++number) {
+    if (goes_by_reference(l, call.argument_count + number) != false) return false;
+  }
+  const Value list = l.read_typed(in.op1);
+  if (!list.is(vm::kArray)) return false;
+  l.guard(l.is(l.array_field(list.payload, vm::array_at::kCount), Cond::Eq, *length));
+  if (*length == 0) {
+    l.consume(in.op1);
+    return true;
+  }
+  l.guard(is_packed(l, list.payload));
+  l.guard(l.is(l.array_field(list.payload, vm::array_at::kUsed), Cond::Eq, *length));
+  const uint32_t count = call.argument_count + *length;
+  const uint32_t bytes =
+      call.profile != nullptr ? call.profile->code.frame_bytes(count) : vm::frame_bytes(call.function, count);
+  l.check_room(call.base, bytes);
+  ir::Vector<Value> elements;
+  for (uint32_t index = 0; index < *length; ++index) {
+    const Place element{.base = packed_element(l, list.payload, l.b.integer(index)), .memory = Memory::Elements};
+    elements.push_back(l.load(element, l.site().target, false, l.lender_of_parts(in.op1, list)));
+  }
+  l.commit();
+  for (uint32_t index = 0; index < *length; ++index)
+    l.frames.put(argument_key(l, call.argument_count + index + 1), elements[index]);
+  set_argument_count(l, count);
+  l.frames.set_word(l.global(vm::layout().stack_top), l.b.binary(Op::Add, call.base, bytes));
+  l.consume(in.op1);
+  return true;
+}
+
 // The call's flag tells the fetches of the argument whether they read or write.
 bool lower_check_argument(CallLowering& l, const vm::Instr& in) {
   const uint32_t argument = argument_number(l, in);
@@ -133,6 +182,9 @@ constexpr std::array kArgumentRules = std::to_array<CallRule>({
     {Opcode::SendVarNoRefEx, lower_send, Decline::UnusualArgument},
     {Opcode::SendFuncArg, lower_send, Decline::UnusualArgument},
     {Opcode::SendRef, lower_send, Decline::UnusualArgument},
+    {Opcode::SendUser, lower_send, Decline::UnusualArgument},
+    {Opcode::SendUnpack, lower_unpack, Decline::UnusualArgument},
+    {Opcode::SendArray, lower_unpack, Decline::UnusualArgument},
     {Opcode::CheckFuncArg, lower_check_argument, Decline::UnusualArgument},
     {Opcode::CheckUndefArgs, lower_fill_skipped, Decline::UnusualArgument},
 });

@@ -249,6 +249,7 @@ constexpr std::array kCallSetupRules = std::to_array<CallRule>({
     {Opcode::InitMethodCall, lower_init_method, Decline::UnusualCallee},
     {Opcode::InitStaticMethodCall, lower_init_static_method, Decline::UnusualCallee},
     {Opcode::InitDynamicCall, lower_init_closure, Decline::UnusualCallee},
+    {Opcode::InitUserCall, lower_init_closure, Decline::UnusualCallee},
 });
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "jit/lower/calls/calls.h"
-#include "vm/helpers/callbacks.h"
+#include "vm/helpers/stand_ins.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
 #include "vm/hooks/observers.h"
@@ -124,11 +124,14 @@ void expect_handler(CallLowering& l, const vm::Function* builtin, const void* ex
 
 // It gets a frame and may do anything, but the call is the site's own, which the processor predicts better.
 bool call_builtin_with_frame(CallLowering& l, const vm::Function* builtin) {
-  if (!l.lowers_builtins() || vm::find_callback_driver(builtin) != nullptr) return l.decline(Decline::OtherBuiltin);
+  if (!l.lowers_builtins()) return l.decline(Decline::OtherBuiltin);
   if (vm::calls_may_be_observed()) return l.decline(Decline::Observed);
   const void* handler = vm::describe(builtin).handler;
   expect_handler(l, builtin, handler);
-  l.run_handler(handler);
+  const vm::BuiltinHandler stand_in = handler == vm::own_handler(builtin) ? vm::find_stand_in(builtin) : nullptr;
+  // The reports still count it among the built-ins that have no form in IR.
+  l.result.origins[l.b.origin()].declined = Decline::OtherBuiltin;
+  l.run_handler(stand_in != nullptr ? reinterpret_cast<const void*>(stand_in) : handler);
   return true;
 }
 

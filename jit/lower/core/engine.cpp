@@ -2,10 +2,7 @@
 #include "jit/lower/core/lowering.h"
 #include "vm/abi/handlers.h"
 #include "vm/helpers/builtin_calls.h"
-#include "vm/helpers/callbacks.h"
 #include "vm/helpers/frames.h"
-#include "vm/hooks/assumptions.h"
-#include "vm/hooks/observers.h"
 
 namespace tj::jit {
 namespace {
@@ -52,13 +49,6 @@ Ref Lowering::emit_handler_call() {
   const Ref opline = this_opline();
   const FrameState* pending = frames.pending();
   if (may_enter_frame(in, pending)) return call(TJ_HELPER(run_nested), kRunsPhp, frame, opline);
-  if (in.is_call() && pending != nullptr && pending->function != nullptr && request.lowers_builtins &&
-      !vm::calls_may_be_observed()) {
-    if (const vm::CallbackDriver driver = vm::find_callback_driver(pending->function))
-      return call(TJ_HELPER(vm::call_with_driver), kRunsPhp, frame, opline,
-                  addresses.in_engine(reinterpret_cast<const void*>(driver)),
-                  addresses.in_engine(vm::own_handler(pending->function)));
-  }
   return b.emit({.op = Op::CallHandler,
                  .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
                  .alias = ir::kAllMemory,

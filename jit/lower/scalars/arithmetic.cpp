@@ -159,12 +159,10 @@ Value to_array(Lowering& l, const Value& value) {
     array.lender = kLentBriefly;
     return l.slots().own_as_temporary(array);
   };
-  return l.choose(
-      has_types(l.b, value, vm::kArray), copy,
-      [&] {
-        return l.choose(
-            has_types(l.b, narrowed(l.b, value, ~vm::kArray), vm::kNull), [&] { return l.empty_array(); }, wrap);
-      });
+  return l.choose(has_types(l.b, value, vm::kArray), copy, [&] {
+    return l.choose(
+        has_types(l.b, narrowed(l.b, value, ~vm::kArray), vm::kNull), [&] { return l.empty_array(); }, wrap);
+  });
 }
 
 bool lower_cast(Lowering& l, const vm::Instr& in) {

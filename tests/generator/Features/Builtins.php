@@ -61,6 +61,10 @@ final class Builtins extends Feature
             "str_replace('a', '`b ~`', `string`)" => 1,
             "sprintf('%d-%.8s', `int`, `string`)" => 1,
             '`dechex strval`(`int`)' => 1,
+            "substr(`implode join`(`short`, explode('`, a ab`', `argument:string`)), 0, 24)" => 2,
+            "substr(htmlspecialchars(`argument:string` . '`< & a`'<[, `0..3`<[, 'UTF-8', `true false`]>]>), 0, 24)" => 1,
+            "(function_exists('mb_substr') ? mb_substr(`string`, `int` % 3, `1 2 null`, 'UTF-8') : '')" => 1,
+            "(function_exists('mb_strlen') ? `mb_strlen mb_strtolower mb_strtoupper`(`string`, 'UTF-8') . '' : '')" => 1,
         ]);
         $grammar->add('bool', ['`str_contains str_starts_with str_ends_with`(`argument:string`, `string`)' => 3]);
         $grammar->add('mixed', ['strpos(`string`, `string`)' => 1, "explode('`, a`', `string`, 4)" => 1]);
@@ -70,18 +74,22 @@ final class Builtins extends Feature
     {
         $grammar->add('int', [
             '`count \count array_sum min max`(`argument:ints`)' => 4, '`end reset`(`$ints`)' => 1, 'count(`map`)' => 1,
+            '((int) `next reset end current`(`$ints`))' => 2,
         ]);
         $grammar->add('bool', [
             '`in_array \in_array`(`scalar`, `argument:ints`<[, `true false`]>)' => 2,
             "\\in_array(`string`, ['alpha', 'a', '1234']<[, true]>)" => 1,
             '`array_key_exists \array_key_exists`(`anyKey`, `argument:map`)' => 3,
             'array_is_list(`ints`)' => 1,
+            'in_array(`string`, [`string`, `argument:string`]<[, false]>)' => 1,
+            "`method_exists property_exists`(`object`, `when` ? `string` : '`n N __construct`')" => 1,
         ]);
         $grammar->add('ints', [
             'array_slice(array_merge(`ints`, `ints`), `0..2`, 6)' => 2,
             '`array_values array_reverse array_keys`(array_slice(`argument:ints`, 0, 8))' => 3,
             'array_fill(0, `4..6`, `int`)' => 1,
         ]);
+        $grammar->add('mixed', ['((array) `scalar`)' => 1, '((array) (`bool` ? `ints` : `scalar`))' => 1]);
         $grammar->add('map', ['array_slice(array_merge(`map`, `map`), 0, 8)' => 1]);
         $grammar->add('mixed', ['`array_keys array_key_first array_key_last`(`map`)' => 1, 'array_search(`int`, `map`)' => 1]);
         $grammar->add('simple', [

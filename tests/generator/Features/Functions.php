@@ -25,6 +25,14 @@ final class Functions extends Feature
         });
         $grammar->rule('int', 3, $this->recursion(...));
         $grammar->rule('int', 3, $this->chain(...));
+        $this->declaration('gather', 'function gather($first, ...$rest) {<:$rest[] = $first;:>return count($rest);}');
+        $this->declaration('second', 'function second($first = 0, $second = 1) { return $second; }');
+        $grammar->add('int', [
+            '`gather`(`mixed`<[, `mixed`]><[, `mixed`]>)' => 2,
+            '`gather`(`int`, ...(`when` ? `ints` : [`mixed`<[, `mixed`]>]))' => 1,
+            '`second`(...[`mixed`, `int`])' => 1,
+            'call_user_func_array(`second`(...), [`mixed`<[, `int`]>])' => 1,
+        ]);
     }
 
     private function call(Type $type): ?string

@@ -27,6 +27,7 @@ final class Output extends Feature
         ]);
         $grammar->add('simple', [
             'echo `int`, " ";' => 3, 'echo serialize(`mixed`);' => 3, 'if (`when`) echo serialize(`mixed`);' => 2,
+            'ob_start(); try { echo `scalar`, `string`; } finally { ob_end_flush(); }' => 1,
         ]);
     }
 

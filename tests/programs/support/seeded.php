@@ -26,6 +26,21 @@ function some_array(Closure $element): array {
     return $array;
 }
 
+const CHARACTERS = ['a', 'Z', '@', '{', 'plain text', '<', '>', '&', '&amp;', '"', "'", "\0", "\x7f", "\u{80}", "\u{7ff}", "\u{800}", "\u{d7ff}", "\u{ffff}", "\u{10000}", "\u{10ffff}"];
+const BROKEN_CHARACTERS = ["\x80", "\xc1\xbf", "\xc2", "\xe0\x9f\xbf", "\xed\xa0\x80", "\xe1\x80", "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80", "\xf5\x80\x80\x80", "\xf1\x80\x80"];
+
+function some_utf8(): string {
+    $choices = mt_rand(0, 2) === 0 ? array_slice(CHARACTERS, 0, 13) : CHARACTERS;
+    for ($text = '', $left = mt_rand(0, 12); $left > 0; $left--) $text .= pick(mt_rand(0, 40) === 0 ? BROKEN_CHARACTERS : $choices);
+    return $text;
+}
+
+function with_count(mixed $value): string {
+    ob_start();
+    debug_zval_dump($value);
+    return ob_get_clean();
+}
+
 // A closure of a built-in is never lowered.
 function engine(string $name): Closure {
     return Closure::fromCallable($name);

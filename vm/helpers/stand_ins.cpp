@@ -1,0 +1,44 @@
+#include "vm/helpers/stand_ins.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "vm/bytecode/bytecode.h"
+#include "vm/helpers/callbacks.h"
+#include "vm/helpers/utf8.h"
+#include "vm/layout/zend.h"
+
+namespace tj::vm {
+namespace {
+
+template <bool (*kAttempt)(Frame* call, Zval* result)>
+void or_builtin(Frame* call, Zval* result) {
+  if (!kAttempt(call, result)) call->func->internal_function.handler(call, result);
+}
+
+constexpr std::array kStandIns = std::to_array<std::pair<std::string_view, BuiltinHandler>>({
+    {"array_map", or_builtin<map_by_callback>},
+    {"array_filter", or_builtin<filter_by_callback>},
+    {"array_reduce", or_builtin<reduce_by_callback>},
+    {"usort", or_builtin<sort_list_by_callback>},
+    {"uasort", or_builtin<sort_values_by_callback>},
+    {"uksort", or_builtin<sort_keys_by_callback>},
+    {"htmlspecialchars", or_builtin<escape_html>},
+    {"mb_strlen", or_builtin<count_characters>},
+    {"mb_substr", or_builtin<slice_characters>},
+    {"mb_strtolower", or_builtin<lower_ascii>},
+    {"mb_strtoupper", or_builtin<raise_ascii>},
+});
+
+}  // namespace
+
+BuiltinHandler find_stand_in(const Function* builtin) {
+  if (builtin->type != ZEND_INTERNAL_FUNCTION || builtin->common.scope != nullptr) return nullptr;
+  const auto found =
+      std::ranges::find(kStandIns, view(builtin->common.function_name), &decltype(kStandIns)::value_type::first);
+  return found != kStandIns.end() ? found->second : nullptr;
+}
+
+}  // namespace tj::vm
