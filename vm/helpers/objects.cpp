@@ -65,15 +65,31 @@ Object* allocate_object(const Class* type) {
   return object;
 }
 
+void learn_from(const Closure& closure, const zend_op_array& declared) {
+  ClosureModel& model = thread().closure_model;
+  model.handlers = closure.object.handlers;
+  if (declared.static_variables == nullptr) return;
+  model.has_seen_variables = true;
+  model.replaces_declared_variables = closure.function.op_array.static_variables != declared.static_variables;
+}
+
+bool has_model_for(const zend_op_array& declared) {
+  const ClosureModel& model = thread().closure_model;
+  if (declared.static_variables == nullptr) return model.handlers != nullptr;
+  return model.has_seen_variables && ZEND_MAP_PTR_GET(declared.static_variables_ptr) == nullptr;
+}
+
 // Closures of one declaration share its run-time cache, if that is for their scope. `shared_cache` is null if not.
 Object* copy_closure(const zend_op_array& declared, Class* scope, void* shared_cache) {
+  const ClosureModel& model = thread().closure_model;
   auto* closure = static_cast<Closure*>(allocate(sizeof(Closure)));
   zend_op_array& code = closure->function.op_array;
   code = declared;
   code.fn_flags = (code.fn_flags & ~ZEND_ACC_IMMUTABLE) | ZEND_ACC_CLOSURE | (scope != nullptr ? ZEND_ACC_PUBLIC : 0);
   code.scope = scope;
-  if (code.static_variables != nullptr) code.static_variables = copy_array(code.static_variables);
-  ZEND_MAP_PTR_INIT(code.static_variables_ptr, code.static_variables);
+  Array* variables = code.static_variables != nullptr ? copy_array(code.static_variables) : nullptr;
+  ZEND_MAP_PTR_INIT(code.static_variables_ptr, variables);
+  if (model.replaces_declared_variables) code.static_variables = variables;
   void* cache = shared_cache;
   if (cache == nullptr) {
     cache = std::memset(allocate(code.cache_size), 0, code.cache_size);
@@ -85,7 +101,7 @@ Object* copy_closure(const zend_op_array& declared, Class* scope, void* shared_c
   ZVAL_UNDEF(&closure->bound_this);
   closure->builtin_handler = nullptr;
   // The engine may look at any object in its store, so the closure is whole before it gets there.
-  closure->object.handlers = thread().closure_handlers;
+  closure->object.handlers = static_cast<const zend_object_handlers*>(model.handlers);
   register_object(&closure->object, zend_ce_closure);
   return &closure->object;
 }
@@ -169,7 +185,7 @@ Object* create_closure(const Function* parent, const Opline* declare, const Clas
   const bool may_share_cache = declared.scope == scope && (declared.fn_flags & ZEND_ACC_HEAP_RT_CACHE) == 0;
   const bool makes_shared_cache =
       cache == nullptr && (declared.scope == scope || (declared.fn_flags & ZEND_ACC_IMMUTABLE) == 0);
-  if (thread().closure_handlers != nullptr && !makes_shared_cache && (scope != nullptr || bound_this == nullptr)) {
+  if (has_model_for(declared) && !makes_shared_cache && (scope != nullptr || bound_this == nullptr)) {
     auto* copy = reinterpret_cast<Closure*>(copy_closure(declared, scope, may_share_cache ? cache : nullptr));
     copy->called_scope = const_cast<Class*>(called_scope);
     if (bound_this != nullptr && !is_static) ZVAL_OBJ_COPY(&copy->bound_this, bound_this);
@@ -180,7 +196,7 @@ Object* create_closure(const Function* parent, const Opline* declare, const Clas
   zval closure;
   zend_create_closure(&closure, function, scope, const_cast<Class*>(called_scope),
                       bound_this != nullptr && !is_static ? &self : nullptr);
-  thread().closure_handlers = Z_OBJ_HT(closure);
+  learn_from(*reinterpret_cast<const Closure*>(Z_OBJ(closure)), declared);
   return Z_OBJ(closure);
 }
 

@@ -27,6 +27,13 @@ void make_typed_reference(Object* object, uint64_t offset);
 // Finds a plain dynamic property, and adds it as null if it is missing. It may decline.
 Zval* reserve_property(Object* object, String* name);
 
+// What only a closure that the engine has made can show.
+struct ClosureModel {
+  const void* handlers = nullptr;
+  bool has_seen_variables = false;
+  // Up to PHP 8.4 a closure's own table of variables also takes the place of the declaration's.
+  bool replaces_declared_variables = false;
+};
 // Gives a closure over the function that `declare` names in `parent`. `bound_this` may be null.
 Object* create_closure(const Function* parent, const Opline* declare, const Class* called_scope, Object* bound_this);
 // Gives a function's own table of static variables, and makes one if it has none yet.

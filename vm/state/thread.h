@@ -8,6 +8,7 @@
 #include "vm/bytecode/call_stack.h"
 #include "vm/helpers/collector.h"
 #include "vm/helpers/heap_check.h"
+#include "vm/helpers/objects.h"
 #include "vm/helpers/release.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/loading.h"
@@ -16,8 +17,6 @@
 #include "vm/layout/layout.h"
 #include "vm/state/learnt.h"
 #include "vm/state/per_thread.h"
-
-struct _zend_object_handlers;  // NOLINT(bugprone-reserved-identifier)
 
 namespace tj::vm {
 
@@ -31,8 +30,7 @@ struct Thread {
   Collector collector;
   // The engine's sort has no parameter through which to pass this to its comparison function.
   const Callback* comparator = nullptr;
-  // They are not exported, so the first closure that the engine makes for compiled code shows them.
-  const _zend_object_handlers* closure_handlers = nullptr;
+  ClosureModel closure_model;
   // The pending interrupt came from raise_interrupt(), and so is no sign of a profiler.
   bool is_own_interrupt = false;
   RequestLoading loading;

@@ -11,6 +11,13 @@ Ref to_float(Lowering& l, const Value& number) {
       [&] { return l.b.unary(Op::IntToFloat, number.payload); });
 }
 
+void guard_against_nan(Lowering& l, const Value& value) {
+  l.when(has_types(l.b, value, vm::kDouble), [&] {
+    const Ref real = narrowed(l.b, value, vm::kDouble).payload;
+    l.guard({Cond::Eq, real, real});
+  });
+}
+
 Value reference_to(Lowering& l, const Place& place, const Seen& seen) {
   if (!place) return {};
   if (place.slot == 0 && seen.direct == vm::kReference) {

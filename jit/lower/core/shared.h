@@ -6,6 +6,8 @@
 namespace tj::jit {
 
 Ref to_float(Lowering& l, const Value& number);
+// Converting NaN may warn.
+void guard_against_nan(Lowering& l, const Value& value);
 // Makes the place a reference, which cannot be undone. Gives the reference.
 Value reference_to(Lowering& l, const Place& place, const Seen& seen);
 // What op1 holds or points at, for an opline that works on a part of an object.

@@ -150,6 +150,7 @@ bool lower_bitwise_not(Lowering& l, const vm::Instr& in) {
 
 Value to_array(Lowering& l, const Value& value) {
   if (value.may_be(vm::kObject)) return {};
+  guard_against_nan(l, value);
   const auto wrap = [&] {
     const Ref payload = payload_as(l.b, value, vm::kAnyValue);
     return l.counted(l.call(TJ_HELPER(vm::list_of_one), kAllocates, value.tag, payload), vm::kCountedArrayTag);

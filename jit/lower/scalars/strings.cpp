@@ -12,13 +12,9 @@ using vm::Opcode;
 
 constexpr vm::TypeSet kPrintable = vm::kString | vm::kNumber | vm::kNull | vm::kBool;
 
-// Guards against NaN, which may warn.
 bool is_printable(Lowering& l, const Value& value) {
   if (!value.is(kPrintable)) return false;
-  l.when(has_types(l.b, value, vm::kDouble), [&] {
-    const Ref real = narrowed(l.b, value, vm::kDouble).payload;
-    l.guard({Cond::Eq, real, real});
-  });
+  guard_against_nan(l, value);
   return true;
 }
 
