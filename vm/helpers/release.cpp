@@ -57,8 +57,10 @@ void survive(Counted* counted) {
     for (const zval *value = array->arPacked, *end = value + array->nNumUsed; value != end; ++value) release(value);
   } else {
     const bool owns_keys = !HT_HAS_STATIC_KEYS_ONLY(array);
+    // A closure's table may have an undefined value that is no hole.
+    const bool has_holes = !HT_IS_WITHOUT_HOLES(array);
     for (const Bucket *bucket = array->arData, *end = bucket + array->nNumUsed; bucket != end; ++bucket) {
-      if (Z_ISUNDEF(bucket->val)) continue;
+      if (has_holes && Z_ISUNDEF(bucket->val)) continue;
       release(&bucket->val);
       if (owns_keys && bucket->key != nullptr) release_string(bucket->key);
     }
