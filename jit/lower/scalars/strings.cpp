@@ -18,6 +18,11 @@ bool is_printable(Lowering& l, const Value& value) {
   return true;
 }
 
+// Beside null or false, some versions give the other operand itself, which may be interned.
+bool is_joinable(Lowering& l, const Value& value) {
+  return value.is(vm::kString | vm::kNumber) && is_printable(l, value);
+}
+
 // Gives a string with a count of its own, if it needs one.
 Ref make_text(Lowering& l, const Value& value) {
   if (value.is(vm::kLong)) return l.call(TJ_HELPER(vm::long_to_string), kAllocates, value.payload);
@@ -43,8 +48,8 @@ class Text {
 
 bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Value left = l.read_typed(in.op1);
-  const Value right = is_printable(l, left) ? l.read_typed(in.op2) : Value{};
-  if (!is_printable(l, right)) return false;
+  const Value right = is_joinable(l, left) ? l.read_typed(in.op2) : Value{};
+  if (!is_joinable(l, right)) return false;
   // A temporary that has its own count can grow in place.
   const SlotKey key = l.slots().here(in.op1.number);
   const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned;
@@ -147,7 +152,7 @@ constexpr std::array kStringRules = std::to_array<Rule>({
 Rules string_rules() { return kStringRules; }
 
 Value append_to(Lowering& l, Place place, const Value& suffix) {
-  if (!place.content.is(vm::kString) || !is_printable(l, suffix)) return {};
+  if (!place.content.is(vm::kString) || !is_joinable(l, suffix)) return {};
   l.settle_for_change(place);
   const Text text(l, suffix);
   const Ref joined = l.commit_or_exit([&] {
