@@ -1,7 +1,6 @@
 #include "vm/helpers/heap_check.h"
 
-#include <string_view>
-
+#include "vm/abi/getters.h"
 #include "vm/helpers/heap.h"
 
 namespace tj::vm {
@@ -9,20 +8,6 @@ namespace {
 
 // Any script has blocks of these sizes, so checking them touches no new pages.
 constexpr std::array<size_t, 3> kCheckedBins = {kBinOfWords[4], kBinOfWords[7], kBinOfWords[40]};
-
-// The variable is not exported, but the function that reads it is, and is just `mov rax, [rip + distance]; ret`.
-Heap* const* find_heap_variable() {
-  constexpr std::string_view kBranchTarget = "\xf3\x0f\x1e\xfa", kLoad = "\x48\x8b\x05";
-  constexpr char kReturn = '\xc3';
-  constexpr size_t kLongest = 12;
-  std::string_view code(reinterpret_cast<const char*>(&zend_mm_get_heap), kLongest);
-  if (code.starts_with(kBranchTarget)) code.remove_prefix(kBranchTarget.size());
-  int32_t distance = 0;
-  const size_t end_of_load = kLoad.size() + sizeof distance;
-  if (!code.starts_with(kLoad) || code[end_of_load] != kReturn) return nullptr;
-  std::memcpy(&distance, code.data() + kLoad.size(), sizeof distance);
-  return reinterpret_cast<Heap* const*>(reinterpret_cast<intptr_t>(code.data() + end_of_load) + distance);
-}
 
 // Has the engine free two blocks, and looks at what it has changed.
 bool frees_as_expected(const Heap* heap, size_t bin) {
@@ -59,7 +44,8 @@ size_t find_page_map(const Heap* heap) {
 
 void examine_heap() {
   thread().heap = {};
-  Heap* const* current = ZEND_DEBUG == 0 && is_zend_mm() ? find_heap_variable() : nullptr;
+  if (ZEND_DEBUG != 0 || !is_zend_mm()) return;
+  const auto* current = static_cast<Heap* const*>(variable_read_by(reinterpret_cast<const void*>(&zend_mm_get_heap)));
   if (current == nullptr || static_cast<void*>(*current) != zend_mm_get_heap() || (*current)->is_custom != 0) return;
   for (const size_t bin : kCheckedBins) {
     if (!frees_as_expected(*current, bin)) return;
