@@ -1,5 +1,7 @@
 #include "vm/helpers/heap_check.h"
 
+#include <span>
+
 #include "vm/abi/getters.h"
 #include "vm/helpers/heap.h"
 
@@ -8,6 +10,26 @@ namespace {
 
 // Any script has blocks of these sizes, so checking them touches no new pages.
 constexpr std::array<size_t, 3> kCheckedBins = {kBinOfWords[4], kBinOfWords[7], kBinOfWords[40]};
+
+#ifdef ZTS
+// The allocator's globals lie in the thread's block, before the compiler's. The word that follows a change is the one.
+Heap* const* find_heap_variable() {
+  zend_mm_heap* const heap = zend_mm_get_heap();
+  auto* const* words = static_cast<Heap* const*>(tsrm_get_ls_cache());
+  for (Heap* const& word : std::span(words, compiler_globals_offset / sizeof(void*))) {
+    if (static_cast<void*>(word) != heap) continue;
+    zend_mm_set_heap(nullptr);
+    const bool has_followed = word == nullptr;
+    zend_mm_set_heap(heap);
+    if (has_followed) return &word;
+  }
+  return nullptr;
+}
+#else
+Heap* const* find_heap_variable() {
+  return static_cast<Heap* const*>(variable_read_by(reinterpret_cast<const void*>(&zend_mm_get_heap)));
+}
+#endif
 
 // Has the engine free two blocks, and looks at what it has changed.
 bool frees_as_expected(const Heap* heap, size_t bin) {
@@ -45,7 +67,7 @@ size_t find_page_map(const Heap* heap) {
 void examine_heap() {
   thread().heap = {};
   if (ZEND_DEBUG != 0 || !is_zend_mm()) return;
-  const auto* current = static_cast<Heap* const*>(variable_read_by(reinterpret_cast<const void*>(&zend_mm_get_heap)));
+  Heap* const* current = find_heap_variable();
   if (current == nullptr || static_cast<void*>(*current) != zend_mm_get_heap() || (*current)->is_custom != 0) return;
   for (const size_t bin : kCheckedBins) {
     if (!frees_as_expected(*current, bin)) return;
