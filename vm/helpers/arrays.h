@@ -30,8 +30,8 @@ Zval* first_symbol(Array* array, String* symbol);
 // The element's value is the caller's to release.
 void remove_element(Array* array, Zval* element);
 
-// Does what zend_array_dup() does.
-Array* copy_array(const Array* array);
+// Does what zend_array_dup() does. The sampler knows it by its frame.
+[[gnu::noinline]] Array* copy_array(const Array* array);
 // Gives up one count on a shared array for a copy. May decline.
 Array* separate_array(Array* array);
 Array* new_array(uint64_t capacity);

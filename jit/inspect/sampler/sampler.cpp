@@ -14,6 +14,7 @@
 #include "jit/runtime/state.h"
 #include "vm/abi/handlers.h"
 #include "vm/bytecode/call_stack.h"
+#include "vm/helpers/arrays.h"
 #include "vm/hooks/signals.h"
 
 namespace tj::jit {
@@ -106,7 +107,8 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* any_stack) {
   }
   const auto* function = reinterpret_cast<const void*>(_Unwind_GetRegionStart(frame));
   const vm::Landmarks engine = vm::landmarks();
-  if (function == engine.array_copier) stack.activity = Activity::ArrayCopy;
+  if (function == engine.array_copier || function == reinterpret_cast<const void*>(vm::copy_array))
+    stack.activity = Activity::ArrayCopy;
   if (function == engine.cycle_collector) stack.activity = Activity::Collector;
   if (function == reinterpret_cast<const void*>(compile)) stack.activity = Activity::Compiler;
   stack.opline = value_of(frame, vm::kOplineRegister);
