@@ -59,7 +59,8 @@ return [
     'memory may peak higher, and may grow where it does on the interpreter' => function (Context $t) use ($judge): void {
         $t->same(null, $judge("peaks 1000000 1000000\n", "peaks 2000000 2100000\n"));
         $t->same(null, $judge("peaks 1000000 2000000\n", "peaks 1000000 2000000\n"));
-        $t->same(Failure::Growth, $judge("peaks 1000000 1000000\n", "peaks 1000000 2000000\n"));
+        $t->same(null, $judge("peaks 1000000 1000000\n", "peaks 1000000 2000000\n"));
+        $t->same(Failure::Growth, $judge("peaks 1000000 1000000\n", "peaks 1000000 3000000\n"));
     },
     'a crash of the interpreter is counted apart and does not fail' => function (Context $t) use ($campaign): void {
         $outcome = $campaign($t, 'ulimit -c 0; kill -ABRT $$');
