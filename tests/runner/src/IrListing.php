@@ -77,7 +77,11 @@ final class IrListing
     /** @param array<int, string> $match of RETURN */
     private static function shortReturn(array $match): string
     {
-        preg_match_all("/^  store\\.\\w+ \\[$match[1](?:\\+8)?\\], (\\S+)/m", $match[0], $stores);
+        // The result goes to the caller's place, or else to a scratch frame.
+        $place = preg_match("/^  (%\\d+) = select\\.ne $match[1], 0, $match[1],/m", $match[0], $select) === 1
+            ? $select[1]
+            : $match[1];
+        preg_match_all("/^  store\\.\\w+ \\[$place(?:\\+8)?\\], (\\S+)/m", $match[0], $stores);
         return '  return ' . implode(', ', $stores[1]) . "\n";
     }
 
