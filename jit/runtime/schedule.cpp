@@ -85,6 +85,7 @@ void compile_waiting_roots() {
   vm::send_reply();
   // Those that have been hottest meanwhile come first. Other workers change the counts, so they are read once.
   std::vector<std::pair<uint32_t, Root*>> ranked;
+  ranked.reserve(waiting.size());
   for (Root* root : waiting) ranked.emplace_back(root->history().arrivals, root);
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
   std::ranges::transform(ranked, waiting.begin(), [](const auto& entry) { return entry.second; });

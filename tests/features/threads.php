@@ -7,7 +7,7 @@ declare(strict_types=1);
 use Tracejit\Cli\Ini;
 use Tracejit\Tests\Context;
 
-/** Runs the script under threaded_host.c, asserts that nothing went wrong, and gives the lines of the replies. */
+// Runs the script under threaded_host.c, asserts that nothing went wrong, and gives the lines of the replies.
 $serve = static function (Context $t, string $source, array $shape, array $ini = []): array {
     $config = static fn (string $option): string => trim($t->exec([$t->phpConfig(), $option])->stdout);
     $library = "{$config('--prefix')}/lib";
@@ -49,7 +49,8 @@ $application = '
     }
     function compiled(): int { return tracejit_status()["compiled_oplines"] ?? 0; }
     function report(int $before): string {
-        return (compiled() > $before + 5000 ? " compiled" : " interpreted") . " " . tracejit_status()["internal_errors"];
+        $errors = tracejit_status()["internal_errors"];
+        return compiled() > $before + 5000 ? " compiled $errors" : " interpreted $errors";
     }';
 $reply = '511 511 45940';
 
@@ -102,13 +103,15 @@ return [
         $ini = ['tracejit.stats_file' => "{$t->folder()}/stats-%p.json", 'tracejit.perf' => 'map'];
         $ini += ['tracejit.cache_dir' => "{$t->folder()}/cache", 'tracejit.gdb' => 1];
         $process = $serve($t, $application . 'handle(); echo getmypid(), "\n";', [3, 2, 40], $ini)[0];
-        $stats = array_map(static fn (string $path) => json_decode(file_get_contents($path), true), glob("{$t->folder()}/stats-*"));
+        $read = static fn (string $path): array => json_decode(file_get_contents($path), true);
+        $stats = array_map($read, glob("{$t->folder()}/stats-*"));
         $stats = array_filter($stats, static fn (array $status): bool => $status['regions_entered'] > 0);
         $t->same(6, count($stats), 'the number of threads that report compiled code');
         $t->true(max(array_column($stats, 'restored_functions')) > 0, 'a later thread has kept profiles');
         $t->contains('each thread', current($stats)['pool']['problem']);
         $map = file("/tmp/perf-$process.map");
         unlink("/tmp/perf-$process.map");
-        $t->same(array_sum(array_column($stats, 'traces_compiled')), count(preg_grep('/^\w+ \w+ .*app\.php:\d+/', $map)));
+        $named = preg_grep('/^\w+ \w+ .*app\.php:\d+/', $map);
+        $t->same(array_sum(array_column($stats, 'traces_compiled')), count($named));
     },
 ];

@@ -199,7 +199,7 @@ class Lowering : protected Walk {
   template <typename Result, typename... Parameters>
   Ref check_if(Condition test, Ref usual, ExitKind kind, Result (*helper)(Parameters...), const char* name,
                Effects effects, std::conditional_t<true, Ref, Parameters>... arguments) {
-    static_assert(sizeof(Result) == sizeof(int64_t));
+    static_assert(std::is_pointer_v<Result> || std::is_same_v<Result, int64_t> || std::is_same_v<Result, uint64_t>);
     const ir::Instr instr{.op = Op::CheckIf,
                           .snapshot = exit_before(kind),
                           .imm = reinterpret_cast<int64_t>(helper),
