@@ -65,7 +65,8 @@ struct StubState {
   const void* frame_chain;
   const void* chained_code;
   // Most probes stay cold, and touch only these. They are small, so that a large program's counts stay in the cache.
-  alignas(128) std::array<uint16_t, kBucketCount> counts;
+  // Their offset fits a byte, without which a stub would not fit its cache line.
+  alignas(32) std::array<uint16_t, kBucketCount> counts;
   // They are taken in order, so that only a few pages are touched.
   std::array<Probe, kBucketCount> buckets;
 };

@@ -38,7 +38,7 @@ static_assert(offsetof(Probe, opline) == 0 && offsetof(Probe, count) == 8 && kFi
 static_assert(offsetof(StubState, count_limits) == 0 && sizeof(CountLimits) == 8 &&
               offsetof(StubState, native_stack) == 8);
 static_assert(offsetof(StubState, entries) == 40 && offsetof(StubState, current_frame) == 56);
-static_assert(offsetof(StubState, counts) == 128 && offsetof(StubState, buckets) == 0x10080);
+static_assert(offsetof(StubState, counts) == 96 && offsetof(StubState, buckets) == 0x10080);
 static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
 static_assert(offsetof(Probe, code) == 40 && offsetof(Probe, scope) == 48 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
@@ -139,11 +139,11 @@ tj_stubs:
   mov %r15d, %eax
   shr $4, %eax
   and $0xfffe, %eax
-  movzwl 128(%rdi,%rax), %edx
+  movzwl 96(%rdi,%rax), %edx
   inc %edx
   cmp %esi, %edx
   jae tj_run_probe_callback
-  mov %dx, 128(%rdi,%rax)
+  mov %dx, 96(%rdi,%rax)
 1:
   jmp *%r8
   .set .Ltj_stub, .Ltj_stub + 1
