@@ -78,6 +78,8 @@ return [
         for ($count = 0; $count < 200 && $request()[1]['regions_entered'] === 0; $count++) {
             continue;
         }
+        // The first region to run may have been compiled again by the next request.
+        array_map(static fn () => $request(), range(1, 20));
         $server->killWorker();
         [$sum, $status] = $request();
         $t->same([2000, true, 0], [$sum, $status['regions_entered'] > 0, $status['traces_compiled']]);
