@@ -104,7 +104,7 @@ return $tests + [
             $t->skip('the sanitizer refuses two copies of a module in one process');
         }
         $other = $t->write('other/tracejit.so', preg_replace('/API20\d{6},/', 'API20200930,', file_get_contents($t->module)));
-        $expect($t, $doctor($t, "extension=$other"), false, 'built for another PHP: it is for API20200930,NTS', 'php.ini:1:');
+        $expect($t, $doctor($t, "extension=$other"), false, 'built for another PHP: it is for API20200930,', 'php.ini:1:');
         $junk = $t->write('junk/tracejit.so', str_repeat('junk', 100));
         $expect($t, $doctor($t, "extension=$junk"), false, 'invalid ELF header', 'php.ini:1:');
     },

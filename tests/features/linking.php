@@ -27,11 +27,17 @@ return [
         }
     },
 
+    'the module does not bind to the variable for the environment' => function (Context $t) use ($output): void {
+        $t->lacks('environ@', $output($t, 'readelf', '--dyn-syms', '--wide', $t->module));
+    },
+
     "a distribution's flags do not mark the module as fit for CET" => function (Context $t) use ($output): void {
         $t->write('Makefile', "include $t->root/packaging/phpize.mk");
         $includes = trim($t->exec([$t->phpConfig(), '--includes'])->stdout);
         $object = 'build/phpize/vm/abi/stubs.o';
-        $output($t, 'make', $object, "top_srcdir=$t->root", "INCLUDES=$includes", 'CXXFLAGS=-O0 -fcf-protection');
+        $headers = trim($t->exec([$t->phpConfig(), '--include-dir'])->stdout);
+        $variables = ["top_srcdir=$t->root", "INCLUDES=$includes", "phpincludedir=$headers"];
+        $output($t, 'make', $object, 'CXXFLAGS=-O0 -fcf-protection', ...$variables);
         foreach ([$object, $t->module] as $file) {
             $notes = $output($t, 'readelf', '--notes', $file);
             $t->lacks('SHSTK', $notes);

@@ -32,10 +32,14 @@ bool can_opcache_jit_run() {
          zend_binary_strcasecmp(mode.data(), mode.size(), ZEND_STRL("disable")) != 0;
 }
 
+// PHP may load the module with RTLD_DEEPBIND. Its `environ` is then the C library's, which stays null if the program
+// has a copy of that variable.
+char** environment() { return *static_cast<char***>(dlsym(dlopen(nullptr, RTLD_LAZY), "environ")); }
+
 // composer/xdebug-handler restarts a tool with settings of the tool's choice, which win over the ini files. It marks
 // the new process with the same variable by which the user can forbid that.
 std::string remedy_for_restart() {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environment(); entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const std::string_view name = variable.substr(0, variable.find('='));
     if (name.ends_with("_ALLOW_XDEBUG") && variable.substr(name.size()).starts_with("=internal|"))
