@@ -14,20 +14,31 @@ $serve = static function (Context $t, string $source, array $shape, array $ini =
     if ($t->interpret('echo (int) PHP_ZTS;')->stdout !== '1' || !is_file("$library/libphp.so")) {
         $t->skip('this PHP is not thread-safe, or has no embed SAPI');
     }
+    $environment = ['PHP_INI_SCAN_DIR' => "{$t->folder()}/absent"];
+    // Only a program that is linked with ThreadSanitizer can load that build, so the runner needs a plain one too.
+    $module = getenv('TSAN_MODULE') ?: $t->module;
+    $watchesRaces = $module !== $t->module;
+    if ($watchesRaces) {
+        $shim = "{$t->folder()}/shim.so";
+        $t->exec([$t->program('c++'), '-shared', '-fPIC', "$t->root/tests/runner/asan-shim.cpp", '-o', $shim]);
+        // Opcache publishes its scripts without a lock, in a way that the sanitizer cannot see.
+        $environment += ['LD_PRELOAD' => $shim, 'TSAN_OPTIONS' => 'ignore_noninstrumented_modules=1'];
+    }
     if (!is_file($host = "{$t->folder()}/host")) {
         $build = $t->exec([
             $t->program('cc'), '-D_GNU_SOURCE', ...explode(' ', $config('--includes')), '-o', $host,
             __DIR__ . '/support/threaded_host.c', "-L$library", "-Wl,-rpath,$library", '-lphp', '-pthread',
+            ...($watchesRaces ? ['-fsanitize=thread'] : []),
         ]);
         $t->same(0, $build->status, $build->stderr);
     }
     $ini += ['tracejit.verify' => 1, 'tracejit.count_oplines' => 1];
     $settings = $t->write('php.ini', implode("\n", preg_grep('/=/', [
-        ...$t->target->php->tracejit(true),
+        ...str_replace($t->module, $module, $t->target->php->tracejit(true)),
         ...Ini::arguments($ini),
     ])));
     $command = [$host, ...array_map(strval(...), $shape), $t->write('app.php', "<?php $source")];
-    $run = $t->exec($command, ['PHPRC' => $settings, 'PHP_INI_SCAN_DIR' => "{$t->folder()}/absent"]);
+    $run = $t->exec($command, ['PHPRC' => $settings] + $environment);
     $t->same([0, ''], [$run->status, $run->stderr], "the host's status and complaints");
     return explode("\n", trim($run->stdout));
 };

@@ -1,6 +1,6 @@
 // Preloaded into a server, it lets a test kill or stop a worker at any instruction of a chosen part of tracejit.
 //
-// The signal SIGRTMIN + 2 * PLACE, or one more to stop, lays a breakpoint in that worker's copy of the module. From
+// The signal FIRST_ORDER + 2 * PLACE, or one more to stop, lays a breakpoint in that worker's copy of the module. From
 // there the worker goes a random number of instructions further, writes "PID PLACE SIGNAL" to the log, and signals
 // itself. $AMBUSH_PLACES has each place's offset in $AMBUSH_MODULE and its most instructions.
 #define _GNU_SOURCE
@@ -16,6 +16,9 @@
 #include <ucontext.h>
 #include <unistd.h>
 #include <x86intrin.h>
+
+// A thread-safe PHP takes SIGRTMIN itself for its time limit.
+#define FIRST_ORDER (SIGRTMIN + 1)
 
 enum { kMostPlaces = 8, kBreakpoint = 0xcc, kTrapFlag = 0x100, kPageBytes = 4096 };
 
@@ -42,7 +45,7 @@ static void patch(uint8_t* address, uint8_t byte) {
 static void on_order(int signal) {
   if (module_start == NULL || steps_left != 0) return;
   if (breakpoint != NULL) patch(breakpoint, covered_byte);
-  order = signal - SIGRTMIN;
+  order = signal - FIRST_ORDER;
   breakpoint = module_start + places[order / 2].offset;
   covered_byte = *breakpoint;
   patch(breakpoint, kBreakpoint);
@@ -80,8 +83,8 @@ __attribute__((constructor)) static void start(void) {
   for (int place = 0; place < kMostPlaces && *rest != '\0'; ++place) {
     places[place].offset = strtoul(rest, &rest, 16);
     places[place].most_steps = strtoul(rest, &rest, 10);
-    sigaction(SIGRTMIN + 2 * place, &action, NULL);
-    sigaction(SIGRTMIN + 2 * place + 1, &action, NULL);
+    sigaction(FIRST_ORDER + 2 * place, &action, NULL);
+    sigaction(FIRST_ORDER + 2 * place + 1, &action, NULL);
   }
   action.sa_sigaction = on_trap;
   action.sa_flags |= SA_SIGINFO;

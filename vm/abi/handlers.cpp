@@ -49,6 +49,15 @@ const void* look_up_function(const Opline* opline) {
 
 }  // namespace
 
+// The engine fills its table at the first look-up, without a lock.
+void prepare_handler_functions() {
+#ifdef ZTS
+  Opline nothing{};
+  zend_vm_set_opcode_handler(&nothing);
+  zend_get_opcode_handler_func(&nothing);
+#endif
+}
+
 const void* handler_function(const Opline* opline) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const auto handler = reinterpret_cast<uintptr_t>(__atomic_load_n(&opline->handler, __ATOMIC_RELAXED));

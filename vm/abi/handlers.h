@@ -12,6 +12,9 @@ namespace tj::vm {
 // The DWARF number of the register in which the interpreter keeps its opline.
 inline constexpr uint8_t kOplineRegister = 15;
 
+// To be called before there are other threads.
+void prepare_handler_functions();
+
 // The handler as a function that takes and leaves the frame in r14 and the opline in r15.
 const void* handler_function(const Opline* opline);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/abi/handlers.h"
 #include "vm/abi/stubs.h"
 #include "vm/hooks/conflicts.h"
 #include "vm/hooks/patch.h"
@@ -114,6 +115,7 @@ size_t on_op_array_stored(zend_op_array* code, void*) {
 
 bool install_hooks(const LoadingEvents& new_events, const zend_extension& identity) {
   if (!share_stubs_between_workers() || !shared_cache::start()) return false;
+  prepare_handler_functions();
   loading_hooks().events = new_events;
   zend_extension extension = identity;
   extension.startup = chain_post_startup;

@@ -50,7 +50,7 @@ final class Ambush
     public function lay(string $place, int $blow, int ...$workers): void
     {
         $number = array_search($place, array_keys(self::PLACES), true);
-        Signal::send(Signal::FIRST_REAL_TIME + 2 * $number + ($blow === Signal::STOP ? 1 : 0), ...$workers);
+        Signal::send(Signal::FIRST_REAL_TIME + 1 + 2 * $number + ($blow === Signal::STOP ? 1 : 0), ...$workers);
     }
 
     /** @return list<array{int, string, int}> each worker that has been struck since the last call, where, and how */
