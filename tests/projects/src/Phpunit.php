@@ -31,6 +31,15 @@ final class Phpunit
     ) {
     }
 
+    /** @return list<string> PHP's arguments for a run in the project's folder */
+    public static function command(): array
+    {
+        return [
+            ...Ini::arguments(self::SETTINGS),
+            'vendor/bin/phpunit', '--do-not-cache-result', '--order-by=default', '--colors=never',
+        ];
+    }
+
     /** @return list<string> those that PHPUnit needs and this PHP lacks */
     public function missingExtensions(): array
     {
@@ -60,10 +69,6 @@ final class Phpunit
     /** @return list<string> */
     private function arguments(string $log): array
     {
-        return [
-            ...Ini::arguments(self::SETTINGS),
-            'vendor/bin/phpunit', '--do-not-cache-result', '--order-by=default', '--colors=never',
-            '--log-teamcity', $log, ...$this->options,
-        ];
+        return [...self::command(), '--log-teamcity', $log, ...$this->options];
     }
 }
