@@ -5,13 +5,19 @@
 
 #include "jit/runtime/appraisal.h"
 #include "jit/runtime/state.h"
+#include "vm/hooks/server.h"
 
 namespace tj::jit::policy {
 namespace {
 
-// The patience when the JIT has neither gained nor lost. It doubles with a loss of this share of the time, and halves
-// with such a gain.
-constexpr float kEvenPatience = 1;
+// Past so many oplines, each further step makes a program's flatness one more.
+constexpr float kOplinesOfSmallProgram = 50'000;
+constexpr float kOplinesPerFlatness = 30'000;
+constexpr float kMostFlatness = 4;
+// In a flat program, recording and compiling cost up to so many times more than their price, and savings no more.
+constexpr float kMostMarkUp = 2.5F;
+// The patience is the flatness when the JIT has neither gained nor lost. It doubles with a loss of this share of the
+// time, and halves with such a gain.
 constexpr float kShareOfStep = 0.02F;
 constexpr float kMostPatience = 24;
 // A process that has warm code at all is taken to run for this much longer.
@@ -23,7 +29,8 @@ constexpr float kLeastLastingPatience = 0.2F;
 constexpr float kPoolPatience = 0.2F;
 // A root with this part of its patience behind it joins the next batch.
 constexpr float kPartForBatch = 0.5F;
-// A root that was worth this much waits only for a small part of the use that it had then, in case this run is shorter.
+// A root that was worth this much, times the flatness, waits only for a small part of the use that it had then, in case
+// this run is shorter.
 constexpr float kPromisingWorth = 1.5F;
 constexpr float kPartOfKeptWorth = 0.03F;
 // It waits no longer than this, but for that long if classes that it needs have not been declared.
@@ -96,6 +103,16 @@ bool has_own_exit_threshold() { return settings().has_own_hot_side_exit; }
 // Each request to a large site starts small.
 Nanos program_size() { return static_cast<Nanos>(std::max(vm::program_size(), worker().largest_program)); }
 
+// In a large program compiled code is out of the caches between its runs, and what has been warm soon goes cold.
+// A pool has the time to make up for that.
+float flatness() {
+  if (catalogue() != nullptr) return 1;
+  const float steps = (static_cast<float>(program_size()) - kOplinesOfSmallProgram) / kOplinesPerFlatness;
+  return std::clamp(1 + steps, 1.0F, kMostFlatness);
+}
+
+float promising_worth() { return kPromisingWorth * flatness(); }
+
 Nanos credit() { return kCredit - program_size() * kCreditLostPerOpline - worker().account.invested(); }
 
 bool is_credit_left(vm::ProbeKind kind) {
@@ -142,7 +159,9 @@ Nanos balance() {
   Account& account = worker().account;
   if (has_state()) state().request_roots.ledger.collect_now_and_then(account);
   if (has_state() && state().lasting_roots) state().lasting_roots->ledger.collect_now_and_then(account);
-  return account.balance();
+  // A server pays by the clock instead.
+  const float mark_up = vm::serves_many_requests() ? 1 : std::min(flatness(), kMostMarkUp);
+  return account.balance() - static_cast<Nanos>((mark_up - 1) * static_cast<float>(account.invested()));
 }
 
 Nanos cost_of_starting() { return counters().traces_compiled == 0 ? price::kFirstCompilation : 0; }
@@ -152,7 +171,7 @@ float patience(Nanos cost, bool is_lasting) {
   const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
   const auto time = static_cast<float>(worker().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
   const float steps = spare / time / kShareOfStep;
-  return std::clamp(steps < 0 ? kEvenPatience * (1 - steps) : kEvenPatience / (1 + steps),
+  return std::clamp(flatness() * (steps < 0 ? 1 - steps : 1 / (1 + steps)),
                     is_lasting ? kLeastLastingPatience : kLeastPatience, kMostPatience);
 }
 
@@ -263,12 +282,12 @@ float worth(const Root& root) {
   // What these save is in no tally, or in those of other workers.
   const bool saves_more =
       root.kind == RootKind::Prologue || root.shared != nullptr || root.region->record.has_loop_without_tally;
-  return saves_more && root.region->has_run ? std::max(tallied, 2 * kPromisingWorth) : tallied;
+  return saves_more && root.region->has_run ? std::max(tallied, 2 * promising_worth()) : tallied;
 }
 
 float worth_of_arrivals(uint32_t arrivals) { return static_cast<float>(arrivals) / kArrivalsToRepay; }
 
-bool is_promising(float kept_worth) { return kept_worth >= kPromisingWorth; }
+bool is_promising(float kept_worth) { return kept_worth >= promising_worth(); }
 
 Nanos cost_of_graph(uint32_t instructions) {
   return price::kCompilation + instructions * (price::kLoweredInstruction + price::kTranslatedInstruction);
