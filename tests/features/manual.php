@@ -50,6 +50,8 @@ $excused = [
     'tests/generator/run --module build-sanitize/tracejit.so --sanitized --count 2000' => 'needs the sanitizer build',
     'PHP_CONFIG=/path/to/php-config BUILD_DIR=build-85 tests/run' => 'needs a second PHP; .ci/run runs it',
     'bench/compare --no-opcache cliffs' => 'some of its programs cannot be scaled down',
+    'bench/real-tools' => 'downloads the tools',
+    'bench/real-suites' => 'downloads the projects',
     'tests/soak/run --workers 16 --requests 200000 --buffer 1M' => 'takes minutes; the soak tests are short runs of it',
     'tests/matrix' => 'several whole builds',
     'tests/matrix /path/to/php-config' => 'several whole builds',
