@@ -13,7 +13,7 @@ final class Server
 {
     /** @var resource */
     private readonly mixed $process;
-    private readonly int $pid;
+    public readonly int $pid;
 
     /**
      * @param list<string> $command
