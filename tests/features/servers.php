@@ -119,7 +119,10 @@ return [
             for ($n = 0; $n < 16; $n++) {
                 $t->same('499500', $site->request('index.php'));
             }
-            $t->same(3, count($paths = glob("$site->root/stats-*.json")), 'the number of stats files');
+            // The living worker writes its file after its reply, so that one may or may not be there yet.
+            $living = "$site->root/stats-{$site->server->workers()[0]}.json";
+            $paths = array_diff(glob("$site->root/stats-*.json"), [$living]);
+            $t->same(3, count($paths), 'the number of stats files of ended workers');
             foreach ($paths as $path) {
                 $t->true(json_decode(file_get_contents($path), true)['regions_entered'] > 0, 'the worker ran its code');
             }
