@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "ir/core/ops.h"
 #include "jit/backend/unwinding.h"
 #include "jit/backend/x64/assembler.h"
 #include "jit/backend/x64/machine_state.h"
