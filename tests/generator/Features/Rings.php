@@ -48,7 +48,9 @@ final class Rings extends Feature
         $grammar->add('seldom', ['($t % `29..37` === `24..28`)' => 3, '($t % `2..5` === 1)' => 1, '($t & 32)' => 1]);
         $this->declaration('Wrapper', '`final ~` class Wrapper {<:function __construct(public $value, $more = 0) {}:>'
             . '<:function get() { return $this->value; }:><:function __get($name) { return $this->value; }:>}');
-        $this->declaration('ignore', 'function ignore($first = null, $second = null) { return 1; }');
+        // Opcache removes calls to a function that returns a constant, and corrupts those with `f(...)` among their
+        // arguments.
+        $this->declaration('ignore', 'function ignore($first = null, $second = null) { return +isset($first); }');
         $this->knots($grammar);
         $this->sources($grammar);
         $this->carriers($grammar);
