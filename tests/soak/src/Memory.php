@@ -11,10 +11,15 @@ final class Memory
     /** How many generations are alive at a look is a matter of chance. */
     private const MOST_SHARED_GROWTH_KIB = 8192;
 
-    /** @var list<int> of any one worker */
+    /** @var list<int> of any one process */
     public array $privateKib = [0, 0, 0, 0];
     /** @var list<int> */
     public array $sharedKib = [0, 0, 0, 0];
+
+    /** @param int $threads how many workers one process holds */
+    public function __construct(private readonly int $threads)
+    {
+    }
 
     public function measure(Server $server, int $quarter): void
     {
@@ -28,7 +33,7 @@ final class Memory
     public function keepsGrowing(): bool
     {
         $growth = static fn (array $quarters): int => array_pop($quarters) - max($quarters);
-        return $growth($this->privateKib) > self::MOST_PRIVATE_GROWTH_KIB
+        return $growth($this->privateKib) > $this->threads * self::MOST_PRIVATE_GROWTH_KIB
             || $growth($this->sharedKib) > self::MOST_SHARED_GROWTH_KIB;
     }
 }

@@ -42,7 +42,7 @@ final class Soak
         private readonly int $workers,
         private readonly int $requests,
     ) {
-        $this->memory = new Memory();
+        $this->memory = new Memory($ambush === null ? $workers : 1);
     }
 
     /** @throws Failed */
