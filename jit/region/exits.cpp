@@ -8,6 +8,7 @@
 #include "jit/frames/type_tests.h"
 #include "jit/region/walk.h"
 #include "vm/bytecode/classes.h"
+#include "vm/helpers/early_frees.h"
 
 namespace tj::jit {
 
@@ -122,6 +123,15 @@ void Walk::release_strings() {
   });
 }
 
+void Walk::clear_early_frees(bool is_begun) {
+  if (!vm::follows_early_free(instr_.opline, instr_.index, is_begun)) return;
+  b.emit({.op = ir::Op::Call,
+          .imm = reinterpret_cast<int64_t>(vm::clear_early_frees),
+          .alias = ir::kAllMemory,
+          .name = "vm::clear_early_frees"},
+         {frames.current().base, this_opline(), b.integer(is_begun ? 1 : 0)});
+}
+
 void Walk::release_drops(uint32_t next) {
   release_strings();
   if (drops_.empty()) return;
@@ -141,6 +151,7 @@ void Walk::release_drops(uint32_t next) {
   }
   frames.set_word(frames.here(vm::frame_at::kOpline), this_opline());
   materialise();
+  clear_early_frees(true);
   for (const Drop& drop : drops_) emit_release(ir::Op::ReleaseNow, drop);
   drops_.clear();
   frames.forget_after_call();

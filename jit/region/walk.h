@@ -97,6 +97,8 @@ class Walk : private ir::EffectWatcher {
   // Tells the cycle collector of the unreported temporaries that `is_handed_over` picks. If a collection is
   // due, it exits to before the opline at `index`.
   void report_suspects(uint32_t index, const std::function<bool(SlotKey)>& is_handed_over);
+  // For when the frames are in memory, and the engine may collect cycles before this opline ends.
+  void clear_early_frees(bool is_begun);
   void exit_if_thrown(uint32_t next);
   ir::Condition has_thrown();
   // Ends the path with an exit that does the drops and then handles the pending exception.

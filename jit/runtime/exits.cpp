@@ -7,6 +7,7 @@
 #include "vm/abi/handlers.h"
 #include "vm/abi/stacks.h"
 #include "vm/helpers/collector.h"
+#include "vm/helpers/early_frees.h"
 #include "vm/helpers/frames.h"
 #include "vm/helpers/implicit_calls.h"
 #include "vm/helpers/release.h"
@@ -20,6 +21,7 @@ const vm::Opline* finish_opline(const Resumption& resumption) {
   if (resumption.kind == ExitKind::Thrown) return vm::saved_opline(frame);
   const vm::Code& code = resumption.profile->code;
   vm::save_opline(frame, code.opline(resumption.index));
+  vm::clear_early_frees(frame, code.opline(resumption.index), resumption.kind == ExitKind::Release ? 1 : 0);
   vm::finish_releases();
   if (resumption.kind == ExitKind::Release && vm::exception_is_pending()) return vm::rethrow(frame);
   return code.opline(resumption.next);
@@ -46,6 +48,7 @@ const vm::Opline* collect_before(const Profile& profile, const vm::Opline* next)
   if (!before) return next;
   vm::Frame* frame = vm::current_frame();
   vm::save_opline(frame, profile.code.opline(*before));
+  vm::clear_early_frees(frame, profile.code.opline(*before), 1);
   vm::collect_if_due();
   if (vm::exception_is_pending()) return vm::rethrow(frame);
   vm::save_opline(frame, next);

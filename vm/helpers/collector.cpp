@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "vm/helpers/early_frees.h"
 #include "vm/helpers/memory.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/layout/zend.h"
@@ -79,7 +80,11 @@ void collect_if_due() {
   if (!thread().collector.is_due) return;
   thread().collector.is_due = false;
   const zend_gc_status status = collector_status();
-  if (!is_past_threshold(status) || provoke_collection(status.runs)) return;
+  if (!is_past_threshold(status)) return;
+  for (Frame* frame = EG(current_execute_data); frame != nullptr; frame = frame->prev_execute_data) {
+    if (frame->func != nullptr && ZEND_USER_CODE(frame->func->type)) clear_early_frees(frame, frame->opline, 0);
+  }
+  if (provoke_collection(status.runs)) return;
   gc_collect_cycles();
   if (collector_status().runs == status.runs)
     thread().collector.unchecked_suspects = kSuspectsBetweenChecks - kSuspectsAfterRefusal;

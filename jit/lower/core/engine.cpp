@@ -112,6 +112,7 @@ Ref Lowering::call_handler(const void* builtin) {
     return is_operand(in.op1) || is_operand(in.op2) || is_operand(in.data) ||
            (takes_arguments && frame_of(key) == frames.top_number());
   });
+  clear_early_frees(false);
   const Ref next = builtin != nullptr ? emit_builtin_call(builtin) : emit_handler_call();
   frames.forget_after_call();
   forget_operands();
