@@ -1,6 +1,7 @@
 // The server that PHP runs in.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace tj::vm {
