@@ -8,6 +8,7 @@
 
 #include "ext/owners.h"
 #include "jit/runtime/runtime.h"
+#include "vm/helpers/huge_pages.h"
 #include "vm/hooks/conflicts.h"
 #include "vm/hooks/hooks.h"
 #include "vm/hooks/loading.h"
@@ -57,6 +58,7 @@ void apply() {
     jit::set_enabled(enabled);
   }
   vm::set_hooks_enabled(should_run());  // the JIT may just have given up
+  vm::set_huge_pages(should_run() && jit::settings().huge_pages);
 }
 
 }  // namespace
@@ -137,6 +139,7 @@ void end_request() {
   of_thread().phase = Phase::OutsideRequest;
   // A worker's stats file describes the worker, whatever its last request met.
   if (vm::serves_many_requests()) of_thread().has_other_executor = false;
+  vm::set_huge_pages(false);
   vm::end_hooked_request();
   jit::end_request();
 }

@@ -65,6 +65,7 @@ bool set_profile(std::string_view text) {
 }
 
 bool set_share(std::string_view text) { return store(settings().share, parse_switch(text)); }
+bool set_huge_pages(std::string_view text) { return store(settings().huge_pages, parse_switch(text)); }
 bool set_gdb(std::string_view text) { return store(settings().gdb, parse_switch(text)); }
 
 bool set_dump(std::string_view text) { return store(settings().dump, parse_word_set(text, kDumpWords)); }
@@ -132,6 +133,7 @@ std::vector<Option> describe_options() {
        "a size from 64K to 1G"},
       {"tracejit.cache_dir", ZEND_INI_SYSTEM, "", set_cache_dir, "the path of a folder, or off"},
       {"tracejit.share", ZEND_INI_SYSTEM, "1", set_share, "on or off"},
+      {"tracejit.huge_pages", ZEND_INI_SYSTEM, "1", set_huge_pages, "on or off"},
       {"tracejit.perf", ZEND_INI_SYSTEM, "", set_perf, "jitdump, map or off"},
       {"tracejit.gdb", ZEND_INI_SYSTEM, "0", set_gdb, "on or off"},
       {"tracejit.dump", ZEND_INI_SYSTEM, "", set_dump, describe_list(kDumpWords)},

@@ -13,6 +13,7 @@
 #include "ext/threads.h"
 #include "jit/inspect/inspection.h"
 #include "jit/runtime/runtime.h"
+#include "vm/helpers/huge_pages.h"
 #include "vm/hooks/loading.h"
 #include "vm/hooks/server.h"
 #include "vm/layout/zend.h"
@@ -61,6 +62,7 @@ zend_result stop_module(int type, int module_number) {
   if (has_thread_served_request()) write_stats_file();
   jit::stop_sharing();
   vm::uninstall_hooks();
+  vm::set_huge_pages(false);
   forget_startup();
   process().is_loaded_as_zend_extension = false;
   zend_unregister_ini_entries_ex(module_number, type);

@@ -34,6 +34,7 @@ struct Settings {
   size_t buffer_size = size_t{64} << 20;
   vm::Lazy<std::string> cache_dir;  // It is absolute, or empty if no profiles are kept.
   bool share = true;
+  bool huge_pages = true;
   PerfMode perf = PerfMode::Off;
   bool gdb = false;
   ProfileMode profile = ProfileMode::Lines;

@@ -27,7 +27,7 @@ inline constexpr size_t kLeastBlockBytes = 2 * sizeof(void*);
 // The start of the engine's zend_mm_heap.
 struct Heap {
   int is_custom;
-  void* storage;
+  const zend_mm_storage* storage;  // If set, chunks come from it.
   size_t used_bytes;
   size_t peak_bytes;
 #if PHP_VERSION_ID >= 80400

@@ -1,6 +1,7 @@
 #include "vm/helpers/heap_check.h"
 
 #include <span>
+#include <utility>
 
 #include "vm/abi/getters.h"
 #include "vm/helpers/heap.h"
@@ -47,6 +48,14 @@ bool frees_as_expected(const Heap* heap, size_t bin) {
          word_in(second, last_word) == (kGuardsFreeLists ? guard_of(heap, first) : kUntouched);
 }
 
+bool keeps_storage_as_expected(Heap* heap) {
+  const zend_mm_storage marker{};
+  const zend_mm_storage* own = std::exchange(heap->storage, &marker);
+  const bool is_found = zend_mm_get_storage(zend_mm_get_heap()) == &marker;
+  heap->storage = own;
+  return is_found;
+}
+
 // Gives 0 unless some place in a chunk's first page describes that page itself, and those of the free blocks.
 size_t find_page_map(const Heap* heap) {
   constexpr uint32_t kRunOfOnePage = 0x40000001;
@@ -72,7 +81,8 @@ void examine_heap() {
   for (const size_t bin : kCheckedBins) {
     if (!frees_as_expected(*current, bin)) return;
   }
-  if (const size_t offset = find_page_map(*current); offset != 0) thread().heap = {current, offset};
+  if (!keeps_storage_as_expected(*current)) return;
+  if (const size_t offset = find_page_map(*current); offset != 0) thread().heap = {current, offset, *current};
 }
 
 }  // namespace tj::vm
