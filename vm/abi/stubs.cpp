@@ -25,10 +25,11 @@ constexpr size_t kPageSize = 4096;
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char tj_stubs[];
 [[gnu::visibility("hidden")]] extern const char tj_run_probe_callback[];
+// Link-time optimisation does not see what assembly uses, so that is marked.
 // By stub. An element is set once, before any opline points to its stub.
-alignas(kPageSize) std::atomic<const void*> tj_original_handlers[kStubCount];
-TJ_THREAD_LOCAL constinit PerThread<StubState> tj_stub_state;
-const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); }
+alignas(kPageSize) [[gnu::used]] std::atomic<const void*> tj_original_handlers[kStubCount];
+[[gnu::used]] TJ_THREAD_LOCAL constinit PerThread<StubState> tj_stub_state;
+[[gnu::used]] const Opline* tj_finish_returned(Frame* frame) { return finish_returned(frame); }
 }
 
 // The numbers in the assembly below.

@@ -76,7 +76,7 @@ uint32_t limit_for(uint32_t threshold) {
 
 }  // namespace
 
-Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
+[[gnu::used]] Resume tj_on_count_overflow(Frame* frame, const Opline* opline) {
   const Resume interpret{opline, true};
   const bool has_chain = bucket_of(opline) != nullptr && bucket_of(opline)->next != nullptr;
   if (const Probe* probe = has_chain ? find_probe(opline) : nullptr) {
