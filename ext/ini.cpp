@@ -1,5 +1,6 @@
 #include "ext/ini.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -154,18 +155,39 @@ std::vector<Option> describe_options() {
 }
 
 // The engine sets a default, and goes back to one, as it sets any other value.
-bool is_users_value(const zend_ini_entry& entry, const Option& option, const zend_string* value, int stage) {
-  if (!zend_string_equals_cstr(value, option.default_value.data(), option.default_value.size())) return true;
+bool is_users_default(const zend_ini_entry& entry, int stage) {
   const bool goes_back = stage == ZEND_INI_STAGE_STARTUP || stage == ZEND_INI_STAGE_DEACTIVATE;
   return !goes_back || zend_get_configuration_directive(entry.name) != nullptr;
+}
+
+uint32_t bit_of(const Option& option) { return 1U << (&option - process().ini.options.data()); }
+
+// Tools that restart PHP, or run a test in a process of its own, pass on all that ini_get_all() shows. The defaults in
+// such a copy are nobody's choice.
+bool are_settings_copied() {
+  return std::ranges::all_of(process().ini.options, [](const Option& option) {
+    return option.level != ZEND_INI_ALL || (settings().given_options & bit_of(option)) != 0;
+  });
+}
+
+void note_choice(const zend_ini_entry& entry, const Option& option, const zend_string* value, int stage) {
+  const auto mark = [&](uint32_t& bits, bool is_set) {
+    bits = (bits & ~bit_of(option)) | (is_set ? bit_of(option) : 0);
+  };
+  const bool is_changed = !zend_string_equals_cstr(value, option.default_value.data(), option.default_value.size());
+  mark(settings().changed_options, is_changed);
+  mark(settings().given_options, is_changed || is_users_default(entry, stage));
+  const uint32_t chosen = are_settings_copied() ? settings().changed_options : settings().given_options;
+  for (const Option& each : process().ini.options) {
+    if (each.is_set_by_user != nullptr) settings().*each.is_set_by_user = (chosen & bit_of(each)) != 0;
+  }
 }
 
 int on_modify(zend_ini_entry* entry, zend_string* value, void* argument, void*, void*, int stage) {
   const Option& option = *static_cast<const Option*>(argument);
   if (!value) value = ZSTR_EMPTY_ALLOC();
   if (option.set({ZSTR_VAL(value), ZSTR_LEN(value)})) {
-    if (option.is_set_by_user != nullptr)
-      settings().*option.is_set_by_user = is_users_value(*entry, option, value, stage);
+    note_choice(*entry, option, value, stage);
     return SUCCESS;
   }
   zend_error(E_WARNING, "Invalid value \"%s\" for %s: it accepts %s", ZSTR_VAL(value), option.name,

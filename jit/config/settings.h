@@ -31,6 +31,10 @@ struct Settings {
   bool has_own_hot_loop = false;
   bool has_own_hot_func = false;
   bool has_own_hot_side_exit = false;
+  // Bit i is for the i-th ini option. The first has those that the user has set, the second those with other values
+  // than their defaults.
+  uint32_t given_options = 0;
+  uint32_t changed_options = 0;
   size_t buffer_size = size_t{64} << 20;
   vm::Lazy<std::string> cache_dir;  // It is absolute, or empty if no profiles are kept.
   bool share = true;

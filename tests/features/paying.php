@@ -26,6 +26,18 @@ return [
         $t->true($set['regions_entered'] >= 1500, 'all are compiled after ini_set()');
     },
 
+    'a copy of all the settings sets only the thresholds that differ' => function (Context $t) use ($shortLoops): void {
+        $defaults = json_decode($t->run('echo json_encode(ini_get_all("tracejit", false));')->stdout, true);
+        $copy = array_diff_key($defaults, ['tracejit.stats_file' => null]);
+        $restarted = $t->matchesInterpreter($shortLoops, $copy)->stats;
+        $t->true($restarted['traces_compiled'] < 20, "few are compiled after a restart ($restarted[traces_compiled])");
+        $setAll = 'foreach (ini_get_all(null, false) as $name => $value) @ini_set($name, (string) $value);';
+        $isolated = $t->matchesInterpreter($setAll . $shortLoops)->stats;
+        $t->true($isolated['traces_compiled'] < 20, "few are compiled after ini_set() ($isolated[traces_compiled])");
+        $chosen = $t->matchesInterpreter($shortLoops, ['tracejit.hot_loop' => 201] + $copy)->stats;
+        $t->true($chosen['regions_entered'] >= 1500, 'all are compiled with another threshold');
+    },
+
     'a loop that goes on is compiled, however large the program' => function (Context $t) use ($large): void {
         $source = $large . 'for ($i = $sum = 0; $i < 1000000; $i++) $sum += $i % 7; echo $sum;';
         $stats = $t->matchesInterpreter($source, ['tracejit.count_oplines' => 1])->stats;
