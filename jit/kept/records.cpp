@@ -61,11 +61,11 @@ void add_recording(KeptRecording& recording, const KeptRecording& other) {
   recording.has_many_caches |= other.has_many_caches;
 }
 
-void add_older_verdicts(Verdicts& verdicts, const Verdicts& older) {
-  constexpr float kWorthLeft = 0.5F;
+void add_older_verdicts(Verdicts& verdicts, const Verdicts& older, Report report) {
+  const float worth_left = report == Report::Final ? 0.5F : 1;
   for (const auto& [start, old] : older) {
     Verdict& verdict = verdicts.try_emplace(start, old).first->second;
-    verdict.worth = std::max(verdict.worth, old.worth * kWorthLeft);
+    verdict.worth = std::max(verdict.worth, old.worth * worth_left);
     verdict.is_hot |= old.is_hot;
   }
 }

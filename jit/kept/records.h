@@ -54,7 +54,9 @@ inline constexpr uint32_t kFirstPrologue = 1U << 24;
 bool add_observations(Site& site, const Site& other);
 void add_observations(LoopFlags& loop, std::span<vm::TypeSet> variable_types, const KeptLoop& other);
 void add_recording(KeptRecording& recording, const KeptRecording& other);
-// A root is worth the most that any process has found, and less each time that another finds less.
-void add_older_verdicts(Verdicts& verdicts, const Verdicts& older);
+// An interim report comes from a process that is still running, and has not seen all that it will.
+enum class Report : uint8_t { Interim, Final };
+// A root is worth the most that any process has found, and less each time that another ends and has found less.
+void add_older_verdicts(Verdicts& verdicts, const Verdicts& older, Report report);
 
 }  // namespace tj::jit

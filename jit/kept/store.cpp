@@ -97,13 +97,13 @@ void ProfileStore::note_use(uint64_t fingerprint) {
 }
 
 // `storage` has room for all the new bytes, so the views of them stay valid.
-void ProfileStore::add_notes_to(KeptEntries& entries, std::vector<std::string>& storage) const {
+void ProfileStore::add_notes_to(KeptEntries& entries, std::vector<std::string>& storage, Report report) const {
   storage.reserve(2 * notes_.size());
   for (const auto& [fingerprint, note] : notes_) {
     KeptEntry& entry = entries[fingerprint];
     entry.age = 0;
     Verdicts verdicts = note.verdicts;
-    add_older_verdicts(verdicts, decode_verdicts(entry.verdicts));
+    add_older_verdicts(verdicts, decode_verdicts(entry.verdicts), report);
     entry.verdicts = storage.emplace_back(encode(verdicts));
     if (note.recording.empty()) continue;
     if (entry.recording.empty()) {
@@ -116,7 +116,7 @@ void ProfileStore::add_notes_to(KeptEntries& entries, std::vector<std::string>& 
   }
 }
 
-void ProfileStore::write() {
+void ProfileStore::write(Report report) {
   if (notes_.empty()) return;
   const std::optional<std::string> problem = problem_of([&](const CacheFolder& folder) -> std::optional<std::string> {
     folder.require_writable();
@@ -124,9 +124,9 @@ void ProfileStore::write() {
     const std::string bytes = folder.read(own_file_name()).value_or("");
     KeptEntries entries;
     decode_file(bytes, entries);
-    for (auto& [fingerprint, entry] : entries) ++entry.age;
+    for (auto& [fingerprint, entry] : entries) entry.age += report == Report::Final ? 1 : 0;
     std::vector<std::string> storage;
-    add_notes_to(entries, storage);
+    add_notes_to(entries, storage, report);
     std::erase_if(entries, [](const auto& item) {
       return item.second.age > kOldestEntry || (item.second.verdicts.empty() && item.second.recording.empty());
     });

@@ -20,7 +20,7 @@ class ProfileStore {
   void note_use(uint64_t fingerprint);
   bool has_notes() const { return !notes_.empty(); }
   // Adds the notes to the file as it is now, and forgets them.
-  void write();
+  void write(Report report);
 
   // The first that this process has met, or else one of the folder itself.
   std::optional<std::string> problem() const;
@@ -34,7 +34,7 @@ class ProfileStore {
   };
 
   void read();
-  void add_notes_to(KeptEntries& entries, std::vector<std::string>& storage) const;
+  void add_notes_to(KeptEntries& entries, std::vector<std::string>& storage, Report report) const;
 
   bool has_read_ = false;
   std::string bytes_;

@@ -168,6 +168,7 @@ vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKin
   worker().account.note_time(count * policy::time_of_arrival(kind, function));
   policy::pace_looks();
   if (!vm::has_native_stack_room() || (has_state() && state().is_stale)) return interpret;
+  keeping::write_now_and_then();
   Root* root = has_state() ? state().find_root(opline, scope_of(frame)) : nullptr;
   if (root == nullptr) root = publishing::find_root(opline, scope_of(frame));
   if (root == nullptr) {

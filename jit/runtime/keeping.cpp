@@ -1,6 +1,9 @@
 #include "jit/runtime/keeping.h"
 
+#include <unistd.h>
+
 #include <bit>
+#include <chrono>
 
 #include "jit/kept/naming.h"
 #include "jit/kept/store.h"
@@ -16,6 +19,10 @@ struct Keeper {
   ProfileStore store;
   // A profile that has gone since leaves its key here.
   std::unordered_map<uint64_t, Profiles::Key> profiles;
+  // These are for interim reports. A forked process has a clock of its own, which starts from nothing.
+  Nanos next_look = 0;
+  pid_t process_id = 0;
+  std::chrono::nanoseconds next_report{};
 };
 
 namespace {
@@ -83,6 +90,32 @@ void note_profile(Profile& profile) {
   profile.recording().kept_at = profile.recording().learned_at;
 }
 
+void note_all() {
+  worker().warm_probes->for_each(note_probe);
+  if (catalogue() != nullptr) catalogue()->warm_probes.for_each(note_probe);
+  if (!has_state()) return;
+  state().request_roots.for_each(note_root);
+  if (state().lasting_roots) state().lasting_roots->for_each(note_root);
+  state().profiles.for_each(note_profile);
+}
+
+// Reports come at growing intervals, so that they cost a vanishing part of the time.
+bool is_time_to_report() {
+  using namespace std::chrono_literals;
+  constexpr Nanos kBetweenLooks = 2'000'000;
+  constexpr auto kFirstReportOfFork = 400ms;
+  constexpr auto kFirstReport = 10'000ms;
+  Keeper& keeper = *worker().keeper;
+  if (worker().account.time() < keeper.next_look) return false;
+  keeper.next_look = worker().account.time() + kBetweenLooks;
+  if (const pid_t id = getpid(); std::exchange(keeper.process_id, id) != id)
+    keeper.next_report = id == process().first_id ? kFirstReport : kFirstReportOfFork;
+  const std::chrono::nanoseconds now = cpu_time();
+  if (now < keeper.next_report) return false;
+  keeper.next_report = now + now / 2;
+  return true;
+}
+
 bool is_time_to_write() {
   const uint64_t request = thread().request_number;
   return std::has_single_bit(request) || request % kLongestWritingInterval == 0;
@@ -131,15 +164,15 @@ void note_freed(Profile& profile) {
 
 void write_if_due() {
   if (!keeps_profiles() || !is_time_to_write() || (has_state() && state().is_stale)) return;
-  worker().warm_probes->for_each(note_probe);
-  if (catalogue() != nullptr) catalogue()->warm_probes.for_each(note_probe);
-  if (has_state()) {
-    state().request_roots.for_each(note_root);
-    if (state().lasting_roots) state().lasting_roots->for_each(note_root);
-    state().profiles.for_each(note_profile);
-  }
+  note_all();
   if (store().has_notes()) vm::send_reply();
-  store().write();
+  store().write(Report::Final);
+}
+
+void write_now_and_then() {
+  if (!keeps_profiles() || vm::serves_many_requests() || !is_time_to_report()) return;
+  note_all();
+  store().write(Report::Interim);
 }
 
 }  // namespace keeping

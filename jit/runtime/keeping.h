@@ -22,5 +22,8 @@ bool resolve_names(const Root& root);
 void note_freed(Profile& profile);
 // At the end of a request, while its classes exist. A server's worker writes only now and then.
 void write_if_due();
+// On the command line, for a process that may never reach its end: daemons are killed, and forked workers often leave
+// by _exit().
+void write_now_and_then();
 
 }  // namespace tj::jit::keeping

@@ -1,6 +1,8 @@
 // The runtime's life: processes, requests, and code that goes away.
 #include "jit/runtime/runtime.h"
 
+#include <unistd.h>
+
 #include <system_error>
 
 #include "ir/core/arena.h"
@@ -126,6 +128,7 @@ void set_listener(Listener& listener) { process().listener = &listener; }
 
 void start_process(void (*give_up)(const std::string& reason)) {
   process().give_up = give_up;
+  process().first_id = getpid();
   vm::set_hook_events({on_hot_probe, on_code_freed, on_shared_code_flushed, membership::on_checked});
   vm::watch_fiber_stacks();
   vm::watch_assumptions(on_precaution);

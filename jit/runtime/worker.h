@@ -1,6 +1,8 @@
 // The state of the runtime that outlasts a request. A *worker* is a process, or one thread of a thread-safe PHP.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,6 +38,7 @@ struct Worker {
 struct Process {
   Listener* listener = nullptr;
   void (*give_up)(const std::string& reason) = nullptr;
+  pid_t first_id = 0;  // Any other process is a fork.
 };
 
 // A hidden symbol is addressed directly, rather than through the global offset table.

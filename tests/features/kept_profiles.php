@@ -197,6 +197,23 @@ return $tests + [
         $t->same(3, $runApp($t)->stats['restored_functions'], 'the restored functions');
     },
 
+    'a forked worker that is killed has left its profile' => function (Context $t) use ($runApp, $cache): void {
+        if (!$t->target->php->has('pcntl')) {
+            $t->skip('this PHP has no pcntl');
+        }
+        // New code keeps the probes reporting, as the lukewarm code of a real worker does.
+        $t->write('app.php', '<?php
+            function of_child() { for ($i = 0; $i < 900000; $i++); }
+            if ($argc > 1 && pcntl_fork() !== 0) exit((int) (pcntl_wait($status) < 0));
+            of_child();
+            for ($end = time() + 30; $argc > 1 && !glob("kept/*.*") && time() < $end;) {
+                eval(\'for ($i = 0; $i < 700; $i++) md5($i);\');
+            }
+            if ($argc > 1) exec("kill -9 " . getmypid());');
+        $t->runFile("{$t->folder()}/app.php", $cache, ['1']);
+        $t->true($runApp($t)->stats['restored_functions'] >= 1, 'its function is restored');
+    },
+
     'a new server starts from what the last one learned' => function (Context $t): void {
         $files = ['index.php' => 'require "lib.php"; echo total(300);', 'lib.php' => '
             final class Item { function __construct(public int $price) {} }
