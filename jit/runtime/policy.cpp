@@ -24,6 +24,8 @@ constexpr float kMostPatience = 24;
 constexpr Nanos kLeastTime = 75'000'000;
 // Lasting code has all later requests in which to pay.
 constexpr float kLeastPatience = 0.25F;
+// In a flat program, a gain would otherwise be spent on code that never repays it. Each step of flatness adds this.
+constexpr float kLeastPatiencePerFlatness = 0.8F;
 constexpr float kLeastLastingPatience = 0.2F;
 // A pool outlives its workers, so what it compiles pays sooner or later. The allowance of each request sets the pace.
 constexpr float kPoolPatience = 0.2F;
@@ -35,6 +37,8 @@ constexpr float kPromisingWorth = 1.5F;
 constexpr float kPartOfKeptWorth = 0.03F;
 // It waits no longer than this, but for that long if classes that it needs have not been declared.
 constexpr float kMostKeptPatience = 0.4F;
+// A tight loop, which has no tally, is taken to have repaid a region of up to this size.
+constexpr uint32_t kOplinesThatLoopRepays = 60;
 // Each time that a root's code has lost, it waits so many times longer.
 constexpr float kPatiencePerSetback = 8;
 constexpr float kMostPatienceForKin = 16;
@@ -171,17 +175,22 @@ float patience(Nanos cost, bool is_lasting) {
   const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
   const auto time = static_cast<float>(worker().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
   const float steps = spare / time / kShareOfStep;
-  return std::clamp(flatness() * (steps < 0 ? 1 - steps : 1 / (1 + steps)),
-                    is_lasting ? kLeastLastingPatience : kLeastPatience, kMostPatience);
+  const float least =
+      is_lasting ? kLeastLastingPatience : kLeastPatience + (flatness() - 1) * kLeastPatiencePerFlatness;
+  return std::clamp(flatness() * (steps < 0 ? 1 - steps : 1 / (1 + steps)), least, kMostPatience);
 }
 
 float kept_patience(float kept_worth) { return std::min(kept_worth * kPartOfKeptWorth, kMostKeptPatience); }
 
 float patience(const Root& root, Nanos cost) {
   float result = patience(cost, root.is_lasting());
-  if (is_promising(root.history().kept_worth))
-    result = std::min(
-        result, root.profile->recording().awaits_names ? kMostKeptPatience : kept_patience(root.history().kept_worth));
+  const float kept_worth = root.history().kept_worth;
+  if (is_promising(kept_worth)) {
+    result = std::min(result, root.profile->recording().awaits_names ? kMostKeptPatience : kept_patience(kept_worth));
+  } else if (kept_worth > 0) {
+    // It has not paid before, so it has to show that this run is another kind.
+    result = std::max(result, promising_worth());
+  }
   const float unpaid = root.savings == nullptr && root.shared == nullptr ? state().kin.of(root).unpaid_members() : 0;
   if (unpaid > 1) result = std::max(result, std::min(unpaid, kMostPatienceForKin));
   return result * std::pow(kPatiencePerSetback, static_cast<float>(root.history().setbacks));
@@ -280,8 +289,9 @@ float worth(const Root& root) {
   const Nanos saved = root.missed + (root.savings != nullptr ? *root.savings : 0);
   const float tallied = static_cast<float>(saved) / static_cast<float>(root.region->record.appraisal.cost);
   // What these save is in no tally, or in those of other workers.
-  const bool saves_more =
-      root.kind == RootKind::Prologue || root.shared != nullptr || root.region->record.has_loop_without_tally;
+  const RegionRecord& record = root.region->record;
+  const bool saves_more = root.kind == RootKind::Prologue || root.shared != nullptr ||
+                          (record.has_loop_without_tally && record.oplines <= kOplinesThatLoopRepays);
   return saves_more && root.region->has_run ? std::max(tallied, 2 * promising_worth()) : tallied;
 }
 
