@@ -76,7 +76,11 @@ void Flow::find_loops() const {
   std::vector<size_t> open;
   for (const auto& [head, end] : ends) {
     while (!open.empty() && loops_[open.back()].end <= head) open.pop_back();
-    for (const size_t outer : open) loops_[outer].end = std::max(loops_[outer].end, end);
+    auto height = static_cast<uint32_t>(open.size());
+    for (const size_t outer : open) {
+      loops_[outer].end = std::max(loops_[outer].end, end);
+      loops_[outer].height = std::max(loops_[outer].height, height--);
+    }
     open.push_back(loops_.size());
     loops_.push_back({head, end});
     is_head_[head] = true;

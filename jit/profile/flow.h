@@ -15,7 +15,8 @@ namespace tj::jit {
 
 struct LoopRange {
   uint32_t head;
-  uint32_t end;  // past the last opline
+  uint32_t end;         // past the last opline
+  uint32_t height = 0;  // It has loops within loops to this depth.
 
   bool contains(uint32_t index) const { return head <= index && index < end; }
 };

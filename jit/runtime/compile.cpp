@@ -58,16 +58,6 @@ uint32_t disabled_passes() {
 
 bool is_on(std::string_view pass) { return (disabled_passes() & bit_of(pass)) == 0; }
 
-void abandon(Root& root, const std::string& reason) {
-  ++(*counters().not_compiled)[reason];
-  listener().on_not_compiled(root, reason);
-  root.is_abandoned = true;
-  publishing::note_abandoned(root);
-  state().probes.add(root);
-  // What it already has goes on running.
-  if (root.region != nullptr) root.region->record.is_out_of_date = false;
-}
-
 RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
   return {.profiles = state().profiles,
           .linker = linker,
@@ -304,6 +294,16 @@ void compile_now(Root& root, bool is_shared) {
 }
 
 }  // namespace
+
+void abandon(Root& root, const std::string& reason) {
+  ++(*counters().not_compiled)[reason];
+  listener().on_not_compiled(root, reason);
+  root.is_abandoned = true;
+  publishing::note_abandoned(root);
+  state().probes.add(root);
+  // What it already has goes on running.
+  if (root.region != nullptr) root.region->record.is_out_of_date = false;
+}
 
 std::span<const std::string_view> pass_names() {
   std::vector<std::string_view>& names = worker().pass_names;

@@ -124,6 +124,13 @@ WarmProbe& warm_probe_at(const vm::Opline* opline, bool is_lasting) {
   return shared != nullptr ? *shared : worker().warm_probes->at(opline, is_lasting);
 }
 
+void leave_tangles(Root& root, const vm::Function* function) {
+  abandon(root, "tangled");
+  for (const LoopRange& loop : root.profile->flow.loops()) {
+    if (policy::is_tangled(loop)) vm::remove_probe(function, root.profile->code.opline(loop.head));
+  }
+}
+
 vm::Resume count_other_scope(Ring& ring, vm::Frame* frame, const vm::Opline* opline) {
   const vm::ProbeKind kind = ring.any->probe_kind();
   if (++ring.other_arrivals < vm::arrivals_per_event(kind)) return {opline, true};
@@ -181,6 +188,7 @@ vm::Resume on_hot_probe(vm::Frame* frame, const vm::Opline* opline, vm::ProbeKin
     }
     if (!make_state()) return interpret;
     root = &root_at(frame, opline);
+    if (root->kind == RootKind::Loop && policy::is_tangled(root->range())) leave_tangles(*root, function);
   }
   // A review has taken it out of its ring. It rejoins one that another scope has begun since.
   if (root->region != nullptr && root->next_scope == nullptr && state().probes.has_ring(opline))

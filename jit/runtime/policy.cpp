@@ -31,9 +31,10 @@ constexpr float kLeastLastingPatience = 0.2F;
 constexpr float kPoolPatience = 0.2F;
 // A root with this part of its patience behind it joins the next batch.
 constexpr float kPartForBatch = 0.5F;
-// A root that was worth this much, times the flatness, waits only for a small part of the use that it had then, in case
-// this run is shorter.
-constexpr float kPromisingWorth = 1.5F;
+// A root that was worth this much, and more for each step of flatness, waits only for a small part of the use that it
+// had then, in case this run is shorter.
+constexpr float kPromisingWorth = 2;
+constexpr float kPromisingWorthPerFlatness = 1.3F;
 constexpr float kPartOfKeptWorth = 0.03F;
 // It waits no longer than this, but for that long if classes that it needs have not been declared.
 constexpr float kMostKeptPatience = 0.4F;
@@ -43,7 +44,7 @@ constexpr uint32_t kOplinesThatLoopRepays = 60;
 constexpr float kPatiencePerSetback = 8;
 constexpr float kMostPatienceForKin = 16;
 // A root is recorded after so many arrivals for each unit of patience, which is about half way to compiling it.
-constexpr float kArrivalsToRecord = 800;
+constexpr float kArrivalsToRecord = 1400;
 // A call from compiled code also keeps its caller's values out of registers.
 constexpr float kNestedWeight = 2;
 // This stands for the cost of a root that has not been recorded.
@@ -115,7 +116,7 @@ float flatness() {
   return std::clamp(1 + steps, 1.0F, kMostFlatness);
 }
 
-float promising_worth() { return kPromisingWorth * flatness(); }
+float promising_worth() { return kPromisingWorth + (flatness() - 1) * kPromisingWorthPerFlatness; }
 
 Nanos credit() { return kCredit - program_size() * kCreditLostPerOpline - worker().account.invested(); }
 
@@ -249,6 +250,11 @@ bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* 
   const Nanos cost = kUsualCost + vm::opline_count(function) * price::kProfiledOpline;
   const float waits = is_promising(kept_worth) ? kept_patience(kept_worth) : patience(cost, is_lasting);
   return static_cast<float>(arrivals) >= kArrivalsToRecord * waits;
+}
+
+bool is_tangled(const LoopRange& loop) {
+  constexpr uint32_t kMostHeight = 16;
+  return loop.height > kMostHeight && !settings().has_own_hot_loop;
 }
 
 bool is_worth_recording(const Root& root) {

@@ -31,6 +31,8 @@ void settle_request(std::chrono::nanoseconds cpu_time);
 // The stages of a root that has no code.
 bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* function, bool is_lasting,
                      float kept_worth);
+// Jumps to and fro, as in a scanner made of `goto`, give loops that overlap. No region can follow those for long.
+bool is_tangled(const LoopRange& loop);
 bool is_worth_recording(const Root& root);
 enum class Ripeness : uint8_t { No, Nearly, Due };
 Ripeness ripeness(Root& root);

@@ -81,6 +81,8 @@ void drop_lasting_code(uint64_t& counter);
 // compile.cpp. Gives the root a new region, or abandons it, or finds the buffer full. Gives false if it has to wait for
 // another worker that is compiling.
 bool compile(Root& root);
+// Leaves the root to the interpreter for good.
+void abandon(Root& root, const std::string& reason);
 
 // schedule.cpp
 // Code is thrown away only after running for this many times as long as it took to compile.

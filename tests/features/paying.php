@@ -38,6 +38,19 @@ return [
         $t->true($chosen['regions_entered'] >= 1500, 'all are compiled with another threshold');
     },
 
+    'a tangle of gotos is left alone, but for a tight loop in it' => function (Context $t): void {
+        $stats = $t->matchesInterpreter('
+            for ($code = "", $k = 0; $k < 60; $k++) {
+                [$one, $other] = [($k * 7 + 3) % 60, ($k * 23 + 11) % 60];
+                $code .= "s$k: if (++\$n > 900000) return \$t; \$t += $k; if (\$n % 7 < 3) goto s$one; goto s$other;";
+            }
+            $tight = "if (\$n > 800000) for (\$i = 0; \$i < 20; \$i++) \$t ^= \$i;";
+            eval("function scan() { \$n = \$t = 0; " . str_replace("s40:", "s40: $tight", $code) . "}");
+            echo scan();')->stats;
+        $t->true($stats['not_compiled']['tangled'] > 0, 'the tangle is reported');
+        $t->true($stats['regions_entered'] > 0, 'the tight loop is compiled');
+    },
+
     'a loop that goes on is compiled, however large the program' => function (Context $t) use ($large): void {
         $source = $large . 'for ($i = $sum = 0; $i < 1000000; $i++) $sum += $i % 7; echo $sum;';
         $stats = $t->matchesInterpreter($source, ['tracejit.count_oplines' => 1])->stats;

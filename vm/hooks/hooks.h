@@ -60,6 +60,8 @@ void call_at_probe(const Opline* probe, ProbeCallback callback, void* state);
 // Frames of this scope then enter the code without the callback. Null undoes that.
 void link_probe(const Opline* probe, const Class* scope, const void* code);
 void ignore_probe(const Opline* probe);
+// Gives the opline its handler back, so that it costs nothing. Code in opcache's memory keeps its stubs.
+void remove_probe(const Function* function, const Opline* probe);
 void count_probe(const Opline* probe);
 // Every probe goes back to counting. Costs nothing for probes that already do.
 void count_all_probes();

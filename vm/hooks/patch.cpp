@@ -201,6 +201,13 @@ void patch_compiled_code(zend_op_array* script, Declarations before) {
   if (script) patcher.patch_code(*script);
 }
 
+void remove_probe(const Function* function, const Opline* probe) {
+  const zend_op_array& code = function->op_array;
+  if (shared_cache::holds(code) || probe == entry_of(code)) return;
+  code.opcodes[probe - code.opcodes].handler =
+      reinterpret_cast<decltype(probe->handler)>(const_cast<void*>(original_handler(probe)));
+}
+
 void patch_all_declarations() { Patcher().patch_declarations({}); }
 
 void patch_all_loaded_code() {

@@ -28,6 +28,7 @@ final class NotCompiled implements Cause
             'its compiled code lost more on its ways out than it saved',
             'Move what leaves compiled code, such as a `throw` or a magic call, out of its hot path.',
         ],
+        'tangled' => ['its `goto` loops overlap too deeply', 'Write it as one loop around a `switch`.'],
         'unsettled_loops' => ['the types in its loops do not settle', 'Keep each variable to one type.'],
         'out_of_memory' => ['the compiler ran out of memory', self::SPLIT],
         'internal_error' => ['the compiler failed', self::REPORT],
