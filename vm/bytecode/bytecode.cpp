@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "vm/bytecode/classes.h"
 #include "vm/bytecode/declared_types.h"
@@ -26,15 +27,13 @@ static_assert(flag::kShortCircuitIsset == ZEND_SHORT_CIRCUITING_CHAIN_ISSET);
 static_assert(flag::kClassFetchMask == ZEND_FETCH_CLASS_MASK && flag::kSelf == ZEND_FETCH_CLASS_SELF);
 static_assert(flag::kParent == ZEND_FETCH_CLASS_PARENT && flag::kStatic == ZEND_FETCH_CLASS_STATIC);
 
+// It has no branches, which the kinds of operands in a row of oplines would defeat.
 [[gnu::always_inline]] inline Operand decode_operand(const zend_op* op, uint8_t type, znode_op node) {
-  using Kind = Operand::Kind;
-  switch (type & (IS_CONST | IS_TMP_VAR | IS_VAR | IS_CV)) {
-    case IS_CONST: return {Kind::Constant, 0, RT_CONSTANT(op, node)};
-    case IS_TMP_VAR: return {Kind::Temporary, node.var};
-    case IS_VAR: return {Kind::Intermediate, node.var};
-    case IS_CV: return {Kind::Variable, node.var};
-    default: return {Kind::Unused, node.num};
-  }
+  static_assert(IS_CONST == 1 && IS_TMP_VAR == 2 && IS_VAR == 4 && IS_CV == 8);
+  static_assert(static_cast<int>(Operand::Kind::Variable) == 4);
+  const auto kind = static_cast<Operand::Kind>(std::bit_width(type & 0xfU));
+  const bool is_constant = kind == Operand::Kind::Constant;
+  return {kind, is_constant ? 0 : node.num, is_constant ? RT_CONSTANT(op, node) : nullptr};
 }
 
 const zend_op* jump_target(const zend_op* op) {
@@ -210,31 +209,29 @@ bool Code::uses_variables_by_name() const {
   return std::any_of(opcodes, opcodes + size, [](const zend_op& op) { return !access_by_name(&op).empty(); });
 }
 
+// The result is made in one piece, since clearing it first would take as long as all the rest.
 Instr Code::decode(uint32_t index) const {
+  using Fused = Instr::Fused;
   const zend_op* op = opcodes + index;
-  Instr instr;
-  instr.opcode = static_cast<Opcode>(op->opcode);
-  instr.op1 = decode_operand(op, op->op1_type, op->op1);
-  // FAST_CALL names the pending return value only for the unwinder, and still does when opcache has folded it away.
-  if (op->opcode != ZEND_FAST_CALL) instr.op2 = decode_operand(op, op->op2_type, op->op2);
-  instr.extended = op->extended_value;
-  instr.index = index;
-  instr.next = index + 1;
-  instr.line = op->lineno;
-  instr.opline = op;
-  if ((op->result_type & (IS_SMART_BRANCH_JMPZ | IS_SMART_BRANCH_JMPNZ)) != 0) {
-    instr.fused = (op->result_type & IS_SMART_BRANCH_JMPZ) != 0 ? Instr::Fused::JumpIfFalse : Instr::Fused::JumpIfTrue;
-    instr.target = index_of(jump_target(op + 1));
-    ++instr.next;
-    return instr;
-  }
-  instr.result = decode_operand(op, op->result_type, op->result);
-  if (const zend_op* target = jump_target(op)) instr.target = index_of(target);
-  if (instr.next < size && op[1].opcode == ZEND_OP_DATA) {
-    instr.data = decode_operand(op + 1, op[1].op1_type, op[1].op1);
-    ++instr.next;
-  }
-  return instr;
+  const bool is_fused = (op->result_type & (IS_SMART_BRANCH_JMPZ | IS_SMART_BRANCH_JMPNZ)) != 0;
+  const Fused jump = (op->result_type & IS_SMART_BRANCH_JMPZ) != 0 ? Fused::JumpIfFalse : Fused::JumpIfTrue;
+  const bool has_data = index + 1 < size && op[1].opcode == ZEND_OP_DATA;
+  const zend_op* target = jump_target(is_fused ? op + 1 : op);
+  return {
+      .opcode = static_cast<Opcode>(op->opcode),
+      .fused = is_fused ? jump : Fused::No,
+      .op1 = decode_operand(op, op->op1_type, op->op1),
+      // FAST_CALL names the pending return value only for the unwinder, and still does when opcache has folded it away.
+      .op2 = op->opcode != ZEND_FAST_CALL ? decode_operand(op, op->op2_type, op->op2) : Operand{},
+      .result = is_fused ? Operand{} : decode_operand(op, op->result_type, op->result),
+      .data = has_data ? decode_operand(op + 1, op[1].op1_type, op[1].op1) : Operand{},
+      .extended = op->extended_value,
+      .index = index,
+      .next = index + (is_fused || has_data ? 2 : 1),
+      .target = target != nullptr ? index_of(target) : kNoTarget,
+      .line = op->lineno,
+      .opline = op,
+  };
 }
 
 bool Code::jumps(uint32_t index) const { return jump_target(opcodes + index) != nullptr; }
