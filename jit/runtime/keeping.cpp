@@ -4,11 +4,13 @@
 
 #include <bit>
 #include <chrono>
+#include <map>
 
 #include "jit/kept/naming.h"
 #include "jit/kept/store.h"
 #include "jit/runtime/policy.h"
 #include "jit/runtime/state.h"
+#include "vm/bytecode/classes.h"
 #include "vm/bytecode/names.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/server.h"
@@ -19,6 +21,9 @@ struct Keeper {
   ProfileStore store;
   // A profile that has gone since leaves its key here.
   std::unordered_map<uint64_t, Profiles::Key> profiles;
+  // A long function may have thousands of probes, and each asks for both of these.
+  std::map<Profiles::Key, uint64_t> long_fingerprints;
+  std::unordered_map<uint64_t, Verdicts> verdicts;
   // These are for interim reports. A forked process has a clock of its own, which starts from nothing.
   Nanos next_look = 0;
   pid_t process_id = 0;
@@ -51,7 +56,10 @@ void restore_from_store(Profile& profile) {
 
 Verdict kept_verdict(uint64_t fingerprint, uint32_t start) {
   const KeptEntry* entry = store().find(fingerprint);
-  return entry != nullptr ? decode_verdicts(entry->verdicts)[start] : Verdict{};
+  if (entry == nullptr) return {};
+  const auto [found, is_new] = worker().keeper->verdicts.try_emplace(fingerprint);
+  if (is_new) found->second = decode_verdicts(entry->verdicts);
+  return found->second[start];
 }
 
 uint32_t key_of_verdict(const Root& root) {
@@ -125,11 +133,30 @@ bool is_time_to_write() {
 
 namespace keeping {
 
-uint64_t fingerprint_of(const vm::Function* function) { return keeps_profiles() ? vm::fingerprint_of(function) : 0; }
+uint64_t fingerprint_of(const vm::Function* function) {
+  constexpr uint32_t kLongFunction = 200;
+  if (!keeps_profiles()) return 0;
+  if (vm::opline_count(function) < kLongFunction) return vm::fingerprint_of(function);
+  const vm::FunctionFacts described = vm::describe(function);
+  uint64_t& fingerprint = worker().keeper->long_fingerprints[{described.opcodes, described.scope}];
+  if (fingerprint == 0) fingerprint = vm::fingerprint_of(function);
+  return fingerprint;
+}
+
+void forget_code(const vm::Opline* first) {
+  if (!keeps_profiles()) return;
+  auto& known = worker().keeper->long_fingerprints;
+  for (auto entry = known.lower_bound({first, nullptr}); entry != known.end() && entry->first.first == first;)
+    entry = known.erase(entry);
+}
+
+void forget_all_code() {
+  if (keeps_profiles()) worker().keeper->long_fingerprints.clear();
+}
 
 void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* opline) {
   if (!keeps_profiles()) return;
-  probe.fingerprint = vm::fingerprint_of(function);
+  probe.fingerprint = fingerprint_of(function);
   probe.start = vm::index_in(function, opline);
   probe.kept_worth = kept_verdict(probe.fingerprint, probe.start).worth;
 }

@@ -10,6 +10,9 @@ namespace tj::jit::keeping {
 
 // It is 0 if no profiles are kept.
 uint64_t fingerprint_of(const vm::Function* function);
+// The addresses of these oplines, or of all, may come to mean other code.
+void forget_code(const vm::Opline* first);
+void forget_all_code();
 
 // These give a newcomer what earlier processes have left.
 void recall(WarmProbe& probe, const vm::Function* function, const vm::Opline* opline);

@@ -5,6 +5,16 @@
 #include "jit/runtime/root.h"
 
 namespace tj::jit {
+namespace {
+
+uint64_t key_of(const Root& root) {
+  const vm::Code& code = root.profile->code;
+  const std::hash<std::string_view> hash;
+  const uint64_t place = uint64_t{code.decode(root.start).line} << 3 | static_cast<uint64_t>(root.kind);
+  return (hash(code.file()) ^ hash(code.bare_name()) * 3) + place * 0x9e3779b97f4a7c15U;
+}
+
+}  // namespace
 
 float Kin::unpaid_members() const {
   constexpr float kRecordingsPerCompilation = 4;
@@ -14,10 +24,8 @@ float Kin::unpaid_members() const {
 }
 
 Kin& KinTable::of(const Root& root) {
-  const vm::Code& code = root.profile->code;
-  const std::hash<std::string_view> hash;
-  const uint64_t place = uint64_t{code.decode(root.start).line} << 3 | static_cast<uint64_t>(root.kind);
-  const uint64_t key = (hash(code.file()) ^ hash(code.bare_name()) * 3) + place * 0x9e3779b97f4a7c15U;
+  if (root.kin_key == 0) root.kin_key = key_of(root);
+  const uint64_t key = root.kin_key;
   Kin& kin = entries_[(key ^ key >> 32) % entries_.size()];
   if (kin.key != key) kin = {.key = key};
   return kin;

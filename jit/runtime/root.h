@@ -65,8 +65,9 @@ struct Root {
   bool is_being_recorded = false;
   bool is_waiting = false;  // to be compiled
   bool is_in_next_batch = false;
-  bool is_abandoned = false;  // left to the interpreter
-  uint64_t waits_since = 0;   // that request
+  bool is_abandoned = false;     // left to the interpreter
+  uint64_t waits_since = 0;      // that request
+  mutable uint64_t kin_key = 0;  // It is 0 until it is asked for.
   int64_t* missed_inlinings = nullptr;
   LoopHints hints{};
 

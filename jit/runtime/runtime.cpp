@@ -28,6 +28,7 @@ const void* const* find_callee(const vm::Function* function, uint32_t argument_c
 // Only a closure's or a script's oplines go in mid-request. Other code checks an identity cell before using those.
 void on_code_freed(const vm::Opline* first, size_t count) {
   worker().warm_probes->forget(first, count);
+  keeping::forget_code(first);
   if (!has_state()) return;
   for (std::unique_ptr<Profile>& profile : state().profiles.remove(first)) {
     keeping::note_freed(*profile);
@@ -38,6 +39,7 @@ void on_code_freed(const vm::Opline* first, size_t count) {
 // The addresses in lasting code now mean something else. It may have frames, so it is only made unreachable.
 void on_shared_code_flushed() {
   worker().warm_probes->clear(true);
+  keeping::forget_all_code();
   if (!has_state() || !state().lasting_roots) return;
   state().is_stale = true;
   counters().invalidations += state().lasting_roots->detach_all() + state().request_roots.detach_all();
@@ -161,6 +163,7 @@ void end_request() {
   // A process that ends with its request has nothing to put in order.
   if (!vm::serves_many_requests()) return;
   worker().warm_probes->clear(false);
+  keeping::forget_all_code();
   policy::settle_request(cpu_time() - thread().request_start);
   if (has_state()) drop_request_code();
   membership::end_request();

@@ -214,6 +214,19 @@ return $tests + [
         $t->true($runApp($t)->stats['restored_functions'] >= 1, 'its function is restored');
     },
 
+    'a function that is loaded again with other bytecode is not taken for the first' =>
+        function (Context $t) use ($runApp): void {
+            $t->write('app.php', '<?php
+                foreach (["+", "^"] as $operator) {
+                    $body = str_repeat("\$x = \$x $operator 3;", 150);
+                    $long = eval("return function (\$x) { for (\$i = 0; \$i < 9000; \$i++) { $body } return \$x; };");
+                    echo $long(1);
+                    unset($long);
+                }');
+            $runApp($t);
+            $t->same(2, $runApp($t)->stats['restored_functions'], 'the restored functions');
+        },
+
     'a new server starts from what the last one learned' => function (Context $t): void {
         $files = ['index.php' => 'require "lib.php"; echo total(300);', 'lib.php' => '
             final class Item { function __construct(public int $price) {} }
