@@ -33,6 +33,9 @@ class Walk : private ir::EffectWatcher {
   float frequency();
   // Adds to what one run of it saves beside the interpreter.
   void note_saving(Nanos saving);
+  float saving() const { return saving_; }
+  // What has been noted since the saving was `before` is of so many paths, of which a run takes one.
+  void average_saving(float before, size_t paths) { saving_ = before + (saving_ - before) / static_cast<float>(paths); }
   uint32_t inline_depth() const { return level_->depth; }
   bool is_in_loop() const { return loop_depth_ != 0; }
   uint32_t times_inlined(const Profile& callee) const;

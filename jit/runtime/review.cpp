@@ -15,11 +15,6 @@ constexpr float kMostRunsInBurst = 72;
 // A region that has had to grow this often is better made anew from what runs now.
 constexpr uint32_t kCompilationsBeforeFreshStart = 5;
 
-// What a loop without a tally saves is not known.
-bool may_withdraw(const Region& region) {
-  return !region.root->is_abandoned && !region.record.has_loop_without_tally && policy::reviews_regions();
-}
-
 void withdraw(Region& region) {
   Root& root = *region.root;
   ++(*counters().not_compiled)["loses"];
@@ -30,13 +25,25 @@ void withdraw(Region& region) {
   state().roots_of(root).detach(root);
 }
 
-void start_afresh(Root& root) {
-  root.profile->forget_paths(root.range());
-  root.history().compilations = kCompilationsBeforeFreshStart - 1;
+// It keeps its arrivals, and so is soon compiled again.
+void take_code_from(Root& root) {
   const uint32_t arrivals = root.history().arrivals;
   publishing::withdraw(root, false);
   state().roots_of(root).detach(root);
   root.history().arrivals = arrivals;
+}
+
+void start_afresh(Root& root) {
+  root.profile->forget_paths(root.range());
+  root.history().compilations = kCompilationsBeforeFreshStart - 1;
+  take_code_from(root);
+}
+
+// What a loop without a tally saves is not known, so it is first compiled again with one.
+void stop_nested_calls(Region& region) {
+  if (!region.record.has_loop_without_tally) return withdraw(region);
+  region.is_losing = region.root->history().tallies_tight_loops = true;
+  take_code_from(*region.root);
 }
 
 bool is_obsolete(Region& region) {
@@ -74,9 +81,8 @@ void review_after_nested_calls(const void* return_address, Nanos loss) {
   } else {
     *root->savings -= loss;
     region->most_savings = std::max(region->most_savings, *root->savings);
-    if (region->most_savings - *root->savings > kMostLossPerCost * region->record.appraisal.cost &&
-        may_withdraw(*region))
-      withdraw(*region);
+    const bool loses = region->most_savings - *root->savings > kMostLossPerCost * region->record.appraisal.cost;
+    if (loses && !root->is_abandoned && policy::reviews_regions()) stop_nested_calls(*region);
   }
   // That makes a loop leave at its next edge.
   if (region != nullptr && region->is_losing) vm::raise_interrupt();

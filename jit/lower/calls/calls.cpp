@@ -83,6 +83,7 @@ void call_by_class(CallLowering& l, const vm::Instr& in) {
   for (size_t index = 0; index < methods.size(); ++index) {
     if (std::ranges::find(methods, methods[index]) == methods.begin() + index) distinct.push_back(index);
   }
+  const float saving = l.saving();
   for (const size_t index : distinct) {
     const vm::Function* method = methods[index];
     std::optional<Lowering::Fork> other;
@@ -93,12 +94,15 @@ void call_by_class(CallLowering& l, const vm::Instr& in) {
       l.run_handler();
     if (other) l.resume(std::move(*other));
   }
+  l.average_saving(saving, distinct.size());
 }
 
 void call_unknown(CallLowering& l, const vm::Instr& in) {
   const FrameState call = *l.frames.pending();
   const Site& site = l.profile().site(call.begun_at);
   const std::span candidates = site.targets().callees();
+  const float saving = l.saving();
+  size_t paths = 1;
   for (const Callee& candidate : candidates) {
     Profile* profile = candidates.size() <= kMostInlinedCandidates ? l.callable_profile(candidate) : nullptr;
     if (profile == nullptr || !should_inline(l, *profile, call.argument_count)) continue;
@@ -107,6 +111,7 @@ void call_unknown(CallLowering& l, const vm::Instr& in) {
     Lowering::Fork other = l.fork({Cond::Eq, call.target, l.addresses.of_cell(target)});
     if (!bind_callee(l, candidate, *profile) || !call_known(l, in, *profile)) l.run_handler();
     l.resume(std::move(other));
+    ++paths;
   }
   poll_once(l);
   link_call(l, result_key(l, in));
@@ -114,6 +119,7 @@ void call_unknown(CallLowering& l, const vm::Instr& in) {
                     l.b.binary(Op::Add, call.target, vm::kCellInPlaceOfOpline));
   call_natively(l, l.b.load(Width::I64, call.target, offsetof(CallTarget, code), alias::kGlobals));
   finish_native_call(l, in, kAnyResult);
+  l.average_saving(saving, paths);
 }
 
 // Only C code can wrap a handler, so one guard serves until the next call to the engine.
