@@ -58,7 +58,8 @@ void apply() {
     jit::set_enabled(enabled);
   }
   vm::set_hooks_enabled(should_run());  // the JIT may just have given up
-  vm::set_huge_pages(should_run() && jit::settings().huge_pages);
+  // A server keeps its chunks from one request to the next, so it would only use more memory.
+  vm::set_huge_pages(should_run() && jit::settings().huge_pages && !vm::serves_many_requests());
 }
 
 }  // namespace
