@@ -11,6 +11,7 @@ $badValues = [
     'hot_side_exit' => ['99999999999999999999', 'from 1 to'],
     'buffer_size' => ['2G', 'from 64K to 1G'],
     'perf' => ['flame', 'jitdump, map or off'],
+    'huge_pages' => ['2M', 'on or off'],
     'gdb' => ['lldb', 'on or off'],
     'profile' => ['functions', 'lines, full or off'],
     'dump' => ['ir,everything', 'regions, trace, ir, regs, asm'],

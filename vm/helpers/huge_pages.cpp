@@ -2,16 +2,22 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "vm/helpers/heap.h"
 
 namespace tj::vm {
 namespace {
 
+// When the system refuses, the engine says this too.
 char* map(void* hint, size_t bytes) {
   void* memory = mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return memory != MAP_FAILED ? static_cast<char*>(memory) : nullptr;
+  if (memory != MAP_FAILED) return static_cast<char*>(memory);
+  std::fprintf(stderr, "\nmmap() %sfailed: [%d] %s\n", hint != nullptr ? "fixed " : "", errno, std::strerror(errno));
+  return nullptr;
 }
 
 size_t bytes_to_boundary(const char* address, size_t alignment) {
