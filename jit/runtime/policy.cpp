@@ -112,7 +112,8 @@ Nanos program_size() { return static_cast<Nanos>(std::max(vm::program_size(), wo
 // A pool has the time to make up for that.
 float flatness() {
   if (catalogue() != nullptr) return 1;
-  const float steps = (static_cast<float>(program_size()) - kOplinesOfSmallProgram) / kOplinesPerFlatness;
+  const uint64_t size = std::max(vm::live_program_size(), worker().largest_program);
+  const float steps = (static_cast<float>(size) - kOplinesOfSmallProgram) / kOplinesPerFlatness;
   return std::clamp(1 + steps, 1.0F, kMostFlatness);
 }
 

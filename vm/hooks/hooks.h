@@ -45,6 +45,8 @@ void set_hooks_enabled(bool enabled);
 
 // About how many oplines the request has loaded.
 uint64_t program_size();
+// The same, less those that it has freed again.
+uint64_t live_program_size();
 
 // What the workers of a pool have counted between them, and none has reported. It starts as zeros.
 using PooledCounts = std::array<uint16_t, size_t{1} << 15>;

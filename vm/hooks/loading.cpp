@@ -104,6 +104,13 @@ void on_op_array_destroyed(zend_op_array* code) {
   if (!the_thread.exists() || !thread().loading.had_hooks) return;
   if (hook_events().on_code_freed) hook_events().on_code_freed(code->opcodes, code->last);
   forget_probes(code->opcodes, code->last);
+  thread().loading.freed_oplines += code->last;
+}
+
+// Code that comes from opcache may have had its stubs from another process.
+uint64_t guess_size_from_files() {
+  constexpr uint64_t kOplinesPerFile = 300;
+  return kOplinesPerFile * EG(included_files).nNumOfElements;
 }
 
 size_t on_op_array_stored(zend_op_array* code, void*) {
@@ -140,10 +147,12 @@ void set_hooks_enabled(bool enabled) {
   if (std::exchange(thread().loading.code_lacks_stubs, false)) patch_all_loaded_code();
 }
 
-// Code that comes from opcache may have had its stubs from another process.
-uint64_t program_size() {
-  constexpr uint64_t kOplinesPerFile = 300;
-  return std::max(thread().loading.patched_oplines, kOplinesPerFile * EG(included_files).nNumOfElements);
+uint64_t program_size() { return std::max(thread().loading.patched_oplines, guess_size_from_files()); }
+
+uint64_t live_program_size() {
+  const RequestLoading& loading = thread().loading;
+  const uint64_t live = loading.patched_oplines - std::min(loading.freed_oplines, loading.patched_oplines);
+  return std::max(live, guess_size_from_files());
 }
 
 void start_hooked_request() {

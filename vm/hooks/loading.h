@@ -39,6 +39,7 @@ struct RequestLoading {
   // A fatal error leaves this too high until the request ends, which only makes other workers wait with their stubs.
   unsigned compilations_running = 0;
   uint64_t patched_oplines = 0;
+  uint64_t freed_oplines = 0;
 };
 
 // For MINIT. Registers a Zend extension with the names in `identity`. Sets errno on failure.
