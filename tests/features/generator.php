@@ -20,20 +20,26 @@ $campaign = static function (Context $t, string $ending, string ...$more): Outco
     return $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options]);
 };
 
-// Runs the first program that has $needle in it, on a PHP that edits it with $sed before each run under the module.
+// Runs programs with $needle in them until one fails, on a PHP that edits them with $sed for the module's runs.
 $withFault = static function (Context $t, string $needle, string $sed): Outcome {
     if ($t->sanitized) {
         $t->skip("the check needs the engine's allocator");
     }
-    $seed = 1;
-    while (!str_contains(Generator::generate($seed, PHP_VERSION_ID), $needle)) {
-        $seed++;
+    $seeds = array_filter(
+        range(1, 60),
+        static fn (int $seed): bool => str_contains(Generator::generate($seed, PHP_VERSION_ID), $needle),
+    );
+    foreach ($seeds as $seed) {
+        $edit = "sed -i '$sed' kept/seed-$seed.php";
+        $php = $t->write('php', "#!/bin/sh\ncase \"\$*\" in *stats_file*) $edit ;; esac\nexec '$t->php' \"\$@\"\n");
+        chmod($php, 0755);
+        $options = ['--php', $php, '--module', $t->module, '--seed', "$seed", '--count', '1', '--keep', 'kept'];
+        $outcome = $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options, '--no-shrink']);
+        if ($outcome->status !== 0) {
+            break;
+        }
     }
-    $edit = "sed -i '$sed' kept/seed-$seed.php";
-    $php = $t->write('php', "#!/bin/sh\ncase \"\$*\" in *stats_file*) $edit ;; esac\nexec '$t->php' \"\$@\"\n");
-    chmod($php, 0755);
-    $options = ['--php', $php, '--module', $t->module, '--seed', "$seed", '--count', '1', '--keep', 'kept'];
-    return $t->exec([$t->php, '-n', "$t->root/tests/generator/run", ...$options, '--no-shrink']);
+    return $outcome;
 };
 
 $judge = static fn (string $expected, string $actual): ?Failure
