@@ -125,6 +125,10 @@ final class Comparison
 
     private static function engineCrash(Process $interpreter): ?Verdict
     {
+        // That is how the crash of a pool's worker shows.
+        if (preg_match('/request \d+ got no reply/', $interpreter->stderr, $loss) === 1) {
+            return new Verdict(Failure::EngineCrash, $loss[0]);
+        }
         return $interpreter->signal === null || $interpreter->timedOut
             ? null
             : new Verdict(Failure::EngineCrash, "signal $interpreter->signal\n" . substr($interpreter->stderr, 0, 400));

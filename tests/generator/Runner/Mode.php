@@ -48,6 +48,8 @@ final class Mode
             }
             // Without timestamps, only the program decides when a file is compiled again.
             $this->engine += ['html_errors' => 0, 'opcache.validate_timestamps' => 0];
+            // Opcache's optimiser needs more than the usual limit for thousands of classes in one file.
+            $this->engine['memory_limit'] = '1G';
         }
     }
 
