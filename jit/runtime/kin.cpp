@@ -23,6 +23,12 @@ float Kin::unpaid_members() const {
   return saved >= spent ? 0 : all * static_cast<float>(spent - saved) / static_cast<float>(spent);
 }
 
+bool Kin::has_paid_well() const {
+  constexpr uint32_t kLeastMembers = 2;
+  constexpr Nanos kTimesRepaid = 2;
+  return members >= kLeastMembers && saved > kTimesRepaid * spent;
+}
+
 Kin& KinTable::of(const Root& root) {
   if (root.kin_key == 0) root.kin_key = key_of(root);
   const uint64_t key = root.kin_key;

@@ -1,7 +1,7 @@
 // What became of earlier code from the same place in the source.
 //
 // A template that is included again, one mock class after another and the users of a trait all get roots of their own.
-// If the first few have not repaid their compilation, the next is unlikely to.
+// If the first few have not repaid their compilation, the next is unlikely to. If they have, it is likely to.
 #pragma once
 
 #include <array>
@@ -22,6 +22,7 @@ struct Kin {
 
   // How many members' worth of compiling has not been repaid.
   float unpaid_members() const;
+  bool has_paid_well() const;
 };
 
 // It is lossy: a newcomer takes the place of any other kin.

@@ -177,15 +177,17 @@ float patience(Nanos cost, bool is_lasting) {
   const auto spare = static_cast<float>(balance() - cost - cost_of_starting());
   const auto time = static_cast<float>(worker().account.time() + kLeastTime + program_size() * price::kLoadedOpline);
   const float steps = spare / time / kShareOfStep;
-  const float least =
-      is_lasting ? kLeastLastingPatience : kLeastPatience + (flatness() - 1) * kLeastPatiencePerFlatness;
-  return std::clamp(flatness() * (steps < 0 ? 1 - steps : 1 / (1 + steps)), least, kMostPatience);
+  return std::clamp(flatness() * (steps < 0 ? 1 - steps : 1 / (1 + steps)),
+                    is_lasting ? kLeastLastingPatience : kLeastPatience, kMostPatience);
 }
 
 float kept_patience(float kept_worth) { return std::min(kept_worth * kPartOfKeptWorth, kMostKeptPatience); }
 
 float patience(const Root& root, Nanos cost) {
   float result = patience(cost, root.is_lasting());
+  const Kin* kin = root.savings == nullptr && root.shared == nullptr ? &state().kin.of(root) : nullptr;
+  if (!root.is_lasting() && (kin == nullptr || !kin->has_paid_well()))
+    result = std::max(result, kLeastPatience + (flatness() - 1) * kLeastPatiencePerFlatness);
   const float kept_worth = root.history().kept_worth;
   if (is_promising(kept_worth)) {
     result = std::min(result, root.profile->recording().awaits_names ? kMostKeptPatience : kept_patience(kept_worth));
@@ -193,7 +195,7 @@ float patience(const Root& root, Nanos cost) {
     // It has not paid before, so it has to show that this run is another kind.
     result = std::max(result, promising_worth());
   }
-  const float unpaid = root.savings == nullptr && root.shared == nullptr ? state().kin.of(root).unpaid_members() : 0;
+  const float unpaid = kin != nullptr ? kin->unpaid_members() : 0;
   if (unpaid > 1) result = std::max(result, std::min(unpaid, kMostPatienceForKin));
   return result * std::pow(kPatiencePerSetback, static_cast<float>(root.history().setbacks));
 }
