@@ -49,6 +49,29 @@ final class Race
         return new self($best, $differences, $runs);
     }
 
+    /**
+     * The engines of each round run at once. Their times are comparable only within it, so one round counts whole.
+     *
+     * @param array<string, list<string>> $commands by engine
+     */
+    public static function together(array $commands, int $rounds): self
+    {
+        $total = static fn (array $timings): float => array_sum(array_column($timings, 'cpuSeconds'));
+        $best = $differences = $runs = [];
+        for ($round = 1; $round <= $rounds; $round++) {
+            $timings = Timing::together($commands);
+            foreach ($timings as $engine => $timing) {
+                $runs[$engine][] = $timing;
+                $difference = $timing->outcome->differenceFrom($timings[array_key_first($timings)]->outcome);
+                if ($difference !== null) {
+                    $differences[$engine] ??= $difference;
+                }
+            }
+            $best = $best === [] || $total($timings) < $total($best) ? $timings : $best;
+        }
+        return new self($best, $differences, $runs);
+    }
+
     /** How many times faster $engine is than $rival. */
     public function speedUp(string $engine, string $rival): float
     {

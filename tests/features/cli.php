@@ -173,4 +173,16 @@ return [
         $t->matches('/^nbody .*x\ngeometric mean +[\d.]+x +[\d.]+x$/m', $outcome->stdout);
         $t->same(0, $outcome->status, 'the exit status');
     },
+
+    'bench/compare can run its engines at once on one core' => function (Context $t): void {
+        // Each engine waits for the other two, and fails unless it has a single core.
+        $meeting = $t->write('meeting.php', '<?php
+            touch(__DIR__ . "/" . getmypid() . ".here");
+            for ($end = time() + 20; count(glob(__DIR__ . "/*.here")) < 3; usleep(1000)) if (time() > $end) exit(1);
+            exit(1 - preg_match("/^Cpus_allowed_list:\\s+\\d+$/m", file_get_contents("/proc/self/status")));');
+        $options = ['--module', $t->module, '--together', '--runs', '1'];
+        $outcome = $t->exec([$t->php, '-n', "$t->root/bench/compare", ...$options, $meeting]);
+        $t->matches('/^meeting .*x$/m', $outcome->stdout);
+        $t->same(0, $outcome->status, 'the exit status');
+    },
 ];
