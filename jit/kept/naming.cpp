@@ -59,7 +59,7 @@ class Restorer {
     profile_.recording().awaits_names |=
         !takes_any && std::max(known, classes.size() + callees.size()) < kept.classes.size() + kept.callees.size();
     profile_.recording().oplines += site.count == 0 && kept.seen.count != 0 ? 1 : 0;
-    bool is_new = add_observations(site, kept.seen);
+    bool is_new = add_observations(site, possible_part(index, kept.seen));
     for (const vm::Class* type : classes) is_new |= profile_.add_class(site, type);
     for (const Callee& callee : callees) is_new |= profile_.add_callee(site, callee);
     is_new |= profile_.add_frame(site, kept.largest_frame);
@@ -67,6 +67,13 @@ class Restorer {
   }
 
  private:
+  // No guard can check how an operand is held, unless it is the one kind that may point at its value.
+  Site possible_part(uint32_t index, Site kept) const {
+    if (profile_.code.decode(index).op1.kind != vm::Operand::Kind::Intermediate)
+      kept.facts &= ~(Site::kIndirect | Site::kDirect);
+    return kept;
+  }
+
   // The recorder learns these from the first object of their kind.
   static bool lacks_layout(const Site& kept) {
     const auto lacks = [](vm::IteratorKind kind) { return vm::iterator_identity(kind).functions == nullptr; };

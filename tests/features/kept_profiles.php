@@ -227,6 +227,29 @@ return $tests + [
             $t->same(2, $runApp($t)->stats['restored_functions'], 'the restored functions');
         },
 
+    'a variable that is said to point at its value keeps its count' =>
+        function (Context $t) use ($runApp, $onlyFile): void {
+            $t->write('app.php', '<?php
+                class Box implements ArrayAccess {
+                    function offsetGet($key): int { return 2; }
+                    function offsetExists($key): bool { return true; }
+                    function offsetSet($key, $value): void {}
+                    function offsetUnset($key): void {}
+                    function __destruct() { echo "end"; }
+                }
+                function read($box) { for ($i = $sum = 0; $i < 5000; $i++) $sum += $box[1]; return $sum; }
+                $box = new Box;
+                echo read($box), read($box);');
+            $expected = $runApp($t)->stdout;
+            $whole = file_get_contents($file = $onlyFile($t));
+            // That fact is this bit, in one of the bytes.
+            for ($at = CacheDamage::HEADER_BYTES; $at < strlen($whole); $at++) {
+                file_put_contents($file, CacheDamage::mend(substr_replace($whole, $whole[$at] | "\x40", $at, 1)));
+                $run = $t->runFile("{$t->folder()}/app.php", ['tracejit.cache_dir' => 'kept']);
+                $t->same([$expected, true], [$run->stdout, $run->ranCompiledCode()], "with byte $at changed");
+            }
+        },
+
     'a new server starts from what the last one learned' => function (Context $t): void {
         $files = ['index.php' => 'require "lib.php"; echo total(300);', 'lib.php' => '
             final class Item { function __construct(public int $price) {} }
