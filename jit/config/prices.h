@@ -21,6 +21,7 @@ inline constexpr Nanos kCallSaved = 15;  // The callee's region takes kEntry off
 
 // What it loses.
 inline constexpr Nanos kHandlerCall = 2;
+inline constexpr Nanos kColdHelperCall = 12;
 inline constexpr Nanos kEntry = 8;
 inline constexpr Nanos kNestedCall = 40;  // The callee gets an interpreter of its own.
 inline constexpr Nanos kOtherScope = 10;  // A trait's method or a closure has code, but not for this scope.

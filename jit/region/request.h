@@ -52,6 +52,7 @@ struct RegionRequest {
   const int64_t* missed_inlinings = nullptr;  // counts down to a Hot exit
   const Nanos* savings = nullptr;             // The code adds what it saves to this.
   bool tallies_tight_loops = false;
+  Nanos helper_call_price = 0;  // outside loops
   bool peels = true;
   bool inlines = true;
   bool lowers_builtins = true;

@@ -13,6 +13,10 @@ void Walk::note_saving(Nanos saving) {
   if (!b.graph().block(b.block()).cold) saving_ += static_cast<float>(saving) * frequency();
 }
 
+void Walk::note_helper_call() {
+  if (!is_in_loop()) note_saving(-request.helper_call_price);
+}
+
 ir::Ref Walk::open_tally() {
   if (request.savings == nullptr) return {};
   const ir::Ref counter = addresses.of_cell(request.savings);

@@ -33,6 +33,7 @@ class Walk : private ir::EffectWatcher {
   float frequency();
   // Adds to what one run of it saves beside the interpreter.
   void note_saving(Nanos saving);
+  void note_helper_call();
   float saving() const { return saving_; }
   // What has been noted since the saving was `before` is of so many paths, of which a run takes one.
   void average_saving(float before, size_t paths) { saving_ = before + (saving_ - before) / static_cast<float>(paths); }

@@ -72,6 +72,7 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .missed_inlinings = root.history().is_hot ? nullptr : root.missed_inlinings,
           .savings = root.savings,
           .tallies_tight_loops = root.history().tallies_tight_loops,
+          .helper_call_price = policy::helper_call_price(root),
           .peels = is_on("peel"),
           .inlines = is_on("inline"),
           .lowers_builtins = is_on("builtins"),

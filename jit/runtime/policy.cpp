@@ -312,6 +312,12 @@ Nanos cost_of_graph(uint32_t instructions) {
   return price::kCompilation + instructions * (price::kLoweredInstruction + price::kTranslatedInstruction);
 }
 
+Nanos helper_call_price(const Root& root) {
+  constexpr Nanos kCachedBytes = 256 << 10;
+  const Nanos bytes = std::min(static_cast<Nanos>(state().request_roots.code_bytes()), kCachedBytes);
+  return root.is_lasting() ? 0 : price::kColdHelperCall * bytes / kCachedBytes;
+}
+
 bool is_still_worth_compiling(Root& root, const LoweredRegion& lowered, uint32_t instructions) {
   // The lowering has been paid for, so only a much worse appraisal is a reason to stop.
   constexpr float kTolerance = 5;

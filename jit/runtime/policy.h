@@ -39,6 +39,9 @@ Ripeness ripeness(Root& root);
 // Lowering shows better than the profile what the code would save and cost.
 bool is_still_worth_compiling(Root& root, const LoweredRegion& lowered, uint32_t instructions);
 Nanos cost_of_graph(uint32_t instructions);
+// The interpreter calls its helpers from a few places that the processor knows well. Compiled code has a place for each
+// call, which costs more as the code outgrows the caches.
+Nanos helper_call_price(const Root& root);
 
 // What code would have saved at the root's arrivals so far.
 Nanos missed_savings(const Root& root);

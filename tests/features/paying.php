@@ -51,6 +51,18 @@ return [
         $t->true($stats['regions_entered'] > 0, 'the tight loop is compiled');
     },
 
+    'functions that only call helpers are left alone once the code is large' => function (Context $t): void {
+        $stats = $t->matchesInterpreter('
+            for ($k = 0; $k < 300; $k++) {
+                for ($body = "", $j = 0; $j < 5; $j++) $body .= "\$o[\"k$j\"] = strlen(\$a . $j) + (\$o[0] ?? $k);";
+                eval("function f$k(\$a, \$o) { $body return \$o[\"k0\"]; }");
+            }
+            for ($round = $sum = 0; $round < 9000; $round++) for ($k = 0; $k < 300; $k++) $sum += ("f$k")("x", []);
+            echo $sum;')->stats;
+        $t->true($stats['regions_entered'] > 20, "the first are compiled ($stats[regions_entered])");
+        $t->true($stats['traces_compiled'] < 250, "not all are ($stats[traces_compiled])");
+    },
+
     'a loop that goes on is compiled, however large the program' => function (Context $t) use ($large): void {
         $source = $large . 'for ($i = $sum = 0; $i < 1000000; $i++) $sum += $i % 7; echo $sum;';
         $stats = $t->matchesInterpreter($source, ['tracejit.count_oplines' => 1])->stats;

@@ -176,6 +176,7 @@ class Lowering : protected Walk {
     constexpr ir::Type kType = std::is_void_v<Result>           ? ir::Type::Void
                                : std::is_same_v<Result, double> ? ir::Type::Float
                                                                 : ir::Type::Int;
+    note_helper_call();
     return b.emit({.op = effects.op,
                    .type = kType,
                    .imm = reinterpret_cast<int64_t>(helper),
