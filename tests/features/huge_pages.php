@@ -46,6 +46,9 @@ return [
     },
 
     'a block that the system refuses is the same error' => function (Context $t): void {
+        if ($t->sanitized) {
+            $t->skip("the check needs the engine's allocator");
+        }
         $run = $t->matchesInterpreter('echo strlen(str_repeat("x", 1 << 56));', ['memory_limit' => -1]);
         $t->contains('Out of memory', $run->stdout . $run->stderr);
     },
