@@ -22,10 +22,10 @@ constexpr float kShareOfStep = 0.02F;
 constexpr float kMostPatience = 24;
 // A process that has warm code at all is taken to run for this much longer.
 constexpr Nanos kLeastTime = 75'000'000;
-// Lasting code has all later requests in which to pay.
 constexpr float kLeastPatience = 0.25F;
 // In a flat program, a gain would otherwise be spent on code that never repays it. Each step of flatness adds this.
 constexpr float kLeastPatiencePerFlatness = 0.8F;
+// Lasting code has all later requests in which to pay.
 constexpr float kLeastLastingPatience = 0.2F;
 // A pool outlives its workers, so what it compiles pays sooner or later. The allowance of each request sets the pace.
 constexpr float kPoolPatience = 0.2F;

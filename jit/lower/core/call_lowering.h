@@ -7,9 +7,8 @@ namespace tj::jit {
 
 class CallLowering : public Lowering {
  public:
-  using Walk::average_saving;
+  using Walk::average_saving, Walk::saving;
   using Walk::frames, Walk::request, Walk::result;
-  using Walk::saving;
 
   // Inlining.
   using Walk::begin_body, Walk::enter, Walk::in_caller, Walk::inlined_call, Walk::move_to, Walk::opline_at;
