@@ -66,6 +66,7 @@ void consider(Root& root) {
 
 const vm::Opline* run_loop(Profile& profile, vm::Frame* frame, uint32_t head) {
   Root& root = root_at(profile, head);
+  vm::save_opline(frame, profile.code.opline(head));
   if (root.region == nullptr && arrive(root, 1)) consider(root);
   return root.region != nullptr && is_enabled() && vm::has_native_stack_room() ? enter(root, frame)
                                                                                : profile.code.opline(head);

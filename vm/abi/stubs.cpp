@@ -44,7 +44,7 @@ static_assert(offsetof(Probe, callback) == 16 && offsetof(Probe, state) == 24);
 static_assert(offsetof(Probe, code) == 40 && offsetof(Probe, scope) == 48 && offsetof(CompiledEntries, enter) == 0);
 static_assert(offsetof(StackBounds, limit) == 0 && offsetof(StackBounds, base) == 8 &&
               offsetof(StackBounds, lowest) == 16);
-static_assert(offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
+static_assert(offsetof(Frame, opline) == 0 && offsetof(Frame, func) == 24 && offsetof(zend_op_array, scope) == 16);
 
 asm(R"(
   .pushsection .text.tj_stubs, "ax", @progbits
@@ -54,6 +54,7 @@ asm(R"(
   .balign 64
   .type tj_run_probe_callback, @function
 tj_run_probe_callback:                      # %edx is the count plus 1, %esi the limit, %r8 the handler, %rdi the state
+  mov %r15, (%r14)                          # A new frame has no opline yet, and a fatal error would read it.
   sub $0x8001, %edx
   jb .Ltj_count_overflowed
   shl $6, %edx
