@@ -55,7 +55,10 @@ final class MemoryLimit extends Feature
         if (!$this->isWanted) {
             return;
         }
-        $hoard = $this->declareFresh('hoard', $this->random->chance(80)
+        $loops = $this->random->chance(80);
+        // The backtrace of a deep recursion may use up the room that the shutdown function needs.
+        $backtraces = $loops ? '' : "ini_set('fatal_error_backtraces', '0');";
+        $hoard = $this->declareFresh('hoard', $loops
             ? 'function NAME($rounds) {<:for ($hoard = [], $t = 0; $t < $rounds; $t++) {<:`hoarding`:>}:>return $t;}'
             : 'function NAME($t) {<:$kept = `hoarded`;:><:return $t > 0 ? NAME($t - 1) + 1 : 0;:>}');
         $hoarder = str_replace('HOARD', "$hoard(" . self::ROUNDS . ')', $this->builder->expand('`hoarder`'));
@@ -70,6 +73,7 @@ final class MemoryLimit extends Feature
             });
             <:gc_enable();:>
             error_reporting(0);
+            $backtraces
             $reserve
             ini_set('memory_limit', (string) (memory_get_usage(true) + (`1..3` << 20)));
             $hoarder
