@@ -9,8 +9,8 @@ $countAdvised = static function (Context $t, array $ini, string $before = ''): i
     if (!is_dir('/sys/kernel/mm/transparent_hugepage')) {
         $t->skip('this kernel has no huge pages');
     }
-    if ($t->run('echo memory_get_usage();')->stdout === '0') {
-        $t->skip("this PHP does not use the engine's heap");
+    if ($t->sanitized) {
+        $t->skip("the check needs the engine's allocator");
     }
     return (int) $t->run($before . '
         $advised = fn () => preg_match_all("/^VmFlags:.* hg/m", file_get_contents("/proc/self/smaps"));
