@@ -4,6 +4,8 @@
 // These come first because they must not be inside extern "C", which some of PHP's declarations lack.
 #include <cmath>
 #include <cstdlib>
+// This one uses names that PHP redefines.
+#include <string>
 
 // Otherwise each use of a thread's globals would call the engine.
 #define ZEND_ENABLE_STATIC_TSRMLS_CACHE 1
