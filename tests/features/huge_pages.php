@@ -4,14 +4,18 @@ declare(strict_types=1);
 
 use Tracejit\Tests\Context;
 
-// The kernel marks a mapping that has been advised, whether or not it has huge pages to give.
-$countAdvised = static function (Context $t, array $ini, string $before = ''): int {
-    if (!is_dir('/sys/kernel/mm/transparent_hugepage')) {
-        $t->skip('this kernel has no huge pages');
-    }
+$requireHeap = static function (Context $t): void {
     if ($t->sanitized) {
         $t->skip("the check needs the engine's allocator");
     }
+};
+
+// The kernel marks a mapping that has been advised, whether or not it has huge pages to give.
+$countAdvised = static function (Context $t, array $ini, string $before = '') use ($requireHeap): int {
+    if (!is_dir('/sys/kernel/mm/transparent_hugepage')) {
+        $t->skip('this kernel has no huge pages');
+    }
+    $requireHeap($t);
     return (int) $t->run($before . '
         $advised = fn () => preg_match_all("/^VmFlags:.* hg/m", file_get_contents("/proc/self/smaps"));
         $atStart = $advised();
@@ -30,7 +34,8 @@ return [
         $t->same(0, $countAdvised($t, [], 'ini_set("tracejit.enable", "0");'), 'after ini_set()');
     },
 
-    'large blocks grow, shrink and outlive the JIT' => function (Context $t): void {
+    'large blocks grow, shrink and outlive the JIT' => function (Context $t) use ($requireHeap): void {
+        $requireHeap($t);
         $run = $t->matchesInterpreter('
             for ($text = "", $i = 0; $i < 300000; $i++) $text .= str_pad("$i", 40);
             $file = tmpfile();
@@ -45,10 +50,8 @@ return [
         $t->true($run->ranCompiledCode(), 'compiled code ran');
     },
 
-    'a block that the system refuses is the same error' => function (Context $t): void {
-        if ($t->sanitized) {
-            $t->skip("the check needs the engine's allocator");
-        }
+    'a block that the system refuses is the same error' => function (Context $t) use ($requireHeap): void {
+        $requireHeap($t);
         $run = $t->matchesInterpreter('echo strlen(str_repeat("x", 1 << 56));', ['memory_limit' => -1]);
         $t->contains('Out of memory', $run->stdout . $run->stderr);
     },
