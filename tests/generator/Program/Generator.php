@@ -50,7 +50,6 @@ final class Generator
         Features\Cycles::class,
         Features\Abandoned::class,
         Features\SmallStacks::class,
-        Features\Litter::class,
         Features\Churn::class,
         // Last, because its part of a program ends in a fatal error.
         Features\MemoryLimit::class,
