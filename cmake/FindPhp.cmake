@@ -17,6 +17,10 @@ endfunction()
 ask_php_config(PHP_INCLUDE_ROOT --include-dir)
 set(PHP_INCLUDE_DIRS ${PHP_INCLUDE_ROOT} ${PHP_INCLUDE_ROOT}/main ${PHP_INCLUDE_ROOT}/Zend ${PHP_INCLUDE_ROOT}/TSRM)
 
+# PHP's headers include those of its PCRE, which a PHP with a prefix of its own may keep there.
+ask_php_config(PHP_PREFIX --prefix)
+set(PHP_PCRE_FLAG -idirafter${PHP_PREFIX}/include)
+
 # The folders that do not see PHP's headers have to know too.
 file(STRINGS ${PHP_INCLUDE_ROOT}/main/php_config.h php_is_threaded REGEX "^#define ZTS 1")
 if(php_is_threaded)

@@ -14,6 +14,7 @@ objects := $(sources:%.cpp=$(object_folder)/%.o)
 
 # Only these folders may see PHP's headers.
 $(object_folder)/ext/%.o $(object_folder)/vm/%.o: engine_flags = $(patsubst -I%,-isystem %,$(INCLUDES)) \
+	-idirafter$(prefix)/include \
 	-DTRACEJIT_VERSION='"$(shell cat $(top_srcdir)/version.txt)"'
 $(object_folder)/ext/%.o $(object_folder)/vm/%.o: last_flags = $(ENGINE_FLAGS)
 

@@ -61,6 +61,7 @@ struct FrameState {
 
   // For a call.
   ir::Ref top_before{};  // none if the engine pushed the frame
+  ir::Ref magic_marks{};  // from vm::mark_magic_access()
   ir::Ref outer_call{};
   ir::Ref cache{};
   ir::Ref target{};  // a CallTarget, where the function is not known

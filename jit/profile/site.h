@@ -70,7 +70,7 @@ struct Site {
     kDynamicProperty = 1 << 22,
     kGenerator = 1 << 19,  // a foreach's subject, and so on
     kIterator = 1 << 20,
-    kOtherObject = 1 << 21,
+    kOtherObject = 1 << 21,  // of no kind that the opline's rule knows
     kEnum = 1 << 23,
     kUserCallee = 1 << 24,      // Only the policy reads this.
     kPublicProperty = 1 << 25,  // an unusual one that vm::public_property() found, or found missing...

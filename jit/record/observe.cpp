@@ -8,6 +8,7 @@
 #include "vm/bytecode/values.h"
 #include "vm/helpers/fixed_arrays.h"
 #include "vm/helpers/frames.h"
+#include "vm/helpers/implicit_calls.h"
 #include "vm/helpers/iterators.h"
 #include "vm/helpers/objects.h"
 #include "vm/helpers/strings.h"
@@ -158,6 +159,7 @@ void Observer::note_unusual_property(const vm::Instr& instr, const vm::Object* o
   const vm::Zval* value = vm::public_property(object, vm::string_of(instr.op2.constant), profile_.code.scope, 0);
   note(value != nullptr ? Site::kPublicProperty : Site::kMagicProperty);
   if (value != nullptr) note(site_->target, value);
+  if (!vm::lacks_property(object, vm::string_of(instr.op2.constant), profile_.code.scope)) note(Site::kOtherObject);
   if (vm::is_plain_dynamic_property(type, vm::string_of(instr.op2.constant))) {
     note(Site::kDynamicProperty);
     return note(site_->target, vm::dynamic_property(object, vm::string_of(instr.op2.constant)));

@@ -30,6 +30,7 @@ struct Query {
     SameProperty,    // whether `name` is the property declared by `subject`
     Method,          // the CallTarget of `name`
     FoundMethod,     // the CallTarget of a method; the key is the method rather than a class
+    Function,        // the same for any function or method, whose frame the engine has pushed
     Closure,         // the CallTarget of a closure; the key is its oplines rather than a class
   };
 
@@ -95,7 +96,7 @@ const void* resolve_binding(const BindingCell* binding);
 // Called by compiled code on a miss. `function` is for a Closure query.
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function);
 
-// Does what vm::run_opline() does, and now and then asks whether the calling region is worth its nested calls.
+// Does what vm::run_with_callee() does, and now and then asks whether the calling region is worth its nested calls.
 const vm::Opline* run_nested(vm::Frame* frame, const vm::Opline* opline);
 
 }  // namespace tj::jit

@@ -11,7 +11,8 @@ const CallTarget* target_if_plain(const vm::Function* function, bool is_closure,
   if (function == nullptr) return nullptr;
   const vm::FunctionFacts facts = vm::describe(function);
   if (facts.opcodes == nullptr || !facts.is_ordinary || facts.takes_references || facts.is_generator) return nullptr;
-  if ((facts.is_static && !is_closure) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
+  const bool needs_this = query.kind < Query::Kind::Function;
+  if ((facts.is_static && needs_this) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
     return nullptr;
   return state().call_target(state().profiles.of(function),
                              {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.argument_count);
@@ -33,6 +34,7 @@ uint64_t work_out(const Query& query, const void* key, const vm::Function* funct
     case Query::Kind::Method:
       return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
     case Query::Kind::FoundMethod:
+    case Query::Kind::Function:
       return reinterpret_cast<uint64_t>(target_if_plain(static_cast<const vm::Function*>(key), false, query));
     case Query::Kind::Closure: return reinterpret_cast<uint64_t>(target_if_plain(function, true, query));
     default: break;
@@ -74,23 +76,26 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
   return lifetime.queries[query] = state().roots(is_lasting).cache.make<CachedQuery>(query, salt, is_lasting);
 }
 
-const CallTarget* ClassCache::callback_target(const vm::Function* function, uint32_t argument_count) {
-  const CachedQuery*& query = callback_queries_.at(argument_count);
+const CallTarget* ClassCache::target_of(const vm::Function* function, uint32_t argument_count) {
+  if (argument_count > kMostArguments) return nullptr;
+  const bool is_closure = vm::is_closure(function);
+  const CachedQuery*& query = target_queries_[is_closure ? 1 : 0][argument_count];
   if (query == nullptr) {
-    query = cached({.kind = Query::Kind::Closure, .argument_count = argument_count, .frame_bytes = UINT32_MAX},
+    const Query::Kind kind = is_closure ? Query::Kind::Closure : Query::Kind::Function;
+    query = cached({.kind = kind, .argument_count = argument_count, .frame_bytes = UINT32_MAX},
                    state().lasting_roots.has_value());
   }
-  const void* key = vm::opcodes_of(function);
+  const void* key = is_closure ? static_cast<const void*>(vm::opcodes_of(function)) : function;
   if (query == nullptr || key == nullptr) return nullptr;
-  const ClassCacheEntry& entry = entries_[index_of(*query, key)];
-  const auto* known = entry.key == key ? reinterpret_cast<const CallTarget*>(entry.answer) : nullptr;
-  if (known != nullptr && known->scope == vm::scope_of(function)) return known;
+  const auto* known = reinterpret_cast<const CallTarget*>(answer(*query, key, function));
+  if (known == nullptr || !is_closure || known->scope == vm::scope_of(function)) return known;
   return reinterpret_cast<const CallTarget*>(fill(*query, key, function));
 }
 
 uint64_t ClassCache::answer(const CachedQuery& cached, const void* key, const vm::Function* function) {
   const uint32_t index = index_of(cached, key);
   ClassCacheEntry& entry = entries_[index];
+  if (entry.key == key) return entry.answer;
   if (displaced_[index].key == key || displaced_[index].key == dormant(key)) std::swap(entry, displaced_[index]);
   return entry.key == key ? entry.answer : fill(cached, key, function);
 }
@@ -154,7 +159,7 @@ void ClassCache::clear(bool is_lasting) {
   empty(lifetime.filled);
   lifetime.queries.clear();
   lifetime.salts_used = 0;
-  if (is_lasting == state().lasting_roots.has_value()) callback_queries_ = {};
+  if (is_lasting == state().lasting_roots.has_value()) target_queries_ = {};
 }
 
 uint64_t answer_query(const CachedQuery* query, const void* key, const vm::Function* function) {

@@ -19,8 +19,8 @@ class ClassCache {
   const CachedQuery* cached(const Query& query, bool is_lasting);
   uint64_t answer(const CachedQuery& cached, const void* key, const vm::Function* function);
 
-  // For a closure that a built-in calls back.
-  const CallTarget* callback_target(const vm::Function* function, uint32_t argument_count);
+  // For a function that a helper calls.
+  const CallTarget* target_of(const vm::Function* function, uint32_t argument_count);
 
   // Code has been freed, so the addresses in some keys and queries will be used again.
   void forget_freed_code();
@@ -29,6 +29,8 @@ class ClassCache {
   void clear(bool is_lasting);
 
  private:
+  static constexpr uint32_t kMostArguments = 8;
+
   struct Lifetime {
     std::map<Query, const CachedQuery*> queries;
     uint32_t salts_used = 0;
@@ -43,7 +45,8 @@ class ClassCache {
   // What each entry held before, so that two hot answers that share it are not worked out in turn.
   Entries& displaced_;
   std::vector<uint32_t> awake_methods_;
-  std::array<const CachedQuery*, 3> callback_queries_{};  // by the number of arguments
+  // By whether the function is a closure, and by the number of arguments.
+  std::array<std::array<const CachedQuery*, kMostArguments + 1>, 2> target_queries_{};
   std::array<Lifetime, 2> lifetimes_;                     // by is_lasting
 };
 

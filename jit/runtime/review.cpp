@@ -2,6 +2,7 @@
 #include "jit/runtime/policy.h"
 #include "jit/runtime/publishing.h"
 #include "jit/runtime/state.h"
+#include "vm/helpers/dynamic_calls.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
@@ -109,8 +110,8 @@ void review_ring(Ring& ring, uint32_t arrivals) {
 }
 
 const vm::Opline* run_nested(vm::Frame* frame, const vm::Opline* opline) {
-  if (++state().nested_calls % kNestedCallsPerSample != 0) return vm::run_opline(frame, opline);
-  const vm::Opline* next = vm::run_opline(frame, opline);
+  if (++state().nested_calls % kNestedCallsPerSample != 0) return vm::run_with_callee(frame, opline);
+  const vm::Opline* next = vm::run_with_callee(frame, opline);
   review_after_nested_calls(__builtin_return_address(0), 0);
   return next;
 }

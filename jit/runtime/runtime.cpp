@@ -21,7 +21,7 @@ namespace tj::jit {
 namespace {
 
 const void* const* find_callee(const vm::Function* function, uint32_t argument_count) {
-  const CallTarget* target = state().class_cache.callback_target(function, argument_count);
+  const CallTarget* target = state().class_cache.target_of(function, argument_count);
   return target != nullptr ? &target->code : nullptr;
 }
 

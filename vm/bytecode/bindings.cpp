@@ -136,6 +136,14 @@ const Zval* class_constant_in(const Class* type, const String* name, const Class
   return if_shareable(&constant->value);
 }
 
+const Class* loaded_class(String* name) {
+  if (ZSTR_HAS_CE_CACHE(name) || ZSTR_VAL(name)[0] == '\\')
+    return zend_lookup_class_ex(name, nullptr, ZEND_FETCH_CLASS_NO_AUTOLOAD);
+  const Zval* entry = find_in_any_case(EG(class_table), name);
+  if (entry == nullptr) return zend_lookup_class_ex(name, nullptr, ZEND_FETCH_CLASS_NO_AUTOLOAD);
+  return !Z_ISUNDEF_P(entry) && (Z_CE_P(entry)->ce_flags & ZEND_ACC_LINKED) != 0 ? Z_CE_P(entry) : nullptr;
+}
+
 uint64_t is_defined(void** slot, const String* name) {
   // A miss is kept as the number of constants that there were.
   void* const missing = ENCODE_SPECIAL_CACHE_NUM(zend_hash_num_elements(EG(zend_constants)));

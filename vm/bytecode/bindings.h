@@ -45,6 +45,8 @@ const Class* owner_of_static_property(const Class* type, const String* name);
 // Also null unless the class has the property of `owner`.
 const Zval* static_property_in(const Class* type, const String* name, const Class* owner);
 const Zval* class_constant_in(const Class* type, const String* name, const Class* scope);
+// The class that a string names, if it is loaded.
+const Class* loaded_class(String* name);
 // defined(), through the opline's slot in its run-time cache.
 uint64_t is_defined(void** slot, const String* name);
 

@@ -25,6 +25,7 @@ static_assert(flag::kShortCircuitMask == ZEND_SHORT_CIRCUITING_CHAIN_MASK);
 static_assert(flag::kShortCircuitExpression == ZEND_SHORT_CIRCUITING_CHAIN_EXPR);
 static_assert(flag::kShortCircuitIsset == ZEND_SHORT_CIRCUITING_CHAIN_ISSET);
 static_assert(flag::kClassFetchMask == ZEND_FETCH_CLASS_MASK && flag::kSelf == ZEND_FETCH_CLASS_SELF);
+static_assert(flag::kClassMayBeMissing == (ZEND_FETCH_CLASS_NO_AUTOLOAD | ZEND_FETCH_CLASS_SILENT));
 static_assert(flag::kParent == ZEND_FETCH_CLASS_PARENT && flag::kStatic == ZEND_FETCH_CLASS_STATIC);
 
 // It has no branches, which the kinds of operands in a row of oplines would defeat.

@@ -83,6 +83,7 @@ inline constexpr uint32_t kUnqualifiedConstant = 0x800, kFramelessHit = 2;
 inline constexpr uint32_t kBindReference = 1, kBindImplicit = 2, kBindFlags = 7;
 inline constexpr uint32_t kShortCircuitMask = 3, kShortCircuitExpression = 0, kShortCircuitIsset = 1;
 inline constexpr uint32_t kClassFetchMask = 0xf, kSelf = 1, kParent = 2, kStatic = 3;
+inline constexpr uint32_t kClassMayBeMissing = 0x180;  // It is neither loaded nor reported.
 }  // namespace flag
 
 // The function or construct by which the opline reaches its frame's variables by name; empty if it does not.

@@ -317,6 +317,8 @@ const Opline* opcodes_of(const Function* function) {
 
 const Class* scope_of(const Function* function) { return function->common.scope; }
 
+bool is_closure(const Function* function) { return (function->common.fn_flags & ZEND_ACC_CLOSURE) != 0; }
+
 uint32_t frame_bytes(const Function* function, uint32_t argument_count) {
   return zend_vm_calc_used_stack(argument_count, const_cast<Function*>(function));
 }

@@ -99,6 +99,7 @@ struct FunctionFacts {
 FunctionFacts describe(const Function* function);
 const Opline* opcodes_of(const Function* function);  // null for a built-in
 const Class* scope_of(const Function* function);
+bool is_closure(const Function* function);
 uint32_t frame_bytes(const Function* function, uint32_t argument_count);
 // The argument is counted from 1.
 bool takes_by_reference(const Function* function, uint32_t argument);

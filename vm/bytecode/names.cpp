@@ -29,7 +29,7 @@ class Fingerprint {
 };
 
 // The engine's own function for this allocates within the memory limit, and so may not return.
-const void* find_in_any_case(const HashTable* table, std::string_view name) {
+const void* find_by_text(const HashTable* table, std::string_view name) {
   std::string lowercase(name);
   zend_str_tolower(lowercase.data(), lowercase.size());
   return zend_hash_str_find_ptr(table, lowercase.data(), lowercase.size());
@@ -59,13 +59,13 @@ uint64_t fingerprint_of(const Function* function) {
 bool has_portable_name(const Class* type) { return (type->ce_flags & ZEND_ACC_ANON_CLASS) == 0; }
 
 const Class* declared_class(std::string_view name) {
-  const auto* type = static_cast<const Class*>(find_in_any_case(EG(class_table), name));
+  const auto* type = static_cast<const Class*>(find_by_text(EG(class_table), name));
   return type != nullptr && (type->ce_flags & ZEND_ACC_LINKED) != 0 ? type : nullptr;
 }
 
 const Function* declared_function(const Class* scope, std::string_view name) {
   const HashTable* table = scope != nullptr ? &scope->function_table : EG(function_table);
-  return static_cast<const Function*>(find_in_any_case(table, name));
+  return static_cast<const Function*>(find_by_text(table, name));
 }
 
 uint32_t minor_version() { return PHP_VERSION_ID / 100; }

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
-#include "vm/helpers/heap.h"
-#include "vm/helpers/key_bytes.h"
-#include "vm/helpers/memory.h"
+#include "vm/helpers/tables.h"
 
 namespace tj::vm {
 namespace {
@@ -16,18 +13,7 @@ const zval kMissing{};
 bool may_grow(const Array* array) {
   // A packed array may also turn into a hash at any insertion.
   const bool has_room = array->nNumUsed < array->nTableSize && !HT_IS_PACKED(array);
-  return has_room || may_allocate(size_t{array->nTableSize} * 2 * (sizeof(Bucket) + 2 * sizeof(uint32_t)));
-}
-
-[[gnu::always_inline]] inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
-  uint32_t index = HT_HASH(array, hash | array->nTableMask);
-  while (index != HT_INVALID_IDX) {
-    Bucket* bucket = HT_HASH_TO_BUCKET(array, index);
-    if (bucket->key == name) return bucket;
-    if (bucket->h == hash && bucket->key != nullptr && have_same_bytes(bucket->key, name)) return bucket;
-    index = Z_NEXT(bucket->val);
-  }
-  return nullptr;
+  return has_room || may_allocate_elements(size_t{array->nTableSize} * 2);
 }
 
 inline const Zval* value_or_missing(const Bucket* bucket) { return bucket != nullptr ? &bucket->val : &kMissing; }
@@ -39,52 +25,6 @@ inline bool is_hashed_name(const String* symbol) { return ZSTR_H(symbol) != 0 &&
   zend_ulong index = 0;
   if (ZEND_HANDLE_NUMERIC(symbol, index)) return find_index(array, static_cast<int64_t>(index));
   return value_or_missing(find_bucket(array, symbol, ensure_hash(symbol)));
-}
-
-[[gnu::always_inline]] inline void give_storage(Array* array, uint32_t capacity, bool is_packed) {
-  const uint32_t mask = is_packed ? HT_MIN_MASK : HT_SIZE_TO_MASK(capacity);
-  void* storage = allocate(is_packed ? HT_PACKED_SIZE_EX(capacity, mask) : HT_SIZE_EX(capacity, mask));
-  std::memset(storage, 0xff, HT_HASH_SIZE(mask));
-  // The rest of that word counts the iterators.
-  array->u.v.flags = HASH_FLAG_STATIC_KEYS | (is_packed ? HASH_FLAG_PACKED : 0);
-  array->nTableMask = mask;
-  array->nTableSize = capacity;
-  HT_SET_DATA_ADDR(array, storage);
-}
-
-[[gnu::always_inline]] inline Array* copy_header(const Array* model) {
-  auto* array = static_cast<Array*>(allocate(sizeof(Array)));
-  *array = *model;
-  GC_SET_REFCOUNT(array, 1);
-  GC_TYPE_INFO(array) = GC_ARRAY;
-  array->pDestructor = ZVAL_PTR_DTOR;
-  return array;
-}
-
-[[gnu::always_inline]] inline Array* new_small_array() {
-  Array* array = copy_header(&zend_empty_array);
-  array->nNextFreeElement = ZEND_LONG_MIN;
-  return array;
-}
-
-inline bool has_free_bucket(const Array* array) {
-  return HT_IS_INITIALIZED(array) && !HT_IS_PACKED(array) && array->nNumUsed < array->nTableSize;
-}
-
-// The key is not in the table yet. A number has no name.
-[[gnu::always_inline]] inline Zval* add_bucket(Array* table, zend_ulong hash, String* name) {
-  const uint32_t number = table->nNumUsed++;
-  ++table->nNumOfElements;
-  Bucket* bucket = table->arData + number;
-  bucket->key = name;
-  bucket->h = hash;
-  if (name != nullptr && !ZSTR_IS_INTERNED(name)) {
-    GC_ADDREF(name);
-    HT_FLAGS(table) &= ~HASH_FLAG_STATIC_KEYS;
-  }
-  ZVAL_NULL(&bucket->val);
-  Z_NEXT(bucket->val) = std::exchange(HT_HASH(table, hash | table->nTableMask), HT_IDX_TO_HASH(number));
-  return &bucket->val;
 }
 
 // A copy does not share a reference that only the original holds, unless that leads back to the original.
@@ -233,7 +173,7 @@ Array* copy_array(const Array* array) {
 }
 
 Array* separate_array(Array* array) {
-  if (!may_allocate(size_t{array->nTableSize} * (sizeof(Bucket) + 2 * sizeof(uint32_t)))) return nullptr;
+  if (!may_allocate_elements(array->nTableSize)) return nullptr;
   Array* copy = copy_array(array);
   GC_TRY_DELREF(array);
   return copy;
@@ -277,7 +217,7 @@ Array* list_of_one(uint64_t tag, uint64_t payload) {
 
 Array* spread_array(Array* literal, Array* source) {
   const size_t count = size_t{literal->nNumOfElements} + source->nNumOfElements;
-  if (!may_allocate(2 * count * (sizeof(Bucket) + 2 * sizeof(uint32_t))) || literal->nNextFreeElement > INT32_MAX)
+  if (!may_allocate_elements(2 * count) || literal->nNextFreeElement > INT32_MAX)
     return nullptr;
   String* name = nullptr;
   zval* value = nullptr;

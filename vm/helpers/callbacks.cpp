@@ -5,8 +5,7 @@
 #include <span>
 
 #include "vm/abi/stacks.h"
-#include "vm/helpers/frames.h"
-#include "vm/hooks/entry.h"
+#include "vm/helpers/callee_cells.h"
 #include "vm/layout/closure.h"
 #include "vm/layout/zend.h"
 #include "vm/state/thread.h"
@@ -101,11 +100,9 @@ class Callback {
     if (second != nullptr) ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), const_cast<zval*>(second));
     frame->prev_execute_data = EG(current_execute_data);
     frame->return_value = result;
-    frame->opline = reinterpret_cast<const Opline*>(reinterpret_cast<uintptr_t>(cell_) + kCellInPlaceOfOpline);
-    if (const void* rest = entries().enter(frame, *cell_)) run_until_returned(frame, static_cast<const Opline*>(rest));
+    run_from_cell(frame, cell_);
     if ((ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE) == 0) GC_ADDREF(ZEND_CLOSURE_OBJECT(function_));
     zend_vm_stack_free_call_frame(frame);
-    if (Z_COLLECTABLE_P(result)) gc_check_possible_root(Z_COUNTED_P(result));
     if (zend_atomic_bool_load_ex(&EG(vm_interrupt))) serve_interrupt(result);
   }
 

@@ -23,17 +23,6 @@ const Opline* resume_caller() {
   return EG(exception) != nullptr ? rethrow(caller) : caller->opline + 1;
 }
 
-const Opline* pop_returned(Frame* frame) {
-  const uint32_t info = ZEND_CALL_INFO(frame);
-  if ((info & ZEND_CALL_RELEASE_THIS) != 0) {
-    OBJ_RELEASE(Z_OBJ(frame->This));
-  } else if ((info & ZEND_CALL_CLOSURE) != 0) {
-    OBJ_RELEASE(ZEND_CLOSURE_OBJECT(frame->func));
-  }
-  zend_vm_stack_free_call_frame(frame);
-  return resume_caller();
-}
-
 const Opline* pop_included(Frame* frame) {
   zend_op_array* code = &frame->func->op_array;
   zend_vm_stack_free_call_frame(frame);
@@ -87,6 +76,17 @@ void run_until_returned(Frame* frame, const Opline* opline) {
     execute_ex(EG(current_execute_data));
   }
   if (outlives_its_end) ZEND_DEL_CALL_FLAG(frame, ZEND_CALL_CLOSURE);
+}
+
+const Opline* pop_returned(Frame* frame) {
+  const uint32_t info = ZEND_CALL_INFO(frame);
+  if ((info & ZEND_CALL_RELEASE_THIS) != 0) {
+    OBJ_RELEASE(Z_OBJ(frame->This));
+  } else if ((info & ZEND_CALL_CLOSURE) != 0) {
+    OBJ_RELEASE(ZEND_CLOSURE_OBJECT(frame->func));
+  }
+  zend_vm_stack_free_call_frame(frame);
+  return resume_caller();
 }
 
 const Opline* finish_returned(Frame* frame) {

@@ -35,6 +35,8 @@ const Opline* rethrow(Frame* frame);
 // the frame's closure, and the frame's flag for it is cleared. A second count would be simpler, but the cycle collector
 // could not account for it, and would keep a fiber that is suspended above the frame alive.
 void run_until_returned(Frame* frame, const Opline* opline);
+// Does the caller's part for a frame that it called itself, and gives the opline at which it goes on.
+const Opline* pop_returned(Frame* frame);
 // Does the caller's part for the interpreter, and gives the opline at which that goes on.
 const Opline* finish_returned(Frame* frame);
 // Runs one opline, and any frame that it enters. Gives the next opline of `frame`.

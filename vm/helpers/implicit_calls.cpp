@@ -6,7 +6,7 @@
 #include "vm/bytecode/classes.h"
 #include "vm/helpers/frames.h"
 #include "vm/helpers/iterators.h"
-#include "vm/layout/zend.h"
+#include "vm/layout/members.h"
 
 namespace tj::vm {
 namespace {
@@ -15,6 +15,11 @@ static_assert(kImplicitResultBytes == sizeof(zval));
 
 void free_operand(Frame* frame, uint8_t type, znode_op operand) {
   if ((type & (IS_TMP_VAR | IS_VAR)) != 0) zval_ptr_dtor_nogc(ZEND_CALL_VAR(frame, operand.var));
+}
+
+bool is_magic_call(const Opline* opline, const Function* method) {
+  // The name of a hook starts with its property's `$`.
+  return magic_method_for(opline, method->common.scope) != nullptr && ZSTR_VAL(method->common.function_name)[0] == '_';
 }
 
 // A fused test leaves its result to the jump that follows, which can also run by itself.
@@ -33,7 +38,43 @@ const Opline* finish_with_result(Frame* frame, const Opline* opline, zval* resul
 
 }  // namespace
 
-bool holds_object_unseen(const Opline* opline) {
+const Function* magic_method_for(const Opline* opline, const Class* type) {
+  switch (opline->opcode) {
+    case ZEND_FETCH_OBJ_R:
+    case ZEND_FETCH_OBJ_FUNC_ARG: return type->__get;
+    case ZEND_ASSIGN_OBJ: return type->__set;
+    case ZEND_ISSET_ISEMPTY_PROP_OBJ: return (opline->extended_value & ZEND_ISEMPTY) == 0 ? type->__isset : nullptr;
+    default: return nullptr;
+  }
+}
+
+uint32_t magic_mark_of(const Opline* opline) {
+  constexpr uint32_t kInGet = 1, kInSet = 2, kInIsset = 8;
+#if PHP_VERSION_ID >= 80300
+  static_assert(kInGet == ZEND_GUARD_PROPERTY_GET && kInSet == ZEND_GUARD_PROPERTY_SET);
+  static_assert(kInIsset == ZEND_GUARD_PROPERTY_ISSET);
+#endif
+  if (opline->opcode == ZEND_ISSET_ISEMPTY_PROP_OBJ) return kInIsset;
+  return opline->opcode == ZEND_ASSIGN_OBJ ? kInSet : kInGet;
+}
+
+bool lacks_property(const Object* object, const String* name, const Class* scope) {
+  if (object->handlers != &std_object_handlers || is_lazy(object) || ZSTR_VAL(name)[0] == '\0') return false;
+  const auto* info = find<zend_property_info>(&object->ce->properties_info, name);
+  if (info != nullptr && ((info->flags & (ZEND_ACC_PUBLIC | ZEND_ACC_STATIC)) != 0 || are_kin(scope, object->ce)))
+    return false;
+  return object->properties == nullptr || Z_ISUNDEF_P(find_string(object->properties, name));
+}
+
+uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, uint64_t mark) {
+  uint32_t* marks = lacks_property(object, name, scope) ? zend_get_property_guard(object, name) : nullptr;
+  if (marks == nullptr || (*marks & mark) != 0) return nullptr;
+  *marks |= mark;
+  return marks;
+}
+
+bool holds_object_unseen(const Opline* opline, const Function* method) {
+  if (is_magic_call(opline, method)) return true;
   constexpr std::array<uint8_t, 6> kHolding = {ZEND_FETCH_DIM_R, ZEND_FETCH_DIM_FUNC_ARG,    ZEND_ASSIGN_DIM,
                                                ZEND_UNSET_DIM,   ZEND_ISSET_ISEMPTY_DIM_OBJ, ZEND_ASSIGN_OBJ};
   if (opline->opcode == ZEND_COUNT) return PHP_VERSION_ID >= 80400;
@@ -58,7 +99,9 @@ const Opline* ImplicitCall::finish(const Opline* rest) const {
   if (method != nullptr) {
     if (frame->return_value != nullptr) ZVAL_COPY_VALUE(&result, frame->return_value);
     if (Z_COLLECTABLE(result)) gc_check_possible_root(Z_COUNTED(result));
-    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0 || holds_object_unseen(opline))
+    if (is_magic_call(opline, method))
+      *zend_get_property_guard(Z_OBJ(frame->This), Z_STR_P(RT_CONSTANT(opline, opline->op2))) &= ~magic_mark_of(opline);
+    if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0 || holds_object_unseen(opline, method))
       OBJ_RELEASE(Z_OBJ(frame->This));
     EG(vm_stack_top) = reinterpret_cast<zval*>(frame) - 1;
   }

@@ -1,4 +1,5 @@
-// Calls that an opline makes on its way: to the methods of an Iterator or an ArrayAccess, to a hook, into a generator.
+// Calls that an opline makes on its way: to the methods of an Iterator or an ArrayAccess, to a hook, to __get or __set,
+// into a generator.
 //
 // The engine makes them from C, as *top* frames, and compiled code builds the same frames. After an exit from inside
 // one there is no C code to return to, so the rest of the opline is done here.
@@ -42,6 +43,15 @@ const Zval* key_as_written(const Zval* constant);
 
 // Whether the engine holds the object for this opline's call with a count that is in no frame. The cycle collector
 // then takes the object for alive while a fiber is suspended in the call, so compiled code holds it in the same way.
-bool holds_object_unseen(const Opline* opline);
+bool holds_object_unseen(const Opline* opline, const Function* method);
+
+// The magic method that an opline calls for a property which its object lacks; null if there is none.
+const Function* magic_method_for(const Opline* opline, const Class* type);
+// Whether the scope finds no such property, so that only a magic method can answer for it.
+bool lacks_property(const Object* object, const String* name, const Class* scope);
+// A magic method is not called again for the same property while it runs. This marks it as running, and gives the word
+// that has the mark. It gives null if the method is running already, or the object does not lack the property.
+uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, uint64_t mark);
+uint32_t magic_mark_of(const Opline* opline);
 
 }  // namespace tj::vm

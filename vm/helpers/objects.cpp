@@ -14,19 +14,6 @@ namespace tj::vm {
 
 namespace {
 
-bool is_lazy([[maybe_unused]] const Object* object) {
-#if PHP_VERSION_ID >= 80400
-  return zend_object_is_lazy(const_cast<Object*>(object));
-#else
-  return false;
-#endif
-}
-
-const Class* first_ancestor(const Class* type) {
-  while (type != nullptr && type->parent != nullptr) type = type->parent;
-  return type;
-}
-
 // Whether the scope cannot see the property, and nothing else can answer for it.
 bool is_out_of_sight(const Object* object, const zend_property_info* property, const Class* scope) {
   const Class* type = object->ce;
@@ -34,7 +21,7 @@ bool is_out_of_sight(const Object* object, const zend_property_info* property, c
       is_lazy(object))
     return false;
   // A parent's private property leaves its name free for a dynamic one.
-  return (property->ce == type || object->properties == nullptr) && first_ancestor(scope) != first_ancestor(type);
+  return (property->ce == type || object->properties == nullptr) && !are_kin(scope, type);
 }
 
 [[gnu::always_inline]] inline void register_object(Object* object, const Class* type) {
@@ -207,9 +194,12 @@ const Array* static_variables(Function* function) {
   return static_cast<const Array*>(ZEND_MAP_PTR_GET(code.static_variables_ptr));
 }
 
+uint64_t is_instance_of_any(const Class* type, const Class* wanted) {
+  return wanted != nullptr && instanceof_function(type, wanted);
+}
+
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name) {
-  const auto* named = find<Class>(EG(class_table), lowercase_name);
-  return named != nullptr && instanceof_function(type, named);
+  return is_instance_of_any(type, find<Class>(EG(class_table), lowercase_name));
 }
 
 double float_power(double base, double exponent) { return std::pow(base, exponent); }

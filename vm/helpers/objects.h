@@ -39,6 +39,8 @@ Object* create_closure(const Function* parent, const Opline* declare, const Clas
 // Gives a function's own table of static variables, and makes one if it has none yet.
 const Array* static_variables(Function* function);
 
+// `wanted` may be null.
+uint64_t is_instance_of_any(const Class* type, const Class* wanted);
 uint64_t is_instance_by_name(const Class* type, String* lowercase_name);
 
 double float_power(double base, double exponent);

@@ -7,6 +7,7 @@
 
 #include "vm/bytecode/bytecode.h"
 #include "vm/helpers/callbacks.h"
+#include "vm/helpers/shortcuts.h"
 #include "vm/helpers/utf8.h"
 #include "vm/layout/zend.h"
 
@@ -16,6 +17,11 @@ namespace {
 template <bool (*kAttempt)(Frame* call, Zval* result)>
 void or_builtin(Frame* call, Zval* result) {
   if (!kAttempt(call, result)) call->func->internal_function.handler(call, result);
+}
+
+template <Shortcut kShortcut>
+bool by_shortcut(Frame* call, Zval* result) {
+  return kShortcut(ZEND_CALL_ARG(call, 1), ZEND_CALL_NUM_ARGS(call), result) != 0;
 }
 
 constexpr std::array kStandIns = std::to_array<std::pair<std::string_view, BuiltinHandler>>({
@@ -30,6 +36,13 @@ constexpr std::array kStandIns = std::to_array<std::pair<std::string_view, Built
     {"mb_substr", or_builtin<slice_characters>},
     {"mb_strtolower", or_builtin<lower_ascii>},
     {"mb_strtoupper", or_builtin<raise_ascii>},
+    {"preg_match", or_builtin<by_shortcut<match_pattern>>},
+    {"preg_replace", or_builtin<by_shortcut<replace_pattern>>},
+    {"sprintf", or_builtin<by_shortcut<format_text>>},
+    {"array_merge", or_builtin<by_shortcut<merge_into_first<1>>>},
+    {"array_intersect_key", or_builtin<by_shortcut<keep_common_keys>>},
+    {"array_diff_key", or_builtin<by_shortcut<keep_other_keys>>},
+    {"array_replace_recursive", or_builtin<by_shortcut<replace_recursively>>},
 });
 
 }  // namespace

@@ -6,52 +6,11 @@
 #include <utility>
 
 #include "vm/helpers/arrays.h"
-#include "vm/helpers/heap.h"
-#include "vm/helpers/key_bytes.h"
-#include "vm/helpers/memory.h"
+#include "vm/helpers/string_bytes.h"
+#include "vm/helpers/tables.h"
 
 namespace tj::vm {
 namespace {
-
-template <typename Word>
-void copy_both_ends(char* to, const char* from, size_t count) {
-  std::memcpy(to, from, sizeof(Word));
-  std::memcpy(to + count - sizeof(Word), from + count - sizeof(Word), sizeof(Word));
-}
-
-// Most pieces are so short that a call would cost more than the copy.
-[[gnu::always_inline]] inline void copy_bytes(char* to, const char* from, size_t count) {
-  using Pair = std::array<uint64_t, 2>;
-  if (count > 2 * sizeof(Pair)) {
-    std::memcpy(to, from, count);
-  } else if (count >= sizeof(Pair)) {
-    copy_both_ends<Pair>(to, from, count);
-  } else if (count >= sizeof(uint64_t)) {
-    copy_both_ends<uint64_t>(to, from, count);
-  } else if (count >= sizeof(uint32_t)) {
-    copy_both_ends<uint32_t>(to, from, count);
-  } else if (count != 0) {
-    to[0] = from[0];
-    to[count / 2] = from[count / 2];
-    to[count - 1] = from[count - 1];
-  }
-}
-
-[[gnu::always_inline]] inline void copy_bytes(char* to, const String* from) {
-  copy_bytes(to, ZSTR_VAL(from), ZSTR_LEN(from));
-}
-
-String* new_string(const char* bytes, size_t length) {
-  String* string = allocate_string(length);
-  copy_bytes(ZSTR_VAL(string), bytes, length);
-  ZSTR_VAL(string)[length] = '\0';
-  return string;
-}
-
-inline String* piece_of(const char* bytes, size_t length) {
-  if (length > 1) return new_string(bytes, length);
-  return length == 0 ? ZSTR_EMPTY_ALLOC() : ZSTR_CHAR(static_cast<unsigned char>(*bytes));
-}
 
 // Whether its block can hold a string of this length.
 [[gnu::always_inline]] inline bool has_room(const String* string, size_t length) {
@@ -84,7 +43,7 @@ inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
 inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && GC_REFCOUNT(string) == 1; }
 
 [[gnu::noinline]] String* append_elsewhere(String* left, const String* right) {
-  if (!is_sole(left) || left == right) {
+  if (!is_sole(left) || left == right || ZSTR_LEN(left) == 0) {
     String* result = concatenate(left, right);
     if (result != nullptr) zend_string_release(left);
     return result;
@@ -103,9 +62,14 @@ inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && 
 }  // namespace
 
 String* concatenate(const String* left, const String* right) {
-  if (ZSTR_LEN(left) == 0 && !ZSTR_IS_INTERNED(right)) return zend_string_copy(const_cast<String*>(right));
-  if (ZSTR_LEN(right) == 0 && !ZSTR_IS_INTERNED(left)) return zend_string_copy(const_cast<String*>(left));
+  if (ZSTR_LEN(left) == 0) return zend_string_copy(const_cast<String*>(right));
+  if (ZSTR_LEN(right) == 0) return zend_string_copy(const_cast<String*>(left));
+  return concatenate_anew(left, right);
+}
+
+String* concatenate_anew(const String* left, const String* right) {
   const size_t length = ZSTR_LEN(left) + ZSTR_LEN(right);
+  if (length == 0) return ZSTR_EMPTY_ALLOC();
   if (!may_allocate(length)) return nullptr;
   String* result = allocate_string(length);
   GC_ADD_FLAGS(result, inherited_flags(left) & inherited_flags(right));
@@ -118,7 +82,7 @@ String* concatenate(const String* left, const String* right) {
 String* append(String* left, const String* right) {
   const size_t old_length = ZSTR_LEN(left);
   const size_t length = old_length + ZSTR_LEN(right);
-  if (!is_sole(left) || left == right || !has_room(left, length)) return append_elsewhere(left, right);
+  if (!is_sole(left) || left == right || old_length == 0 || !has_room(left, length)) return append_elsewhere(left, right);
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
   zend_string_forget_hash_val(left);
   GC_ADD_FLAGS(left, flags);
@@ -195,8 +159,7 @@ Array* split(const String* separator, String* string) {
   Array* list = new_packed_array(HT_MIN_SIZE);
   const auto add = [list](String* piece) {
     if (list->nNumUsed == list->nTableSize) zend_hash_packed_grow(list);
-    ZVAL_STR(&list->arPacked[list->nNumUsed], piece);
-    list->nNextFreeElement = list->nNumOfElements = ++list->nNumUsed;
+    ZVAL_STR(add_to_list(list), piece);
   };
   for (size_t end = rest.find(mark); end != std::string_view::npos; end = rest.find(mark)) {
     add(piece_of(rest.data(), end));

@@ -7,10 +7,14 @@
 
 namespace tj::vm {
 
-// These four give a counted string, or decline.
+// These two may decline. Beside an empty string they give the other, which may be interned.
 String* concatenate(const String* left, const String* right);
 // Uses up the caller's count on `left`, if it has one.
 String* append(String* left, const String* right);
+// It may decline. The string is a new one, unless it is empty.
+String* concatenate_anew(const String* left, const String* right);
+
+// These two give a counted string, or decline.
 // Uses up the caller's count on `string`, if it has one. The offset is within the string.
 String* replace_byte(String* string, uint64_t offset, uint64_t byte);
 // Uses up the parts, but not `last`.

@@ -20,17 +20,13 @@ constexpr vm::TypeSet kS = vm::kString, kI = vm::kLong, kN = vm::kNumber, kA = v
 struct Builtin {
   std::string_view name;
   uint8_t required;
-  std::array<vm::TypeSet, 4> parameters;
+  std::array<vm::TypeSet, kMostBuiltinArguments> parameters;
   // Either lowers the call...
   Value (*lower)(Lowering& l, Arguments arguments) = nullptr;
   // ...or has the engine's function called directly, for a result of these types, where `allows` has no objection.
   vm::TypeSet result = 0;
   bool (*allows)(Lowering& l, Arguments arguments) = nullptr;
 };
-
-// Beyond these sizes a result is no small allocation, and the memory limit has to find the frames in place.
-constexpr int64_t kMostBytes = 1 << 16;
-constexpr int64_t kMostElements = 1 << 12;
 
 template <vm::TypeSet kTypes>
 Value is_of(Lowering& l, Arguments arguments) {
@@ -139,6 +135,18 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"implode", 2, {kS, kA}, join_elements},
     {"join", 2, {kS, kA}, join_elements},
     {"explode", 2, {kS, kS}, split},
+    {"preg_match", 2, {kS, kS, vm::kReference, kI, kI}, match},
+    {"preg_replace", 3, {kS, kS, kS}, [](Lowering& l, Arguments a) {
+       return take_shortcut(l, vm::replace_pattern, "preg_replace", kS, a);
+     }},
+    {"sprintf", 1, {kS, kS | kI, kS | kI, kS | kI, kS | kI}, format},
+    {"array_merge", 2, {kA, kA, kA, kA, kA}, merge},
+    {"array_intersect_key", 2, {kA, kA}, [](Lowering& l, Arguments a) {
+       return take_shortcut(l, vm::keep_common_keys, "array_intersect_key", kA, a);
+     }},
+    {"array_diff_key", 2, {kA, kA}, [](Lowering& l, Arguments a) {
+       return take_shortcut(l, vm::keep_other_keys, "array_diff_key", kA, a);
+     }},
     {"count", 1, {kA}, count},
     {"sizeof", 1, {kA}, count},
     {"array_key_exists", 2, {kI | kS, kA}, key_exists},
@@ -243,47 +251,6 @@ bool fits(const Builtin& builtin, Arguments arguments) {
                     [](const Value& argument, vm::TypeSet types) { return argument.is(types); });
 }
 
-// The arguments stay the caller's, so they need no counts.
-Value call_directly(Lowering& l, const vm::Function* function, const Builtin& builtin, Arguments arguments) {
-  ir::Builder& b = l.b;
-  const Ref frame = l.scratch_frame();
-  const auto store = [&](Width width, uint32_t offset, Ref value) {
-    b.store(width, frame, static_cast<int32_t>(offset), value, alias::kScratch);
-  };
-  for (const Value& argument : arguments) {
-    if (!(builtin.result & (kS | kA)) || builtin.name.starts_with("array_key_")) break;
-    if (argument.is(kS)) l.guard(l.is(l.length(argument.payload), Cond::BelowEq, kMostBytes));
-    if (argument.is(kA))
-      l.guard(l.is(l.array_field(argument.payload, vm::array_at::kCount), Cond::BelowEq, kMostElements));
-  }
-  store(Width::I64, vm::frame_at::kFunction, l.addresses.of(function));
-  store(Width::U32, vm::frame_at::kArgumentCount, b.integer(static_cast<int64_t>(arguments.size())));
-  for (uint32_t number = 0; number < arguments.size(); ++number) {
-    const Value& argument = arguments[number];
-    if (argument.has_payload()) store(payload_width(argument.types), vm::frame_at::slot(number), argument.payload);
-    store(Width::U32, vm::frame_at::slot(number) + vm::zval_at::kTag, argument.tag);
-  }
-  constexpr int32_t kResult = vm::frame_at::slot(std::tuple_size_v<decltype(Builtin::parameters)>);
-  store(Width::U32, kResult + vm::zval_at::kTag, fixed_tag(b, vm::kNull));
-  b.emit({.op = Op::Call,
-          .imm = reinterpret_cast<int64_t>(vm::own_handler(function)),
-          .alias = alias::kScratch | ir::kRefcounts,
-          .name = builtin.name.data()},
-         {frame, b.binary(Op::Add, frame, kResult)});
-  // The engine then makes the call again, and ends the script after it.
-  if (vm::layout().memory_error != 0 &&
-      ((builtin.result & (kS | kA)) != 0 ||
-       std::ranges::any_of(arguments, [](const Value& argument) { return argument.may_be(kS | kA); }))) {
-    const Ref error =
-        b.load(Width::U32, l.addresses.in_engine(vm::layout().globals), vm::layout().memory_error, alias::kScratch);
-    l.exit_if(l.is_set(error), ExitKind::Routine);
-  }
-  Value result{.tag = fixed_tag(b, builtin.result), .types = builtin.result};
-  if (!result.tag) result.tag = b.load(Width::U32, frame, kResult + vm::zval_at::kTag, alias::kScratch);
-  if (result.has_payload()) result.payload = b.load(payload_width(result.types), frame, kResult, alias::kScratch);
-  return result;
-}
-
 }  // namespace
 
 bool has_lowering(Lowering& l, const vm::Function* builtin) {
@@ -297,7 +264,7 @@ Value call_builtin(Lowering& l, const vm::Function* function, Arguments argument
   if (found == kBuiltins.end()) return {};
   const Builtin& builtin = *found;
   if (builtin.lower != nullptr) return builtin.lower(l, arguments);
-  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin, arguments)
+  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin.result, arguments)
                                                                    : Value{};
 }
 

@@ -3,10 +3,26 @@
 #pragma once
 
 #include "jit/lower/core/lowering.h"
+#include "vm/helpers/shortcuts.h"
 
 namespace tj::jit {
 
 using Arguments = std::span<const Value>;
+
+inline constexpr uint32_t kMostBuiltinArguments = 5;
+// Beyond these sizes a result is no small allocation, and the memory limit has to find the frames in place.
+inline constexpr int64_t kMostBytes = 1 << 16;
+inline constexpr int64_t kMostElements = 1 << 12;
+
+// scratch_calls.cpp
+// Calls the engine's own function, for a result of these types.
+Value call_directly(Lowering& l, const vm::Function* function, vm::TypeSet result, Arguments arguments);
+// Exits if the shortcut does not cover the call. Where that keeps happening, the call gets a frame.
+Value take_shortcut(Lowering& l, vm::Shortcut shortcut, const char* name, vm::TypeSet result, Arguments arguments,
+                    ir::AliasSet changed = ir::kNoMemory);
+Value match(Lowering& l, Arguments arguments);
+Value format(Lowering& l, Arguments arguments);
+Value merge(Lowering& l, Arguments arguments);
 
 // number_builtins.cpp
 Value absolute(Lowering& l, Arguments arguments);

@@ -125,7 +125,8 @@ void call_unknown(CallLowering& l, const vm::Instr& in) {
 // Only C code can wrap a handler, so one guard serves until the next call to the engine.
 void expect_handler(CallLowering& l, const vm::Function* builtin, const void* expected) {
   const Ref handler = l.b.load(Width::I64, l.addresses.of(builtin), vm::layout().function_handler, alias::kBindings);
-  l.guard({Cond::Eq, handler, l.addresses.in_engine(expected)});
+  l.guard({Cond::Eq, handler, l.addresses.in_engine(expected)},
+          l.site().has_failed ? ExitKind::Routine : ExitKind::Guard);
 }
 
 // It gets a frame and may do anything, but the call is the site's own, which the processor predicts better.
@@ -177,8 +178,7 @@ bool lower_call(CallLowering& l, const vm::Instr& instr) {
     return true;
   }
   if (call->profile != nullptr) return call_known(l, in, *call->profile);
-  if (l.site().has_failed) return l.decline(Decline::GuardsFailed);
-  if (!has_lowering(l, call->function)) return call_builtin_with_frame(l, call->function);
+  if (l.site().has_failed || !has_lowering(l, call->function)) return call_builtin_with_frame(l, call->function);
   return call_lowered_builtin(l, in, FrameState(*call));
 }
 

@@ -18,10 +18,11 @@ void push_frames(CallLowering& l, FrameState call, const Value& object, std::spa
   const Ref top = l.stack_top();
   l.frames.push({.base = l.b.binary(Op::Sub, top, frame_at::kFirstSlot),
                  .caller = static_cast<uint8_t>(l.frames.current_number()),
-                 .top_before = top});
+                 .top_before = top,
+                 .magic_marks = call.magic_marks});
   call.base = call.top_before = l.b.binary(Op::Add, top, vm::kImplicitResultBytes);
   call.self_class = object.exact_class;
-  const bool is_unseen = vm::holds_object_unseen(l.instr().opline);
+  const bool is_unseen = vm::holds_object_unseen(l.instr().opline, call.function);
   const Ref flags = l.b.integer(info::kTop | info::kHasThis | (is_unseen ? 0 : info::kReleaseThis));
   push_call(l, call,
             {l.addresses.of(call.function), flags, object.payload, object,
@@ -36,6 +37,11 @@ void release_and_check(CallLowering& l, bool may_have_thrown) {
   if (runs_php) l.materialise();
   l.release_drops_now();
   if (runs_php) l.frames.forget_after_call();
+  if (const Ref marks = l.frames.frame(l.frames.top_number()).magic_marks) {
+    const Ref others = l.b.binary(Op::And, l.b.load(Width::U32, marks, 0, alias::kScratch),
+                                  ~int64_t{vm::magic_mark_of(l.instr().opline)});
+    l.b.store(Width::U32, marks, 0, others, alias::kScratch);
+  }
   if (!runs_php && !may_have_thrown) return;
   Lowering::Fork goes_on = l.fork(l.has_thrown());
   if (l.frames.find(result_key(l)) != nullptr) l.drop(l.frames.vacate(result_key(l)), true);

@@ -1,4 +1,4 @@
-// Oplines that a class gives its own meaning: ArrayAccess, Countable and property hooks.
+// Oplines that a class gives its own meaning: ArrayAccess, Countable, property hooks and magic properties.
 #include "jit/lower/calls/calls.h"
 #include "vm/helpers/implicit_calls.h"
 
@@ -97,12 +97,42 @@ bool access_by_hook(CallLowering& l, const Value& object, const vm::Function* ho
 }
 
 bool lower_hooked_access(CallLowering& l, const vm::Instr& in) {
-  if (!l.site().has(Site::kHookedProperty)) return false;
   if (in.opcode == Opcode::FetchObjFuncArg && !fetches_argument_by_value(l)) return false;
   const Value object = read_container(l, in);
   const std::optional<vm::HookedProperty> hooked = find_hooks(l, object);
   if (!hooked || (in.data.is_used() && !hooked->is_writable)) return false;
   return access_by_hook(l, object, in.data.is_used() ? hooked->set : hooked->get);
+}
+
+// The mark is in the object, so that has to outlive the call.
+bool lower_magic_access(CallLowering& l, const vm::Instr& in) {
+  const Site& site = l.site();
+  const vm::Class* recorded = site.has(Site::kMagicProperty) && site.target.direct == 0 ? only_class(l) : nullptr;
+  const vm::Function* method = recorded != nullptr ? vm::magic_method_for(in.opline, recorded) : nullptr;
+  if (method == nullptr || site.has(Site::kOtherObject) || !in.op2.is_constant() ||
+      (in.data.is_used() && in.result.is_slot()) || (in.op1.is_used() && site.op1.direct != vm::kObject) ||
+      (in.opcode == Opcode::FetchObjFuncArg && !fetches_argument_by_value(l)))
+    return false;
+  Value object = read_container(l, in);
+  if (!is_steady(l, in.op1)) return false;
+  const Value name = l.constant(in.op2.constant);
+  if (!object.is(vm::kObject) || !name.is(vm::kString) || expect_class(l, object) != recorded) return false;
+  object.exact_class = recorded;
+  const Value value = in.data.is_used() ? l.read(in.data) : l.null();
+  const uint32_t count = in.data.is_used() ? 2 : 1;
+  std::optional<ImplicitCallee> callee = value ? prepare_implicit_call(l, method, count) : std::nullopt;
+  if (!callee || (in.opcode == Opcode::IssetIsemptyPropObj && !returns_only(*callee, vm::kBool))) return false;
+  const auto mark = [&] {
+    return l.call(TJ_HELPER(vm::mark_magic_access), writes(alias::kScratch | ir::kRefcounts), object.payload,
+                  name.payload, l.addresses.of(l.code().scope), l.b.integer(vm::magic_mark_of(in.opline)));
+  };
+  callee->frame.magic_marks = l.commit_or_exit(mark, ExitKind::Guard);
+  const std::array arguments = {name, lent_by_operand(l, in.data, value)};
+  return call_and_finish(l, *callee, object, std::span(arguments).first(count));
+}
+
+bool lower_overloaded_property(CallLowering& l, const vm::Instr& in) {
+  return l.site().has(Site::kHookedProperty) ? lower_hooked_access(l, in) : lower_magic_access(l, in);
 }
 
 constexpr std::array kOverloadRules = std::to_array<CallRule>({
@@ -112,9 +142,10 @@ constexpr std::array kOverloadRules = std::to_array<CallRule>({
     {Opcode::AssignDim, lower_element_access},
     {Opcode::UnsetDim, lower_element_access},
     {Opcode::Count, lower_countable},
-    {Opcode::FetchObjR, lower_hooked_access},
-    {Opcode::FetchObjFuncArg, lower_hooked_access},
-    {Opcode::AssignObj, lower_hooked_access},
+    {Opcode::FetchObjR, lower_overloaded_property},
+    {Opcode::FetchObjFuncArg, lower_overloaded_property},
+    {Opcode::AssignObj, lower_overloaded_property},
+    {Opcode::IssetIsemptyPropObj, lower_magic_access},
 });
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "jit/lower/core/lowering.h"
 #include "vm/abi/handlers.h"
 #include "vm/helpers/builtin_calls.h"
+#include "vm/helpers/dynamic_calls.h"
 #include "vm/helpers/frames.h"
 
 namespace tj::jit {
@@ -17,6 +18,11 @@ bool may_enter_frame(const vm::Instr& in, const FrameState* call) {
   const bool may_run_hook = (in.opcode == Opcode::FetchObjR || in.opcode == Opcode::FetchObjFuncArg) &&
                             vm::layout().class_hooked_properties != 0;
   return may_run_hook || in.opcode == Opcode::IncludeOrEval;
+}
+
+bool takes_named_callable(const vm::Instr& in, const Site& site) {
+  return (in.opcode == Opcode::InitUserCall || in.opcode == Opcode::InitDynamicCall) &&
+         (in.op2.is_constant() || (site.op2.direct & (vm::kString | vm::kArray)) != 0);
 }
 
 // These can end the frame, so the interpreter does them.
@@ -49,6 +55,7 @@ Ref Lowering::emit_handler_call() {
   const Ref opline = this_opline();
   const FrameState* pending = frames.pending();
   if (may_enter_frame(in, pending)) return call(TJ_HELPER(run_nested), kRunsPhp, frame, opline);
+  if (takes_named_callable(in, site())) return call(TJ_HELPER(vm::begin_call_of_callable), kRunsPhp, frame, opline);
   return b.emit({.op = Op::CallHandler,
                  .imm = reinterpret_cast<int64_t>(vm::handler_function(in.opline)),
                  .alias = ir::kAllMemory,

@@ -27,18 +27,29 @@ bool lower_clone(Lowering& l, const vm::Instr& in) {
 
 // FETCH_CLASS leaves a bare pointer in its temporary.
 bool lower_fetch_class(Lowering& l, const vm::Instr& in) {
-  const Value object = in.op2.is_slot() ? l.read_typed(in.op2) : Value{};
-  if (!object.is(vm::kObject) || object.lender == kOwned) return false;
-  const Ref type = class_of(l, object);
+  const Value source = in.op2.is_slot() ? l.read_typed(in.op2) : Value{};
+  if (!source.is(vm::kString) && (!source.is(vm::kObject) || source.lender == kOwned)) return false;
+  const Ref type = source.is(vm::kObject) ? class_of(l, source)
+                                          : l.call(TJ_HELPER(vm::loaded_class), reads(alias::kGlobals), source.payload);
+  if (source.is(vm::kString) && (~in.op1.number & vm::flag::kClassMayBeMissing) != 0)
+    l.hand_over_if(l.is(type, Cond::Eq, 0));
   l.consume(in.op2);
   l.slots().forget(l.slots().here(in.result.number));
   l.slots().set_word(l.slots().here(in.result.number), type);
   return true;
 }
 
+bool lower_instanceof_fetched(Lowering& l, const vm::Instr& in, const Value& value) {
+  const Ref wanted = l.slots().word(l.slots().here(in.op2.number));
+  l.slots().forget(l.slots().here(in.op2.number));
+  const auto test = [&] { return l.call(TJ_HELPER(vm::is_instance_of_any), reads(ir::kNoMemory), class_of(l, value), wanted); };
+  return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), test, [&] { return l.b.integer(0); })));
+}
+
 bool lower_instanceof(Lowering& l, const vm::Instr& in) {
   const Value value = l.read(in.op1);
-  if (!value || in.op2.is_slot()) return false;
+  if (!value) return false;
+  if (in.op2.is_slot()) return lower_instanceof_fetched(l, in, value);
   if (!value.may_be(vm::kObject)) return l.finish(l.always(false));
   const vm::Class* wanted = named_class(l, in.op2);
   if (wanted == nullptr) {

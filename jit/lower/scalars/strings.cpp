@@ -50,9 +50,15 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Value left = l.read_typed(in.op1);
   const Value right = is_joinable(l, left) ? l.read_typed(in.op2) : Value{};
   if (!is_joinable(l, right)) return false;
+  // The handler takes a literal not to be empty.
+  const auto is_empty_literal = [&](const vm::Operand& operand, const Value& value) {
+    return operand.is_constant() && value.is(vm::kString) && vm::view(l.constant_string(value)).empty();
+  };
+  const bool is_new =
+      left.is(vm::kString) && right.is(vm::kString) && (is_empty_literal(in.op1, left) || is_empty_literal(in.op2, right));
   // A temporary that has its own count can grow in place.
   const SlotKey key = l.slots().here(in.op1.number);
-  const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned;
+  const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned && !is_new;
   if (grows) {
     l.slots().settle_lent_by(key);
     l.slots().settle_lent_by(kLentByHeap, vm::kString);
@@ -60,6 +66,7 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Text first(l, left);
   const Text second(l, right);
   const Ref joined = grows ? l.call(TJ_HELPER(vm::append), kAllocates, first.pointer(), second.pointer())
+                     : is_new ? l.call(TJ_HELPER(vm::concatenate_anew), kAllocates, first.pointer(), second.pointer())
                            : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
   first.release();
   second.release();
@@ -70,7 +77,7 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
     l.consume(in.op1);
   }
   l.consume(in.op2);
-  l.write(in.result, l.counted(joined, vm::kCountedStringTag));
+  l.write(in.result, l.string(joined));
   return true;
 }
 
@@ -160,7 +167,7 @@ Value append_to(Lowering& l, Place place, const Value& suffix) {
     text.release();
     return longer;
   });
-  Value value = l.counted(joined, vm::kCountedStringTag);
+  Value value = l.string(joined);
   l.replace(place, value);
   value.lender = place.slot != 0 ? place.slot : kLentByHeap;
   return value;
