@@ -76,6 +76,7 @@ struct Site {
     kPublicProperty = 1 << 25,  // an unusual one that vm::public_property() found, or found missing...
     kMagicProperty = 1 << 26,   // ...or could not tell of
     kBufferedOutput = 1 << 27,
+    kSpeltFloat = kStringKey,  // in arithmetic, a string that does not spell an int
     kUnpacksNone = 1 << 28,  // and a bit for each length up to kMostUnpacked; any other array is kOutOfRange
   };
   static constexpr uint32_t kMostUnpacked = 3;

@@ -99,10 +99,21 @@ void Observer::note_array(const vm::Zval* array) {
        (vm::is_shared(array) ? Site::kSharedArray : Site::Fact{}));
 }
 
+std::optional<int64_t> Observer::integer_operand(const vm::Zval* value) {
+  if (is(value, Type::Long)) return vm::long_of(value);
+  if (!is(value, Type::String)) return std::nullopt;
+  if (const int64_t number = vm::int_spelt_by(vm::string_of(value)); number != INT64_MIN) return number;
+  note(Site::kSpeltFloat);
+  return std::nullopt;
+}
+
 void Observer::note_integers(Opcode operation, const vm::Zval* left, const vm::Zval* right) {
-  if (!is(left, Type::Long) || !is(right, Type::Long)) return;
-  const int64_t a = vm::long_of(left);
-  const int64_t b = vm::long_of(right);
+  if (operation == Opcode::Concat) return;
+  const std::optional<int64_t> first = integer_operand(left);
+  const std::optional<int64_t> second = integer_operand(right);
+  if (!first || !second) return;
+  const int64_t a = *first;
+  const int64_t b = *second;
   int64_t result = 0;
   bool overflows = false;
   switch (operation) {
@@ -142,7 +153,10 @@ void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, 
   if (instr.opcode == Opcode::InitMethodCall || !is(name, Type::String)) return;
   if (instr.op2.is_slot()) {
     const vm::Zval* value = vm::public_property(object, vm::string_of(name), profile_.code.scope, 0);
-    return value != nullptr ? note(site_->target, value) : note(Site::kUnusualMember);
+    if (value != nullptr) return note(site_->target, value);
+    note(type);
+    const bool is_magic = vm::lacks_property(object, vm::string_of(name), profile_.code.scope);
+    return note(Site::kUnusualMember | (is_magic ? Site::kMagicProperty : Site::kOtherObject));
   }
   const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
   if (!property) return note_unusual_property(instr, object, type);

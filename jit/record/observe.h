@@ -1,6 +1,8 @@
 // Notes what one opline is about to work on.
 #pragma once
 
+#include <optional>
+
 #include "jit/profile/profiles.h"
 
 namespace tj::jit {
@@ -28,6 +30,7 @@ class Observer {
   void note_iterator(const vm::Zval* iterator);
   void note_named_class(const vm::Operand& operand);
   void note_array(const vm::Zval* array);
+  std::optional<int64_t> integer_operand(const vm::Zval* value);
   void note_integers(vm::Opcode operation, const vm::Zval* left, const vm::Zval* right);
   void note_element(const vm::Zval* container, const vm::Zval* key);
   void note_property(const vm::Instr& instr, const vm::Zval* container, const vm::Zval* name);

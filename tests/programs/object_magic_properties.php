@@ -101,6 +101,19 @@ foreach ($uses as $name => $use) {
     }, [null], array_values(array_diff_key($events, $name === 'temporary' ? [3 => 0] : [])));
 }
 
+class Heir extends Record
+{
+    public $b = 'public';
+}
+
+$names = ['a', 'b', 'guarded', 'data', '', "\0", strrev('ba'), 5];
+$objects = [new Record(), new Heir(), new Small(), new stdClass()];
+sweep('any name', fn (object $object, $name) => [$object->$name, $object->{"x$name"}], [new Heir(), 'c'], $objects, $names);
+sweep('any class', function (object $object, $name) use ($objects): array {
+    $object->$name = 7;
+    return [isset($object->$name), $objects[mt_rand() & 1]->other];
+}, [new Record(), 'a'], $objects, $names);
+
 $small = new Small();
 sweep('inlined', function (mixed $value) use ($small): mixed {
     $small->a = $value;

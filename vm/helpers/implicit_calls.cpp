@@ -66,10 +66,12 @@ bool lacks_property(const Object* object, const String* name, const Class* scope
   return object->properties == nullptr || Z_ISUNDEF_P(find_string(object->properties, name));
 }
 
-uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, uint64_t mark) {
-  uint32_t* marks = lacks_property(object, name, scope) ? zend_get_property_guard(object, name) : nullptr;
-  if (marks == nullptr || (*marks & mark) != 0) return nullptr;
-  *marks |= mark;
+uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, const Opline* opline,
+                            const Function* method) {
+  if (magic_method_for(opline, object->ce) != method || !lacks_property(object, name, scope)) return nullptr;
+  uint32_t* marks = zend_get_property_guard(object, name);
+  if ((*marks & magic_mark_of(opline)) != 0) return nullptr;
+  *marks |= magic_mark_of(opline);
   return marks;
 }
 
@@ -99,8 +101,11 @@ const Opline* ImplicitCall::finish(const Opline* rest) const {
   if (method != nullptr) {
     if (frame->return_value != nullptr) ZVAL_COPY_VALUE(&result, frame->return_value);
     if (Z_COLLECTABLE(result)) gc_check_possible_root(Z_COUNTED(result));
-    if (is_magic_call(opline, method))
-      *zend_get_property_guard(Z_OBJ(frame->This), Z_STR_P(RT_CONSTANT(opline, opline->op2))) &= ~magic_mark_of(opline);
+    if (is_magic_call(opline, method)) {
+      const zval* name =
+          opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2) : ZEND_CALL_VAR(caller, opline->op2.var);
+      *zend_get_property_guard(Z_OBJ(frame->This), Z_STR_P(name)) &= ~magic_mark_of(opline);
+    }
     if ((ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS) != 0 || holds_object_unseen(opline, method))
       OBJ_RELEASE(Z_OBJ(frame->This));
     EG(vm_stack_top) = reinterpret_cast<zval*>(frame) - 1;

@@ -50,8 +50,9 @@ const Function* magic_method_for(const Opline* opline, const Class* type);
 // Whether the scope finds no such property, so that only a magic method can answer for it.
 bool lacks_property(const Object* object, const String* name, const Class* scope);
 // A magic method is not called again for the same property while it runs. This marks it as running, and gives the word
-// that has the mark. It gives null if the method is running already, or the object does not lack the property.
-uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, uint64_t mark);
+// that has the mark. It gives null if the object has another method or has the property, or the method is running.
+uint32_t* mark_magic_access(Object* object, String* name, const Class* scope, const Opline* opline,
+                            const Function* method);
 uint32_t magic_mark_of(const Opline* opline);
 
 }  // namespace tj::vm

@@ -111,13 +111,14 @@ uint64_t filter_by_keys(Arrays arrays, bool keeps_common, Zval* result) {
   return 1;
 }
 
-// `target` is a copy, whose values its original still holds. References, and what the engine takes for recursion, are
+// `target` is a copy, whose values its original still holds. Shared references, and what the engine takes for recursion, are
 // left to the engine, which marks the arrays that it is inside in the same way.
 bool replace_within(Array* target, Array* source, int depth) {
   zend_ulong hash = 0;
   String* name = nullptr;
   Zval* element = nullptr;
   ZEND_HASH_FOREACH_KEY_VAL(source, hash, name, element) {
+    if (is_lone_reference(*element)) element = Z_REFVAL_P(element);
     Zval* old = find_key(target, name, hash);
     if (old == nullptr) old = add_key(target, name, hash);
     if (Z_TYPE_P(old) != IS_ARRAY || Z_TYPE_P(element) != IS_ARRAY) {

@@ -228,6 +228,18 @@ int64_t compare_values(uint64_t left_tag, uint64_t left, uint64_t right_tag, uin
   return zend_compare(&first, &second);
 }
 
+int64_t int_spelt_by(const String* string) {
+  zend_ulong digits = 0;
+  if (ZEND_HANDLE_NUMERIC(string, digits)) return static_cast<int64_t>(digits);
+  zend_long number = 0;
+  return is_numeric_string(ZSTR_VAL(string), ZSTR_LEN(string), &number, nullptr, false) == IS_LONG ? number : INT64_MIN;
+}
+
+double float_spelt_by(const String* string) {
+  double real = 0;
+  return is_numeric_string(ZSTR_VAL(string), ZSTR_LEN(string), nullptr, &real, false) == IS_DOUBLE ? real : NAN;
+}
+
 int64_t string_to_long(const String* string) {
   // A string that reads as a float may warn on its way to an int; INT64_MIN sends it to the interpreter.
   zend_long number = 0;

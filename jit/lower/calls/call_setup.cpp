@@ -77,17 +77,18 @@ const vm::Function* method_of_any_this(CallLowering& l, const vm::Instr& in, con
   return method != nullptr && vm::cannot_be_overridden(method, scope) ? method : nullptr;
 }
 
-// Where all of a few recorded classes have a method that will be inlined, the call tests for just those. Gives the
-// method.
+// Where a few recorded classes all have the same method, or each has one that will be inlined, the call tests for just
+// those. Gives the method.
 Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes().empty()) return {};
+  const bool is_inherited = only_callee(l) != nullptr;
   for (const vm::Class* type : l.targets().classes()) {
     const vm::Function* method = vm::find_method(type, name, l.code().scope);
     const vm::FunctionFacts facts = method != nullptr ? vm::describe(method) : vm::FunctionFacts{};
     if (facts.opcodes == nullptr || !facts.is_ordinary || facts.is_static || facts.takes_references ||
         facts.is_generator || !l.may_embed(vm::outlives_request(method)) ||
         vm::frame_bytes(method, call.argument_count) > room_for_any_callee(l) ||
-        !should_inline(l, l.request.profiles.of(method), call.argument_count))
+        !(is_inherited || should_inline(l, l.request.profiles.of(method), call.argument_count)))
       return {};
   }
   call.has_recorded_class = true;

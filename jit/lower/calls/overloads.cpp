@@ -1,4 +1,6 @@
 // Oplines that a class gives its own meaning: ArrayAccess, Countable, property hooks and magic properties.
+#include <algorithm>
+
 #include "jit/lower/calls/calls.h"
 #include "vm/helpers/implicit_calls.h"
 
@@ -104,30 +106,38 @@ bool lower_hooked_access(CallLowering& l, const vm::Instr& in) {
   return access_by_hook(l, object, in.data.is_used() ? hooked->set : hooked->get);
 }
 
-// The mark is in the object, so that has to outlive the call.
+// The one that all the recorded classes have, if every access has been for it.
+const vm::Function* magic_method(CallLowering& l) {
+  const std::span classes = l.targets().classes();
+  if (!l.site().has(Site::kMagicProperty) || l.site().has(Site::kOtherObject) || l.site().target.direct != 0 ||
+      classes.empty())
+    return nullptr;
+  const auto method_of = [&](const vm::Class* type) { return vm::magic_method_for(l.instr().opline, type); };
+  const vm::Function* method = method_of(classes[0]);
+  return std::ranges::all_of(classes, [&](const vm::Class* type) { return method_of(type) == method; }) ? method
+                                                                                                        : nullptr;
+}
+
+// The mark that the method is running is found by the object and the name, so both have to outlive the call.
 bool lower_magic_access(CallLowering& l, const vm::Instr& in) {
-  const Site& site = l.site();
-  const vm::Class* recorded = site.has(Site::kMagicProperty) && site.target.direct == 0 ? only_class(l) : nullptr;
-  const vm::Function* method = recorded != nullptr ? vm::magic_method_for(in.opline, recorded) : nullptr;
-  if (method == nullptr || site.has(Site::kOtherObject) || !in.op2.is_constant() ||
-      (in.data.is_used() && in.result.is_slot()) || (in.op1.is_used() && site.op1.direct != vm::kObject) ||
+  const vm::Function* method = magic_method(l);
+  if (method == nullptr || (in.data.is_used() && in.result.is_slot()) ||
       (in.opcode == Opcode::FetchObjFuncArg && !fetches_argument_by_value(l)))
     return false;
   Value object = read_container(l, in);
-  if (!is_steady(l, in.op1)) return false;
-  const Value name = l.constant(in.op2.constant);
-  if (!object.is(vm::kObject) || !name.is(vm::kString) || expect_class(l, object) != recorded) return false;
-  object.exact_class = recorded;
+  const Value name = object.is(vm::kObject) ? l.read_typed(in.op2) : Value{};
+  if (!name.is(vm::kString) || !is_steady(l, in.op1) || !is_steady(l, in.op2)) return false;
+  object.exact_class = expect_class(l, object);
   const Value value = in.data.is_used() ? l.read(in.data) : l.null();
   const uint32_t count = in.data.is_used() ? 2 : 1;
   std::optional<ImplicitCallee> callee = value ? prepare_implicit_call(l, method, count) : std::nullopt;
   if (!callee || (in.opcode == Opcode::IssetIsemptyPropObj && !returns_only(*callee, vm::kBool))) return false;
   const auto mark = [&] {
     return l.call(TJ_HELPER(vm::mark_magic_access), writes(alias::kScratch | ir::kRefcounts), object.payload,
-                  name.payload, l.addresses.of(l.code().scope), l.b.integer(vm::magic_mark_of(in.opline)));
+                  name.payload, l.addresses.of(l.code().scope), l.this_opline(), l.addresses.of(method));
   };
   callee->frame.magic_marks = l.commit_or_exit(mark, ExitKind::Guard);
-  const std::array arguments = {name, lent_by_operand(l, in.data, value)};
+  const std::array arguments = {lent_by_operand(l, in.op2, name), lent_by_operand(l, in.data, value)};
   return call_and_finish(l, *callee, object, std::span(arguments).first(count));
 }
 

@@ -20,6 +20,30 @@ Value to_number(Lowering& l, const Value& value) {
                                            : truth);
 }
 
+// Any other string warns or throws.
+Value spelt_number(Lowering& l, Ref string) {
+  const Ref whole = l.call(TJ_HELPER(vm::int_spelt_by), reads(ir::kNoMemory), string);
+  const Condition is_whole = l.is(whole, Cond::Ne, INT64_MIN);
+  if (!l.site().has(Site::kSpeltFloat)) {
+    l.guard(is_whole);
+    return l.integer(whole);
+  }
+  const auto as_float = [&] {
+    const Ref real = l.call(TJ_HELPER(vm::float_spelt_by), reads(ir::kNoMemory), string);
+    l.guard({Cond::Eq, real, real});
+    return l.real(real);
+  };
+  return l.choose(
+      is_whole, [&] { return l.integer(whole); }, as_float);
+}
+
+Value to_operand(Lowering& l, const Value& value) {
+  if (!value.may_be(vm::kString) || !value.is(vm::kString | vm::kNumber)) return to_number(l, value);
+  return l.choose(
+      has_types(l.b, value, vm::kString), [&] { return spelt_number(l, narrowed(l.b, value, vm::kString).payload); },
+      [&] { return narrowed(l.b, value, vm::kNumber); });
+}
+
 // A float that is not a whole number is deprecated as an operand of an int operation.
 Ref to_whole_number(Lowering& l, const Value& number) {
   return l.choose(
@@ -226,9 +250,12 @@ Value to_integer(Lowering& l, const Value& value) {
 }
 
 Value compute(Lowering& l, Opcode operation, const Value& left, const Value& right) {
-  const Value x = to_number(l, left);
-  const Value y = to_number(l, right);
-  if (!x || !y || operation == Opcode::Concat) return {};
+  // Two strings are combined byte by byte.
+  const bool is_bitwise = operation == Opcode::BwOr || operation == Opcode::BwAnd || operation == Opcode::BwXor;
+  if (operation == Opcode::Concat || (is_bitwise && left.may_be(vm::kString) && right.may_be(vm::kString))) return {};
+  const Value x = to_operand(l, left);
+  const Value y = to_operand(l, right);
+  if (!x || !y) return {};
   if (operation <= Opcode::Div || operation == Opcode::Pow) return number_operation(l, operation, x, y);
   const Ref whole = to_whole_number(l, x);
   return l.integer(bit_operation(l, operation, whole, to_whole_number(l, y)));
