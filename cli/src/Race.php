@@ -7,16 +7,22 @@ namespace Tracejit\Cli;
 /** Times one program on several engines. The first engine is the reference for what the program must do. */
 final class Race
 {
+    /** @var array<string, string> for each engine that strayed from the reference, how */
+    public readonly array $differences;
+
     /**
      * @param array<string, Timing> $best each engine's fastest run: noise only ever adds time
-     * @param array<string, string> $differences for each engine that strayed from the reference, how
      * @param array<string, non-empty-list<Timing>> $runs all of them, by engine
      */
-    private function __construct(
-        public readonly array $best,
-        public readonly array $differences,
-        public readonly array $runs,
-    ) {
+    private function __construct(public readonly array $best, public readonly array $runs)
+    {
+        $differences = [];
+        foreach ($runs as $engine => $timings) {
+            foreach ($timings as $timing) {
+                $differences[$engine] ??= $timing->outcome->differenceFrom($runs[array_key_first($runs)][0]->outcome);
+            }
+        }
+        $this->differences = array_filter($differences, is_string(...));
     }
 
     /**
@@ -29,24 +35,18 @@ final class Race
         ?\Closure $progress = null,
         string $stdin = '/dev/null',
     ): self {
-        $best = $differences = $runs = [];
-        $reference = null;
+        $best = $runs = [];
         // Interleaved, so that a slow spell of the machine does not fall on one engine alone.
         for ($round = 1; $round <= $rounds; $round++) {
             foreach ($commands as $engine => $command) {
                 $runs[$engine][] = $timing = Timing::of($command, $stdin);
                 $progress?->__invoke($engine, $round, $timing);
-                $reference ??= $timing->outcome;
-                $difference = $timing->outcome->differenceFrom($reference);
-                if ($difference !== null) {
-                    $differences[$engine] ??= $difference;
-                }
                 if ($timing->cpuSeconds < ($best[$engine]->cpuSeconds ?? INF)) {
                     $best[$engine] = $timing;
                 }
             }
         }
-        return new self($best, $differences, $runs);
+        return new self($best, $runs);
     }
 
     /**
@@ -57,19 +57,15 @@ final class Race
     public static function together(array $commands, int $rounds): self
     {
         $total = static fn (array $timings): float => array_sum(array_column($timings, 'cpuSeconds'));
-        $best = $differences = $runs = [];
+        $best = $runs = [];
         for ($round = 1; $round <= $rounds; $round++) {
             $timings = Timing::together($commands);
             foreach ($timings as $engine => $timing) {
                 $runs[$engine][] = $timing;
-                $difference = $timing->outcome->differenceFrom($timings[array_key_first($timings)]->outcome);
-                if ($difference !== null) {
-                    $differences[$engine] ??= $difference;
-                }
             }
             $best = $best === [] || $total($timings) < $total($best) ? $timings : $best;
         }
-        return new self($best, $differences, $runs);
+        return new self($best, $runs);
     }
 
     /** How many times faster $engine is than $rival. */

@@ -36,12 +36,12 @@ final class Timing
      * @param array<Key, list<string>> $commands
      * @return array<Key, self>
      */
-    public static function together(array $commands, string $stdin = '/dev/null'): array
+    public static function together(array $commands): array
     {
         preg_match('/^Cpus_allowed_list:.*?(\d+)$/m', (string) file_get_contents('/proc/self/status'), $lastCore);
         $pinned = ['taskset', '--cpu-list', $lastCore[1] ?? throw new Failure('cannot tell which cores may be used')];
         $job = static fn (array $command): \Fiber
-            => new \Fiber(static fn (): self => self::of([...$pinned, ...$command], $stdin));
+            => new \Fiber(static fn (): self => self::of([...$pinned, ...$command]));
         $fibers = array_map($job, $commands);
         while ($running = array_filter($fibers, static fn (\Fiber $fiber): bool => !$fiber->isTerminated())) {
             foreach ($running as $fiber) {

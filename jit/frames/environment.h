@@ -60,7 +60,7 @@ struct FrameState {
   Lender self_lender = kLentForGood;
 
   // For a call.
-  ir::Ref top_before{};  // none if the engine pushed the frame
+  ir::Ref top_before{};   // none if the engine pushed the frame
   ir::Ref magic_marks{};  // from vm::mark_magic_access()
   ir::Ref outer_call{};
   ir::Ref cache{};

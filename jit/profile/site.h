@@ -65,7 +65,7 @@ struct Site {
     kManyTargets = 1 << 14,    // more classes or callees than Targets holds
     kFixedArray = 1 << 17,
     kHookedClass = 1 << 15,
-    kManyDeclarations = 1 << 16,  // the classes do not all inherit the property from one
+    kManyDeclarations = 1 << 16,  // the classes do not all inherit the member from one
     kHookedProperty = 1 << 18,
     kDynamicProperty = 1 << 22,
     kGenerator = 1 << 19,  // a foreach's subject, and so on
@@ -77,7 +77,7 @@ struct Site {
     kMagicProperty = 1 << 26,   // ...or could not tell of
     kBufferedOutput = 1 << 27,
     kSpeltFloat = kStringKey,  // in arithmetic, a string that does not spell an int
-    kUnpacksNone = 1 << 28,  // and a bit for each length up to kMostUnpacked; any other array is kOutOfRange
+    kUnpacksNone = 1 << 28,    // and a bit for each length up to kMostUnpacked; any other array is kOutOfRange
   };
   static constexpr uint32_t kMostUnpacked = 3;
 

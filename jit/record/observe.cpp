@@ -210,7 +210,7 @@ void Observer::note_by_oplines(const vm::Function* callee) {
 }
 
 void Observer::note(const Callee& callee, bool is_lasting) {
-  if (profile_.is_lasting && !is_lasting) return note(Site::kManyTargets);
+  if (profile_.is_lasting && !is_lasting) return note(Site::kManyTargets | Site::kManyDeclarations);
   if (!site_->targets().has(callee)) profile_.add_callee(*site_, callee) ? learned() : note(Site::kManyTargets);
 }
 

@@ -28,6 +28,9 @@ struct Query {
     Accepts,         // `subject` is a type's declaration
     PropertyOffset,  // of `name`
     SameProperty,    // whether `name` is the property declared by `subject`
+    SameMethod,      // whether `name` is the method `subject`
+    SameStatic,      // the same for a call on the class
+    SameCreation,    // whether `new` has only to copy the defaults, and to call the constructor `subject`
     Method,          // the CallTarget of `name`
     FoundMethod,     // the CallTarget of a method; the key is the method rather than a class
     Function,        // the same for any function or method, whose frame the engine has pushed

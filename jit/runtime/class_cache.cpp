@@ -31,6 +31,12 @@ uint64_t work_out(const Query& query, const void* key, const vm::Function* funct
     case Query::Kind::IsInstance: return vm::is_instance(type, static_cast<const vm::Class*>(query.subject)) ? 1 : 0;
     case Query::Kind::Accepts:
       return vm::accepts_class(vm::rule_of_declaration(query.subject, query.scope), type) ? 1 : 0;
+    case Query::Kind::SameMethod: return vm::find_method(type, query.name, query.scope) == query.subject ? 1 : 0;
+    case Query::Kind::SameStatic: return vm::find_static_method(type, query.name, query.scope) == query.subject ? 1 : 0;
+    case Query::Kind::SameCreation: {
+      const std::optional<vm::Instantiation> how = vm::find_instantiation(type, query.scope);
+      return how && how->has_final_defaults && how->constructor == query.subject ? 1 : 0;
+    }
     case Query::Kind::Method:
       return reinterpret_cast<uint64_t>(target_if_plain(vm::find_method(type, query.name, query.scope), false, query));
     case Query::Kind::FoundMethod:

@@ -47,7 +47,7 @@ class ClassCache {
   std::vector<uint32_t> awake_methods_;
   // By whether the function is a closure, and by the number of arguments.
   std::array<std::array<const CachedQuery*, kMostArguments + 1>, 2> target_queries_{};
-  std::array<Lifetime, 2> lifetimes_;                     // by is_lasting
+  std::array<Lifetime, 2> lifetimes_;  // by is_lasting
 };
 
 }  // namespace tj::jit

@@ -1,20 +1,9 @@
-// When recording and compiling pay.
-//
-// A root is compiled once the time that compiled code would have saved so far is some multiple of what compiling costs.
-// That multiple is the *patience*. It falls as the account fills, and rises with any debt, so that even
-// code which stops at once loses only a small part of the time that it ran. A root that has paid in earlier processes
-// hardly waits.
-//
-// Two rules come before that one. A small program gets its first oplines on credit. A threshold that the user has set
-// is taken at its word, and scaled only as docs/ini.md says.
+// When recording and compiling pay. See patience.h for how long a root waits.
 //
 // On the command line these decisions read no clock, so that a run can be repeated and bisected.
 #pragma once
 
-#include <chrono>
-
-#include "jit/runtime/root.h"
-#include "vm/hooks/hooks.h"
+#include "jit/runtime/patience.h"
 
 namespace tj::jit::policy {
 
@@ -25,8 +14,6 @@ uint32_t threshold(const Root& root);
 void pace_looks();
 // What the interpreter spends from one arrival to the next, at a guess.
 Nanos time_of_arrival(vm::ProbeKind kind, const vm::Function* function);
-// For a request that a server has answered.
-void settle_request(std::chrono::nanoseconds cpu_time);
 
 // The stages of a root that has no code.
 bool is_worth_a_root(vm::ProbeKind kind, uint32_t arrivals, const vm::Function* function, bool is_lasting,
@@ -48,7 +35,6 @@ Nanos missed_savings(const Root& root);
 // How many times the root's code has repaid its compilation, or would have.
 float worth(const Root& root);
 float worth_of_arrivals(uint32_t arrivals);
-bool is_promising(float kept_worth);
 
 uint32_t passes_to_record(const Root& root);
 uint32_t iterations_to_record();

@@ -49,6 +49,8 @@ $in_any_case = fn (string $name) => implode(array_map(fn ($byte) => pick([$byte,
 $methods = ['getAZ', 'get@[', 'get`{', "get\xc1Z", 'hidden', 'a_rather_long_NAME_of_32_bytes_', '__call', '__invoke', 'g', str_repeat('x', 255)];
 agree('method_exists', fn () => [pick($objects), $in_any_case(pick($methods))], fn ($object, $name) => method_exists($object, $name), engine('method_exists'));
 agree('method_exists of anything', fn () => [pick([...$objects, fn () => 1, new ArrayObject(), 'Base']), pick([...$methods, 'COUNT', '', str_repeat('x', 256)])], fn ($object, $name) => method_exists($object, $name), engine('method_exists'));
+agree('method_exists of a class', fn () => [pick(['Base', 'derived', '\\Derived']), $in_any_case(pick($methods))], fn ($class, $name) => method_exists($class, $name), engine('method_exists'));
+agree('method_exists of any class', fn () => [pick(['Base', 'Closure', 'Countable', 'Unknown', '']), pick([...$methods, 'count'])], fn ($class, $name) => method_exists($class, $name), engine('method_exists'));
 $names = ['open', 'Open', 'unset', 'shared', 'added', '0', 'none'];
 agree('property_exists', fn () => [pick($objects), pick($names)], fn ($object, $name) => property_exists($object, $name), engine('property_exists'));
 agree('property_exists of anything', fn () => [pick([...$objects, new ArrayObject(['open' => 1], ArrayObject::ARRAY_AS_PROPS)]), pick([...$names, 'hidden', '', "\0*\0unset"])], fn ($object, $name) => property_exists($object, $name), engine('property_exists'));

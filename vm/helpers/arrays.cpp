@@ -217,8 +217,7 @@ Array* list_of_one(uint64_t tag, uint64_t payload) {
 
 Array* spread_array(Array* literal, Array* source) {
   const size_t count = size_t{literal->nNumOfElements} + source->nNumOfElements;
-  if (!may_allocate_elements(2 * count) || literal->nNextFreeElement > INT32_MAX)
-    return nullptr;
+  if (!may_allocate_elements(2 * count) || literal->nNextFreeElement > INT32_MAX) return nullptr;
   String* name = nullptr;
   zval* value = nullptr;
   bool has_only_names = !HT_IS_PACKED(source) && HT_IS_INITIALIZED(source) && source->nNextFreeElement == ZEND_LONG_MIN;

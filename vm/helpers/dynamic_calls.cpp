@@ -75,7 +75,8 @@ bool is_plain_user_function(const Function* function) {
 }  // namespace
 
 const Opline* begin_call_of_callable(Frame* frame, const Opline* opline) {
-  Zval* operand = opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2) : ZEND_CALL_VAR(frame, opline->op2.var);
+  Zval* operand =
+      opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2) : ZEND_CALL_VAR(frame, opline->op2.var);
   Callable callable;
   if (Z_TYPE_P(operand) == IS_STRING) callable.function = function_in(EG(function_table), Z_STR_P(operand));
   if (Z_TYPE_P(operand) == IS_ARRAY) callable = find_pair(frame, Z_ARR_P(operand));
@@ -102,7 +103,8 @@ const Opline* run_with_callee(Frame* frame, const Opline* opline) {
   if (opline->opcode != ZEND_DO_FCALL && opline->opcode != ZEND_DO_UCALL && opline->opcode != ZEND_DO_FCALL_BY_NAME)
     return run_opline(frame, opline);
   Frame* call = frame->call;
-  const bool is_magic = call->func->type == ZEND_USER_FUNCTION && call->func->op_array.opcodes == &EG(call_trampoline_op);
+  const bool is_magic =
+      call->func->type == ZEND_USER_FUNCTION && call->func->op_array.opcodes == &EG(call_trampoline_op);
   Function* callee = is_magic ? magic_method_behind(call->func) : call->func;
   constexpr uint32_t kUnusual = ZEND_CALL_HAS_EXTRA_NAMED_PARAMS | ZEND_CALL_MAY_HAVE_UNDEF | ZEND_CALL_ALLOCATED;
   const bool is_usual = is_plain_user_function(callee) && (ZEND_CALL_INFO(call) & kUnusual) == 0 &&

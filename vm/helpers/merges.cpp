@@ -76,7 +76,8 @@ void append_to_table(Array* table, Array* source) {
 // Whether a merge that begins with it would begin with just what it is.
 bool is_plain_list(const Array* list) {
   return HT_IS_PACKED(list) && HT_IS_WITHOUT_HOLES(list) && !HT_HAS_ITERATORS(list) && list->nNumUsed != 0 &&
-         list->nInternalPointer == 0 && std::none_of(list->arPacked, list->arPacked + list->nNumUsed, is_lone_reference);
+         list->nInternalPointer == 0 &&
+         std::none_of(list->arPacked, list->arPacked + list->nNumUsed, is_lone_reference);
 }
 
 [[gnu::always_inline]] inline Zval* find_key(const Array* array, const String* name, zend_ulong hash) {
@@ -111,8 +112,8 @@ uint64_t filter_by_keys(Arrays arrays, bool keeps_common, Zval* result) {
   return 1;
 }
 
-// `target` is a copy, whose values its original still holds. Shared references, and what the engine takes for recursion, are
-// left to the engine, which marks the arrays that it is inside in the same way.
+// `target` is a copy, whose values its original still holds. Shared references, and what the engine takes for
+// recursion, are left to the engine, which marks the arrays that it is inside in the same way.
 bool replace_within(Array* target, Array* source, int depth) {
   zend_ulong hash = 0;
   String* name = nullptr;

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "vm/bytecode/bindings.h"
 #include "vm/helpers/arrays.h"
 #include "vm/helpers/heap.h"
 #include "vm/helpers/memory.h"
@@ -141,6 +142,14 @@ int64_t has_method(const Object* object, const String* name) {
   const Zval* entry = find_in_any_case(&object->ce->function_table, name);
   if (entry != nullptr && !Z_ISUNDEF_P(entry)) return 1;
   return entry != nullptr && object->handlers->get_method == zend_std_get_method ? 0 : -1;
+}
+
+int64_t class_has_method(String* class_name, const String* name) {
+  const Class* type = loaded_class(class_name);
+  const Zval* entry =
+      type != nullptr && type != zend_ce_closure ? find_in_any_case(&type->function_table, name) : nullptr;
+  if (entry == nullptr || Z_ISUNDEF_P(entry)) return entry != nullptr ? 0 : -1;
+  return (Z_FUNC_P(entry)->common.fn_flags & ZEND_ACC_PRIVATE) == 0 || Z_FUNC_P(entry)->common.scope == type ? 1 : 0;
 }
 
 int64_t has_property(const Object* object, const String* name) {

@@ -21,6 +21,7 @@ Object* clone_object(Object* object);
 const Zval* public_property(const Object* object, const String* name, const Class* scope, uint64_t changes);
 // method_exists() and property_exists(). Each gives -1 if only the engine can tell.
 int64_t has_method(const Object* object, const String* name);
+int64_t class_has_method(String* class_name, const String* name);
 int64_t has_property(const Object* object, const String* name);
 // For a typed property that has a value and is no reference yet.
 void make_typed_reference(Object* object, uint64_t offset);

@@ -12,9 +12,9 @@
 #include "vm/helpers/tables.h"
 
 extern "C" {
+#include <zend_smart_str.h>
 #include <ext/pcre/php_pcre.h>
 #include <ext/standard/basic_functions.h>
-#include <zend_smart_str.h>
 }
 
 namespace tj::vm {
@@ -296,7 +296,8 @@ uint64_t match_pattern(const Zval* arguments, uint64_t count, Zval* result) {
   const auto offset = static_cast<size_t>(number(4));
   Zval* variable = count > 2 && Z_ISREF(arguments[2]) ? Z_REFVAL(arguments[2]) : nullptr;
   if ((flags & ~kOffsetCapture) != 0 ||
-      (count > 2 && (variable == nullptr || ZEND_REF_HAS_TYPE_SOURCES(Z_REF(arguments[2])) || !is_plain_text(variable, 2))))
+      (count > 2 &&
+       (variable == nullptr || ZEND_REF_HAS_TYPE_SOURCES(Z_REF(arguments[2])) || !is_plain_text(variable, 2))))
     return 0;
   Matcher matcher(arguments[0], arguments[1]);
   if (!matcher || offset > Z_STRLEN(arguments[1])) return 0;
@@ -322,8 +323,9 @@ uint64_t replace_pattern(const Zval* arguments, uint64_t count, Zval* result) {
   const int groups = matcher ? matcher.find_first(0) : -1;
   if (groups < 0) return 0;
   String* subject = Z_STR(arguments[2]);
-  String* replaced = groups == 0 ? zend_string_copy(subject)
-                                 : replace_matches(matcher, groups, Z_STR(arguments[1]), {ZSTR_VAL(subject), ZSTR_LEN(subject)});
+  String* replaced =
+      groups == 0 ? zend_string_copy(subject)
+                  : replace_matches(matcher, groups, Z_STR(arguments[1]), {ZSTR_VAL(subject), ZSTR_LEN(subject)});
   if (replaced == nullptr) return 0;
   PCRE_G(error_code) = PHP_PCRE_NO_ERROR;
   ZVAL_STR(result, replaced);

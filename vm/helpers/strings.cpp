@@ -82,7 +82,8 @@ String* concatenate_anew(const String* left, const String* right) {
 String* append(String* left, const String* right) {
   const size_t old_length = ZSTR_LEN(left);
   const size_t length = old_length + ZSTR_LEN(right);
-  if (!is_sole(left) || left == right || old_length == 0 || !has_room(left, length)) return append_elsewhere(left, right);
+  if (!is_sole(left) || left == right || old_length == 0 || !has_room(left, length))
+    return append_elsewhere(left, right);
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
   zend_string_forget_hash_val(left);
   GC_ADD_FLAGS(left, flags);

@@ -43,8 +43,8 @@ uint64_t strings_are_equal(const String* left, const String* right);  // as numb
 int64_t compare_strings(const String* left, const String* right);     // as numbers, if both are
 // Each is a string, an int, a bool or null.
 int64_t compare_values(uint64_t left_tag, uint64_t left, uint64_t right_tag, uint64_t right);
-// The number that the whole string spells. The first gives INT64_MIN unless that is an int, and the second NaN unless it
-// is a float.
+// The number that the whole string spells. The first gives INT64_MIN unless that is an int, and the second NaN unless
+// it is a float.
 int64_t int_spelt_by(const String* string);
 double float_spelt_by(const String* string);
 int64_t string_to_long(const String* string);

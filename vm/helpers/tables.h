@@ -10,7 +10,9 @@
 
 namespace tj::vm {
 
-inline bool may_allocate_elements(size_t count) { return may_allocate(count * (sizeof(Bucket) + 2 * sizeof(uint32_t))); }
+inline bool may_allocate_elements(size_t count) {
+  return may_allocate(count * (sizeof(Bucket) + 2 * sizeof(uint32_t)));
+}
 
 [[gnu::always_inline]] inline Bucket* find_bucket(const Array* array, const String* name, zend_ulong hash) {
   uint32_t index = HT_HASH(array, hash | array->nTableMask);

@@ -159,6 +159,9 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"current", 1, {kA}, element_at_cursor},
     {"in_array", 2, {kS, kA, vm::kFalse}, has_equal_string},
     {"method_exists", 2, {vm::kObject, kS}, method_exists},
+    {"method_exists", 2, {kS, kS}, [](Lowering& l, Arguments a) {
+       return verdict(l, l.call(TJ_HELPER(vm::class_has_method), reads(alias::kGlobals), a[0].payload, a[1].payload));
+     }},
     {"property_exists", 2, {vm::kObject, kS}, property_exists},
     {"assert", 1, {vm::kBool, kS | vm::kNull}, [](Lowering& l, Arguments a) {
        l.guard(has_types(l.b, a[0], vm::kTrue));
@@ -264,8 +267,9 @@ Value call_builtin(Lowering& l, const vm::Function* function, Arguments argument
   if (found == kBuiltins.end()) return {};
   const Builtin& builtin = *found;
   if (builtin.lower != nullptr) return builtin.lower(l, arguments);
-  return builtin.allows == nullptr || builtin.allows(l, arguments) ? call_directly(l, function, builtin.result, arguments)
-                                                                   : Value{};
+  return builtin.allows == nullptr || builtin.allows(l, arguments)
+             ? call_directly(l, function, builtin.result, arguments)
+             : Value{};
 }
 
 }  // namespace tj::jit

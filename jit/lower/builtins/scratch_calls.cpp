@@ -107,8 +107,7 @@ Value format(Lowering& l, Arguments arguments) {
 Value merge(Lowering& l, Arguments arguments) {
   const Lender lender = arguments[0].lender;
   const bool is_replaced = is_replaced_by_result(l, lender);
-  if (!is_replaced && lender != kOwned)
-    return take_shortcut(l, vm::merge_arrays, "array_merge", vm::kArray, arguments);
+  if (!is_replaced && lender != kOwned) return take_shortcut(l, vm::merge_arrays, "array_merge", vm::kArray, arguments);
   if (is_replaced) l.slots().settle_lent_by(lender, vm::kArray);
   return take_shortcut(l, is_replaced ? vm::merge_into_first<2> : vm::merge_into_first<1>, "array_merge", vm::kArray,
                        arguments, alias::kArrays);

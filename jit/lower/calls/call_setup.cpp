@@ -77,18 +77,17 @@ const vm::Function* method_of_any_this(CallLowering& l, const vm::Instr& in, con
   return method != nullptr && vm::cannot_be_overridden(method, scope) ? method : nullptr;
 }
 
-// Where a few recorded classes all have the same method, or each has one that will be inlined, the call tests for just
-// those. Gives the method.
+// Where all of a few recorded classes have a method that will be inlined, the call tests for just those. Gives the
+// method.
 Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (l.site().has(Site::kManyTargets | Site::kSpecialCallee) || l.targets().classes().empty()) return {};
-  const bool is_inherited = only_callee(l) != nullptr;
   for (const vm::Class* type : l.targets().classes()) {
     const vm::Function* method = vm::find_method(type, name, l.code().scope);
     const vm::FunctionFacts facts = method != nullptr ? vm::describe(method) : vm::FunctionFacts{};
     if (facts.opcodes == nullptr || !facts.is_ordinary || facts.is_static || facts.takes_references ||
         facts.is_generator || !l.may_embed(vm::outlives_request(method)) ||
         vm::frame_bytes(method, call.argument_count) > room_for_any_callee(l) ||
-        !(is_inherited || should_inline(l, l.request.profiles.of(method), call.argument_count)))
+        !should_inline(l, l.request.profiles.of(method), call.argument_count))
       return {};
   }
   call.has_recorded_class = true;
@@ -155,6 +154,8 @@ bool lower_init_method(CallLowering& l, const vm::Instr& in) {
   const vm::Function* method = method_of_any_this(l, in, name);
   if (method == nullptr) call.self_class = expect_class(l, object);
   if (method == nullptr && call.self_class != nullptr) method = vm::find_method(call.self_class, name, l.code().scope);
+  if (method == nullptr && call.self_class == nullptr)
+    method = expect_inherited(l, Query::Kind::SameMethod, class_of(l, object), name);
 
   if (method != nullptr || call.self_class != nullptr) {
     const bool is_static = method != nullptr && vm::describe(method).is_static;
@@ -174,9 +175,25 @@ bool lower_init_method(CallLowering& l, const vm::Instr& in) {
   return true;
 }
 
+// `static::name()` or `$class::name()`, for classes that all have one static method.
+bool init_inherited_static_method(CallLowering& l, const vm::Instr& in) {
+  const std::span callees = l.targets().callees();
+  const bool is_static =
+      !callees.empty() && callees[0].function != nullptr && vm::describe(callees[0].function).is_static;
+  const Ref type = is_static && in.op2.is_constant() ? varying_class(l, in.op1) : Ref{};
+  const vm::Function* method =
+      type ? expect_inherited(l, Query::Kind::SameStatic, type, vm::string_of(vm::next_literal(in.op2.constant)))
+           : nullptr;
+  FrameState call;
+  if (!reserve_known_call(l, call, method)) return false;
+  if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
+  push_known_call(l, call, 0, type);
+  return true;
+}
+
 bool lower_init_static_method(CallLowering& l, const vm::Instr& in) {
   const vm::Class* type = in.op2.is_slot() ? nullptr : named_class(l, in.op1);
-  if (type == nullptr) return false;
+  if (type == nullptr) return init_inherited_static_method(l, in);
   const vm::Class* scope = l.code().scope;
   const vm::Function* method =
       in.op2.is_used() ? vm::find_static_method(type, vm::string_of(vm::next_literal(in.op2.constant)), scope)
@@ -256,6 +273,16 @@ constexpr std::array kCallSetupRules = std::to_array<CallRule>({
 }  // namespace
 
 CallRules call_setup_rules() { return kCallSetupRules; }
+
+const vm::Function* expect_inherited(CallLowering& l, Query::Kind kind, Ref type, const vm::String* name) {
+  const std::span callees = l.targets().callees();
+  if (callees.size() != 1 || l.site().has(Site::kManyDeclarations | Site::kUnusualMember)) return nullptr;
+  const vm::Function* method = callees[0].function;
+  if (method == nullptr || !l.may_embed(vm::outlives_request(method))) return nullptr;
+  const Ref is_same = l.ask({kind, method, name, l.code().scope}, type);
+  if (is_same) l.guard(l.is_set(is_same));
+  return is_same ? method : nullptr;
+}
 
 bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* function) {
   const vm::FunctionFacts facts = vm::describe(function);

@@ -144,7 +144,9 @@ void link_call(CallLowering& l, SlotKey result) {
   // A $this that the caller keeps for as long as the call lasts needs no count of the frame's own.
   const SlotKey holder = key_of(number, kHolderOffset);
   const Shadow* held = frames.find(holder);
-  if (held == nullptr || call.is_closure || (call.is_implicit && vm::holds_object_unseen(l.instr().opline, call.function))) return;
+  if (held == nullptr || call.is_closure ||
+      (call.is_implicit && vm::holds_object_unseen(l.instr().opline, call.function)))
+    return;
   const Lender lender = held->value.lender;
   if (lender != kLentForGood &&
       (!is_slot_lender(lender) || (frames.is_variable(lender) && frames.is_exposed(frame_of(lender)))))

@@ -31,6 +31,9 @@ struct CallHeader {
 // Finds the call's place on the VM stack. push_call() then commits.
 void reserve_call(CallLowering& l, FrameState& call, uint32_t frame_bytes);
 void push_call(CallLowering& l, FrameState call, const CallHeader& header);
+// Where a site's classes have all inherited one method, the call is of a known function. This guards that the class at
+// hand has it too, and gives it. Else it gives null.
+const vm::Function* expect_inherited(CallLowering& l, Query::Kind kind, Ref type, const vm::String* name);
 // For a user function that is known. Fills in its profile and cache; false if it has to be called the engine's way.
 bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* function);
 

@@ -1,4 +1,6 @@
 // `new`: making the object, and beginning the call of its constructor.
+#include <algorithm>
+
 #include "jit/lower/calls/calls.h"
 #include "vm/helpers/objects.h"
 
@@ -27,9 +29,39 @@ Ref instantiate(CallLowering& l, const vm::Class* type, const vm::Instantiation&
   return object;
 }
 
+void finish_new(CallLowering& l, const FrameState& call, Value object) {
+  const vm::Instr& in = l.instr();
+  object.is_unreported = call.function != nullptr;
+  if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
+  l.write(in.result, object);
+  if (call.function == nullptr) return l.go_to(in.next + 1);
+  object.lender = l.frames.here(in.result.number);
+  object.is_unreported = false;
+  const Ref info = l.b.integer(vm::call_info::kHasThis | vm::call_info::kReleaseThis);
+  push_call(l, call,
+            {l.addresses.of(call.function), info, object.payload, object, vm::frame_bytes(call.function, in.extended)});
+}
+
+// `new static` or `new $class`, for classes that all have one constructor.
+bool create_heir(CallLowering& l, const vm::Instr& in) {
+  const auto is_plain = [&](const vm::Class* type) {
+    const std::optional<vm::Instantiation> how = vm::find_instantiation(type, l.code().scope);
+    return how && how->has_final_defaults && how->constructor != nullptr;
+  };
+  const Ref type = std::ranges::all_of(l.targets().classes(), is_plain) ? varying_class(l, in.op1) : Ref{};
+  const vm::Function* constructor = type ? expect_inherited(l, Query::Kind::SameCreation, type, nullptr) : nullptr;
+  FrameState call{.argument_count = in.extended};
+  if (constructor == nullptr || !prepare_known_call(l, call, constructor)) return false;
+  reserve_call(l, call, vm::frame_bytes(constructor, in.extended));
+  finish_new(l, call, l.counted(l.call(TJ_HELPER(vm::instantiate), kAllocates, type), vm::kObjectTag));
+  return true;
+}
+
 bool lower_new(CallLowering& l, const vm::Instr& in) {
-  const vm::Class* type = in.result.is_temporary() ? named_class(l, in.op1) : nullptr;
-  std::optional<vm::Instantiation> how = type != nullptr ? vm::find_instantiation(type, l.code().scope) : std::nullopt;
+  if (!in.result.is_temporary()) return false;
+  const vm::Class* type = named_class(l, in.op1);
+  if (type == nullptr) return create_heir(l, in);
+  std::optional<vm::Instantiation> how = vm::find_instantiation(type, l.code().scope);
   if (!how) return false;
   if (!how->has_final_defaults) {
     const Ref defaults = l.address_of({vm::Binding::Kind::Defaults, nullptr, type});
@@ -39,21 +71,8 @@ bool lower_new(CallLowering& l, const vm::Instr& in) {
   FrameState call{.self_class = type, .argument_count = in.extended};
   const bool skips_call = in.extended == 0 && l.code().decode(in.next).opcode == Opcode::DoFcall;
   if (how->constructor == nullptr ? !skips_call : !prepare_known_call(l, call, how->constructor)) return false;
-  const uint32_t frame_bytes = how->constructor != nullptr ? vm::frame_bytes(how->constructor, in.extended) : 0;
-  if (how->constructor != nullptr) reserve_call(l, call, frame_bytes);
-
-  Value object = l.counted(instantiate(l, type, *how), vm::kObjectTag, type);
-  object.is_unreported = how->constructor != nullptr;
-  if (in.op1.is_slot()) l.frames.forget(l.frames.here(in.op1.number));
-  l.write(in.result, object);
-  if (how->constructor == nullptr) {
-    l.go_to(in.next + 1);
-    return true;
-  }
-  object.lender = l.frames.here(in.result.number);
-  object.is_unreported = false;
-  const Ref info = l.b.integer(vm::call_info::kHasThis | vm::call_info::kReleaseThis);
-  push_call(l, call, {l.addresses.of(how->constructor), info, object.payload, object, frame_bytes});
+  if (how->constructor != nullptr) reserve_call(l, call, vm::frame_bytes(how->constructor, in.extended));
+  finish_new(l, call, l.counted(instantiate(l, type, *how), vm::kObjectTag, type));
   return true;
 }
 

@@ -58,6 +58,11 @@ bool names_called_class(Lowering& l, const vm::Operand& operand) {
          (operand.number & vm::flag::kClassFetchMask) == vm::flag::kStatic;
 }
 
+Ref varying_class(Lowering& l, const vm::Operand& operand) {
+  if (operand.is_slot()) return l.slots().word(l.slots().here(operand.number));
+  return names_called_class(l, operand) ? called_class(l) : Ref{};
+}
+
 Value check_type(Lowering& l, Value value, const vm::TypeRule& rule, bool site_has_its_class) {
   if (value.is(rule.accepted)) return value;
   if (value.is(vm::kNumber) && (rule.accepted & vm::kNumber) == vm::kDouble) return l.real(to_float(l, value));

@@ -15,6 +15,8 @@ const vm::Class* expect_class(Lowering& l, const Value& object);
 const vm::Class* named_class(Lowering& l, const vm::Operand& operand);
 // Whether it is `static`.
 bool names_called_class(Lowering& l, const vm::Operand& operand);
+// The class, if the operand is `static` or has been fetched.
+Ref varying_class(Lowering& l, const vm::Operand& operand);
 // Guards that a value passes a declared type unchanged, or gives the float for an int.
 Value check_type(Lowering& l, Value value, const vm::TypeRule& rule, bool site_has_its_class = false);
 

@@ -42,7 +42,9 @@ bool lower_fetch_class(Lowering& l, const vm::Instr& in) {
 bool lower_instanceof_fetched(Lowering& l, const vm::Instr& in, const Value& value) {
   const Ref wanted = l.slots().word(l.slots().here(in.op2.number));
   l.slots().forget(l.slots().here(in.op2.number));
-  const auto test = [&] { return l.call(TJ_HELPER(vm::is_instance_of_any), reads(ir::kNoMemory), class_of(l, value), wanted); };
+  const auto test = [&] {
+    return l.call(TJ_HELPER(vm::is_instance_of_any), reads(ir::kNoMemory), class_of(l, value), wanted);
+  };
   return l.finish(l.is_set(l.choose(has_types(l.b, value, vm::kObject), test, [&] { return l.b.integer(0); })));
 }
 

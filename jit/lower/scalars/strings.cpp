@@ -54,8 +54,8 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   const auto is_empty_literal = [&](const vm::Operand& operand, const Value& value) {
     return operand.is_constant() && value.is(vm::kString) && vm::view(l.constant_string(value)).empty();
   };
-  const bool is_new =
-      left.is(vm::kString) && right.is(vm::kString) && (is_empty_literal(in.op1, left) || is_empty_literal(in.op2, right));
+  const bool is_new = left.is(vm::kString) && right.is(vm::kString) &&
+                      (is_empty_literal(in.op1, left) || is_empty_literal(in.op2, right));
   // A temporary that has its own count can grow in place.
   const SlotKey key = l.slots().here(in.op1.number);
   const bool grows = in.op1.is_temporary() && left.is(vm::kString) && left.lender == kOwned && !is_new;
@@ -65,9 +65,9 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   }
   const Text first(l, left);
   const Text second(l, right);
-  const Ref joined = grows ? l.call(TJ_HELPER(vm::append), kAllocates, first.pointer(), second.pointer())
+  const Ref joined = grows    ? l.call(TJ_HELPER(vm::append), kAllocates, first.pointer(), second.pointer())
                      : is_new ? l.call(TJ_HELPER(vm::concatenate_anew), kAllocates, first.pointer(), second.pointer())
-                           : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
+                              : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
   first.release();
   second.release();
   l.exit_if(l.is(joined, Cond::Eq, 0));

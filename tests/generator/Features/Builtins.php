@@ -28,6 +28,7 @@ final class Builtins extends Feature
             '`min max \min \max`(`argument:int`, `argument:int`)' => 4,
             '`min max`(`int`, `int`, `int`)' => 1,
             'intval(`scalar`)' => 2,
+            'intval((string) (`int` & 255) `+ * / %` (`when` ? "`2.0 3x 0`" : "3"))' => 1,
             '((int) `floor ceil round`(`float`))' => 2,
         ]);
         $grammar->add('float', [
@@ -60,11 +61,19 @@ final class Builtins extends Feature
             'str_repeat(`#string`, `int` & 3)' => 1,
             "str_replace('a', '`b ~`', `string`)" => 1,
             "sprintf('%d-%.8s', `int`, `string`)" => 1,
+            "substr(sprintf('`%s%d %2\$s%%%1\$s`', `argument:string`, `int`), 0, 24)" => 1,
+            "substr((string) preg_replace(`pattern`, '`~ x [\$0] \$1\$2`', `argument:string`), 0, 24)" => 2,
             '`dechex strval`(`int`)' => 1,
             "substr(`implode join`(`short`, explode('`, a ab`', `argument:string`)), 0, 24)" => 2,
             "substr(htmlspecialchars(`argument:string` . '`< & a`'<[, `0..3`<[, 'UTF-8', `true false`]>]>), 0, 24)" => 1,
             "(function_exists('mb_substr') ? mb_substr(`string`, `int` % 3, `1 2 null`, 'UTF-8') : '')" => 1,
             "(function_exists('mb_strlen') ? `mb_strlen mb_strtolower mb_strtoupper`(`string`, 'UTF-8') . '' : '')" => 1,
+        ]);
+        $grammar->add('pattern', ["'/`a (a)(l)? ^(.)(.) [0-9]* (?<first>.)`/`~ i u`'" => 1]);
+        $grammar->add('int', ['((int) preg_match(`pattern`, `argument:string`))' => 1]);
+        $grammar->add('simple', [
+            '`g=private` = `null [] 1`; if (preg_match(`pattern`, `string`, `g`)) `@string` = `g`[0];'
+                . ' if (preg_match(`pattern`, `g`[0] ?? "", `g`<[, PREG_OFFSET_CAPTURE]>)) `@mixed` = `g`;' => 1,
         ]);
         $grammar->add('bool', ['`str_contains str_starts_with str_ends_with`(`argument:string`, `string`)' => 3]);
         $grammar->add('mixed', ['strpos(`string`, `string`)' => 1, "explode('`, a`', `string`, 4)" => 1]);
@@ -90,11 +99,15 @@ final class Builtins extends Feature
             'array_fill(0, `4..6`, `int`)' => 1,
         ]);
         $grammar->add('mixed', ['((array) `scalar`)' => 1, '((array) (`bool` ? `ints` : `scalar`))' => 1]);
-        $grammar->add('map', ['array_slice(array_merge(`map`, `map`), 0, 8)' => 1]);
+        $grammar->add('map', [
+            'array_slice(`array_merge array_replace_recursive`(`map`, `argument:map`), 0, 8)' => 2,
+            '`array_intersect_key array_diff_key`(`map`, `argument:map`)' => 1,
+        ]);
         $grammar->add('mixed', ['`array_keys array_key_first array_key_last`(`map`)' => 1, 'array_search(`int`, `map`)' => 1]);
         $grammar->add('simple', [
             'if (count(`a=$ints`) > 4) `@int` = `array_pop array_pop array_shift`(`a`);' => 2,
             '`array_push array_unshift`(`a=$ints`, `int`); `@int` = array_pop(`a`);' => 2,
+            'if (count(`a=$ints`) < 9) `a` = array_merge(`a`, `when` ? `a` : [`int`]);' => 2,
             'if (count(`a=$ints`) < 12) `sort rsort ksort`(`a`);' => 1,
         ]);
     }

@@ -15,7 +15,7 @@ final class Overloading extends Feature
         $this->declaration('Magic', 'class Magic {<:public $real = 1;:><:private $data = ["a" => 1];:>'
             . '<:function __get($name) {<:`effect`:><:return $this->data[$name] ?? strlen($name);:>}:>'
             . '<:function __set($name, $value) {<:$this->data[$name] = $value;:>}:>'
-            . '<:function __isset($name) { return isset($this->data[$name]); }:>'
+            . '<:function __isset($name)<[: bool]> { return isset($this->data[$name]); }:>'
             . '<:function __unset($name) { unset($this->data[$name]); }:>'
             . '<:function __call($name, $arguments) { return $arguments[0] + strlen($name); }:>'
             . '<:static function __callStatic($name, $arguments) { return count($arguments); }:>'
@@ -49,6 +49,9 @@ final class Overloading extends Feature
             '`magic`->missing(`int`)' => 1,
             '`Magic`::missing(`int`)' => 1,
             '`magic`(`int`)' => 1,
+            '`magic`->{`when` ? "a" : "b"}' => 1,
+            'call_user_func_array([`magic`, "`missing __invoke`"], `when` ? [`int`, 1] : [`int`])' => 1,
+            '(`when` ? "abs" : [`Magic`::class, "missing"])(`int`)' => 1,
             '`container`[`index`]' => 5,
             '(`when` ? `container` : `$ints`)[`index`]' => 1,
             'count(`container`)' => 1,
