@@ -15,6 +15,8 @@ std::optional<bool> Folder::decide(Condition& test) {
     test.left = sharpen(test.left);
     test.right = sharpen(test.right);
     if (is_constant(graph_[test.left].op) && !is_constant(graph_[test.right].op)) test = mirror(test);
+    if (graph_[test.left].op == Op::IntToFloat && tests_equality(test.cond) && graph_.float_constant(test.right) == 0.0)
+      test = {test.cond, graph_.operand(test.left, 0), graph_.integer(0)};
     if (graph_[test.left].type == Type::Float) {
       return answer(test.cond, possible_outcomes(graph_.float_constant(test.left), graph_.float_constant(test.right)));
     }

@@ -17,8 +17,9 @@ struct RuleTable {
 
 RuleTable make_rule_table() {
   RuleTable table;
-  for (const CallRules family : {call_setup_rules(), construction_rules(), argument_rules(), call_rules(),
-                                 return_rules(), overload_rules(), iterator_rules(), generator_rules()}) {
+  for (const CallRules family :
+       {call_setup_rules(), construction_rules(), argument_rules(), unpacking_rules(), call_rules(), return_rules(),
+        overload_rules(), iterator_rules(), generator_rules(), exception_rules()}) {
     for (const CallRule& rule : family) table.with_frames[static_cast<size_t>(rule.opcode)] = &rule;
   }
   for (const Rules family :

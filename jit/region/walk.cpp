@@ -155,6 +155,11 @@ void Walk::go_to(uint32_t target) {
   is_open_ = false;
 }
 
+void Walk::go_alone_to(uint32_t target) {
+  release_drops(instr_.next);
+  lower_at(target);
+}
+
 void Walk::branch(ir::Condition test, uint32_t if_true, uint32_t if_false) {
   if (const std::optional<bool> answer = b.decide(test)) return go_to(*answer ? if_true : if_false);
   // The first successor is the one that falls through.

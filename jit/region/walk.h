@@ -73,6 +73,8 @@ class Walk : private ir::EffectWatcher {
   // Each of these ends the path.
   bool is_open() const { return is_open_; }
   void go_to(uint32_t target);
+  // Lowers a recorded opline further on for this path alone, which could not meet the others there.
+  void go_alone_to(uint32_t target);
   void branch(ir::Condition test, uint32_t if_true, uint32_t if_false);
   void exit_now(ExitKind kind);
   // For an opline that has not begun.

@@ -6,20 +6,20 @@ use Tracejit\Cli\Explain\Causes\EngineHandlers;
 use Tracejit\Tests\Context;
 use Tracejit\Tests\LoweringCoverage;
 
-$slowSum = <<<'PHP'
+$slowUnion = <<<'PHP'
     <?php
-    function total(string $price) {
-        for ($i = $sum = 0; $i < 3000000; $i++) {
-            $sum += $price;
+    function total(array $options) {
+        for ($i = 0, $all = []; $i < 3000000; $i++) {
+            $all += $options;
         }
-        return $sum;
+        return $all;
     }
-    total('12');
+    total(['size' => 12]);
     PHP;
 
 return [
-    'the status, phpinfo() and the stats file count by reason' => function (Context $t) use ($slowSum): void {
-        $run = $t->run("$slowSum echo json_encode(tracejit_status()['declined']), PHP_EOL; phpinfo(INFO_MODULES);");
+    'the status, phpinfo() and the stats file count by reason' => function (Context $t) use ($slowUnion): void {
+        $run = $t->run("$slowUnion echo json_encode(tracejit_status()['declined']), PHP_EOL; phpinfo(INFO_MODULES);");
         $t->same(['operand_types' => 1], $run->stats['declined'], 'the group in the stats file');
         $t->same('{"operand_types":1}', strtok($run->stdout, "\n"), 'the group in the status');
         $t->matches('/^declined\b.*\boperand_types\D+1$/m', $run->stdout);
@@ -30,12 +30,12 @@ return [
         $t->same([true, []], [$run->ranCompiledCode(), $run->stats['declined']]);
     },
 
-    'the profile has the reason on its line, and explain gives it' => function (Context $t) use ($slowSum): void {
+    'the profile has the reason on its line, and explain gives it' => function (Context $t) use ($slowUnion): void {
         if ($t->sanitized) {
             $t->skip('the sanitizers change where the time goes');
         }
         $path = "{$t->folder()}/stats.json";
-        $run = $t->run($slowSum, ['tracejit.stats_file' => $path, 'tracejit.profile' => 'full']);
+        $run = $t->run($slowUnion, ['tracejit.stats_file' => $path, 'tracejit.profile' => 'full']);
         $lines = array_column($run->stats['profile']['functions'], 'lines', 'name')['total'];
         $fact = array_column(array_column($lines, 'facts', 'line')[4], null, 'kind')['declined'];
         $t->same(['ASSIGN_OP', ['operand_types']], [$fact['subject'], $fact['values']]);

@@ -227,7 +227,7 @@ Array* spread_array(Array* literal, Array* source) {
     ZEND_HASH_FOREACH_END();
     if (has_only_names) {
       zend_array_destroy(literal);
-      return zend_array_dup(source);
+      return copy_array(source);
     }
   }
   ZEND_HASH_FOREACH_STR_KEY(source, name) {

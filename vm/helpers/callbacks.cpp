@@ -5,6 +5,7 @@
 #include <span>
 
 #include "vm/abi/stacks.h"
+#include "vm/helpers/arrays.h"
 #include "vm/helpers/callee_cells.h"
 #include "vm/layout/closure.h"
 #include "vm/layout/zend.h"
@@ -261,7 +262,7 @@ bool sort(Frame* call, zval* result) {
   if (filled_array(variable) == nullptr) return false;
   const Callback callback(ZEND_CALL_ARG(call, 2), 2);
   if (!callback || !returns_only_numbers(callback.code())) return false;
-  Array* sorted = zend_array_dup(Z_ARR_P(variable));
+  Array* sorted = copy_array(Z_ARR_P(variable));
   thread().comparator = &callback;
   zend_hash_sort(sorted, compare<kByKey>, kRenumbers);
   zval unsorted;

@@ -63,6 +63,8 @@ const Opline* rethrow(Frame* frame) {
   return frame->opline;
 }
 
+const Opline* unwind_frame(Frame* frame) { return step(frame, frame->opline); }
+
 void run_until_returned(Frame* frame, const Opline* opline) {
   // The engine stops at the end of a top frame.
   ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_TOP);

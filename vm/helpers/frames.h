@@ -26,6 +26,8 @@ bool exception_is_pending();
 bool is_exception_op(const Opline* opline);
 // Makes the frame handle the pending exception, and gives the opline that does so.
 const Opline* rethrow(Frame* frame);
+// Handles it in the current frame, which goes to its `catch` or, if it has no `try` there, ends. Gives the next opline.
+const Opline* unwind_frame(Frame* frame);
 
 // A frame has *returned* once its result is written, its variables are released and its caller is the current
 // frame. What is left is the caller's to do: to release $this or the closure, to pop it, and to rethrow.

@@ -145,8 +145,10 @@ void destroy_closure(zend_object* object) {
   const Class* type = object->ce;
   const zval* first = object->properties_table;
   const zval* end = first + type->default_properties_count;
+  // One more slot names the property that a magic method has been called for, or has a table of those.
+  const bool has_guards = (type->ce_flags & ZEND_ACC_USE_GUARDS) != 0;
   bool is_plain = object->handlers == &std_object_handlers && type->destructor == nullptr &&
-                  object->properties == nullptr && (type->ce_flags & ZEND_ACC_USE_GUARDS) == 0 &&
+                  (!has_guards || Z_TYPE_P(end) != IS_ARRAY) &&
                   (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) == 0;
 #if PHP_VERSION_ID >= 80400
   is_plain = is_plain && !zend_object_is_lazy(object);
@@ -155,7 +157,10 @@ void destroy_closure(zend_object* object) {
     return destroy_unusual_object(object);
   }
   GC_REMOVE_FROM_BUFFER(object);
+  if (object->properties != nullptr && (GC_FLAGS(object->properties) & IS_ARRAY_IMMUTABLE) == 0)
+    release(reinterpret_cast<Counted*>(object->properties));
   for (const zval* value = first; value != end; ++value) release(value);
+  if (has_guards && Z_TYPE_P(end) == IS_STRING) release_string(Z_STR_P(end));
   free_object(object);
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "vm/helpers/heap.h"
+#include "vm/helpers/key_bytes.h"
 
 namespace tj::vm {
 
@@ -43,9 +44,60 @@ inline String* new_string(const char* bytes, size_t length) {
   return string;
 }
 
+// A short string is often hashed or compared at once, by whole words. The processor can hand a load the result of one
+// recent store, but waits for the cache if it spans two. So these store just the words that will be loaded.
+inline constexpr size_t kShortStringBytes = 64;
+
+// For bytes inside a string, whose header makes the word before their end readable.
+inline String* slice_of(const char* bytes, size_t length) {
+  if (length >= 2 * sizeof(uint64_t)) return new_string(bytes, length);
+  String* string = allocate_string(length);
+  const char* last_word = bytes + length - sizeof(uint64_t);
+  set_word_in(ZSTR_VAL(string), 0, word_in(std::min(bytes, last_word), 0));
+  set_word_in(ZSTR_VAL(string), length & 8, word_in(last_word, 0) >> 8 >> (56 - 8 * (length & 7)));
+  return string;
+}
+
+// Fills a string from its start, and keeps a NUL after what it has written.
+class WordWriter {
+ public:
+  explicit WordWriter(String* string) : to_(ZSTR_VAL(string)) {}
+  // Goes on after the string's first bytes.
+  WordWriter(String* string, size_t length)
+      : to_(ZSTR_VAL(string) + (length & ~size_t{7})), pending_(last_word_of(string, length)), bits_(length % 8 * 8) {}
+
+  [[gnu::always_inline]] void add(const String* part) {
+    const size_t length = ZSTR_LEN(part);
+    for (size_t offset = 0; offset + 8 <= length; offset += 8, to_ += 8) {
+      const uint64_t word = word_at(part, offset);
+      set_word_in(to_, 0, pending_ | word << bits_);
+      pending_ = word >> 1 >> (63 - bits_);
+    }
+    const uint64_t last = last_word_of(part, length);
+    const uint64_t low = pending_ | last << bits_;
+    const uint64_t high = last >> 1 >> (63 - bits_);
+    bits_ += length % 8 * 8;
+    const uint64_t carry = bits_ / 64;
+    set_word_in(to_, 0, low);
+    to_ += carry * 8;
+    pending_ = high | (low & (carry - 1));
+    set_word_in(to_, 0, pending_);
+    bits_ %= 64;
+  }
+
+ private:
+  static uint64_t last_word_of(const String* string, size_t length) {
+    return word_at(string, length & ~size_t{7}) & ((uint64_t{1} << length % 8 * 8) - 1);
+  }
+
+  char* to_;
+  uint64_t pending_ = 0;
+  uint64_t bits_ = 0;
+};
+
 // The shortest are interned, as the engine's are.
 inline String* piece_of(const char* bytes, size_t length) {
-  if (length > 1) return new_string(bytes, length);
+  if (length > 1) return slice_of(bytes, length);
   return length == 0 ? ZSTR_EMPTY_ALLOC() : ZSTR_CHAR(static_cast<unsigned char>(*bytes));
 }
 

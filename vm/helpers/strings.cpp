@@ -22,11 +22,18 @@ namespace {
              (_ZSTR_STRUCT_SIZE(length) - 1) / ZEND_MM_PAGE_SIZE;
 }
 
+// Writes a part after the string's first bytes, and a NUL after that.
+[[gnu::always_inline]] inline void write_part(String* string, size_t offset, const String* part) {
+  if (ZSTR_LEN(part) < kShortStringBytes) return WordWriter(string, offset).add(part);
+  std::memcpy(ZSTR_VAL(string) + offset, ZSTR_VAL(part), ZSTR_LEN(part));
+  ZSTR_VAL(string)[offset + ZSTR_LEN(part)] = '\0';
+}
+
 // For a string that is not shared. It may move, and its last bytes are left to the caller.
 String* lengthen(String* string, size_t length) {
   if (_ZSTR_STRUCT_SIZE(length) > ZEND_MM_MAX_SMALL_SIZE) return zend_string_extend(string, length, false);
   String* longer = allocate_string(length);
-  copy_bytes(ZSTR_VAL(longer), string);
+  write_part(longer, 0, string);
   deallocate(string);
   return longer;
 }
@@ -40,7 +47,26 @@ inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
 #endif
 }
 
+std::string_view part_of(const String* string, int64_t offset, int64_t length) {
+  const auto size = static_cast<int64_t>(ZSTR_LEN(string));
+  const int64_t begin = offset < 0 ? std::max<int64_t>(size + offset, 0) : std::min(offset, size);
+  const int64_t rest = size - begin;
+  const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
+  return {ZSTR_VAL(string) + begin, static_cast<size_t>(count)};
+}
+
 inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && GC_REFCOUNT(string) == 1; }
+
+// The new bytes, and the NUL after them, are left to the caller.
+[[gnu::always_inline]] inline bool grow_in_place(String* left, const String* right) {
+  const size_t length = ZSTR_LEN(left) + ZSTR_LEN(right);
+  if (!is_sole(left) || left == right || ZSTR_LEN(left) == 0 || !has_room(left, length)) return false;
+  const uint32_t flags = inherited_flags(left) & inherited_flags(right);
+  zend_string_forget_hash_val(left);
+  GC_ADD_FLAGS(left, flags);
+  ZSTR_LEN(left) = length;
+  return true;
+}
 
 [[gnu::noinline]] String* append_elsewhere(String* left, const String* right) {
   if (!is_sole(left) || left == right || ZSTR_LEN(left) == 0) {
@@ -54,8 +80,7 @@ inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && 
   const uint32_t flags = inherited_flags(left) & inherited_flags(right);
   left = lengthen(left, length);
   GC_ADD_FLAGS(left, flags);
-  copy_bytes(ZSTR_VAL(left) + old_length, right);
-  ZSTR_VAL(left)[length] = '\0';
+  write_part(left, old_length, right);
   return left;
 }
 
@@ -73,22 +98,23 @@ String* concatenate_anew(const String* left, const String* right) {
   if (!may_allocate(length)) return nullptr;
   String* result = allocate_string(length);
   GC_ADD_FLAGS(result, inherited_flags(left) & inherited_flags(right));
-  copy_bytes(ZSTR_VAL(result), left);
-  copy_bytes(ZSTR_VAL(result) + ZSTR_LEN(left), right);
-  ZSTR_VAL(result)[length] = '\0';
+  write_part(result, 0, left);
+  write_part(result, ZSTR_LEN(left), right);
   return result;
 }
 
+String* extend(String* left, const String* right) {
+  const size_t old_length = ZSTR_LEN(left);
+  if (!grow_in_place(left, right)) return append_elsewhere(left, right);
+  write_part(left, old_length, right);
+  return left;
+}
+
+// A variable that collects text is seldom read soon, and whole words would chain each piece to the last.
 String* append(String* left, const String* right) {
   const size_t old_length = ZSTR_LEN(left);
-  const size_t length = old_length + ZSTR_LEN(right);
-  if (!is_sole(left) || left == right || old_length == 0 || !has_room(left, length))
-    return append_elsewhere(left, right);
-  const uint32_t flags = inherited_flags(left) & inherited_flags(right);
-  zend_string_forget_hash_val(left);
-  GC_ADD_FLAGS(left, flags);
-  ZSTR_LEN(left) = length;
-  ZSTR_VAL(left)[length] = '\0';
+  if (!grow_in_place(left, right)) return append_elsewhere(left, right);
+  ZSTR_VAL(left)[ZSTR_LEN(left)] = '\0';
   copy_bytes(ZSTR_VAL(left) + old_length, right);
   return left;
 }
@@ -114,14 +140,13 @@ String* join_rope(String* const* parts, uint64_t count, const String* last) {
   if (!may_allocate(length)) return nullptr;
   String* result = allocate_string(length);
   GC_ADD_FLAGS(result, flags);
-  char* end = ZSTR_VAL(result);
+  size_t offset = 0;
   for (size_t index = 0; index < count; ++index) {
-    copy_bytes(end, parts[index]);
-    end += ZSTR_LEN(parts[index]);
+    write_part(result, offset, parts[index]);
+    offset += ZSTR_LEN(parts[index]);
     release_string(parts[index]);
   }
-  copy_bytes(end, last);
-  ZSTR_VAL(result)[length] = '\0';
+  write_part(result, offset, last);
   return result;
 }
 
@@ -162,7 +187,8 @@ Array* split(const String* separator, String* string) {
     if (list->nNumUsed == list->nTableSize) zend_hash_packed_grow(list);
     ZVAL_STR(add_to_list(list), piece);
   };
-  for (size_t end = rest.find(mark); end != std::string_view::npos; end = rest.find(mark)) {
+  const auto find_mark = [&] { return mark.size() == 1 ? rest.find(mark[0]) : rest.find(mark); };
+  for (size_t end = find_mark(); end != std::string_view::npos; end = find_mark()) {
     add(piece_of(rest.data(), end));
     rest.remove_prefix(end + mark.size());
   }
@@ -194,12 +220,15 @@ String* value_to_string(uint64_t tag, uint64_t payload) {
 }
 
 String* substring(String* string, int64_t offset, int64_t length) {
-  const auto size = static_cast<int64_t>(ZSTR_LEN(string));
-  const int64_t begin = offset < 0 ? std::max<int64_t>(size + offset, 0) : std::min(offset, size);
-  const int64_t rest = size - begin;
-  const int64_t count = length < 0 ? std::max<int64_t>(rest + length, 0) : std::min(length, rest);
-  if (count == size) return zend_string_copy(string);
-  return may_allocate(count) ? piece_of(ZSTR_VAL(string) + begin, count) : nullptr;
+  const std::string_view part = part_of(string, offset, length);
+  if (part.size() == ZSTR_LEN(string)) return zend_string_copy(string);
+  return may_allocate(part.size()) ? piece_of(part.data(), part.size()) : nullptr;
+}
+
+uint64_t substring_is(const String* string, int64_t offset, int64_t length, const String* text) {
+  const std::string_view part = part_of(string, offset, length);
+  return part.size() == ZSTR_LEN(text) && part[0] == ZSTR_VAL(text)[0] &&
+         (part.size() == 1 || memcmp(part.data(), ZSTR_VAL(text), part.size()) == 0);
 }
 
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3) {
@@ -210,7 +239,7 @@ String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64
   while ((ends & kTrimEnd) != 0 && !rest.empty() && is_in_set(rest.back())) rest.remove_suffix(1);
   if (rest.size() == ZSTR_LEN(string)) return zend_string_copy(string);
   if (rest.empty()) return ZSTR_EMPTY_ALLOC();
-  return may_allocate(rest.size()) ? new_string(rest.data(), rest.size()) : nullptr;
+  return may_allocate(rest.size()) ? slice_of(rest.data(), rest.size()) : nullptr;
 }
 
 uint64_t strings_are_identical(const String* left, const String* right) { return have_same_bytes(left, right); }

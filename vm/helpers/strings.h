@@ -11,6 +11,8 @@ namespace tj::vm {
 String* concatenate(const String* left, const String* right);
 // Uses up the caller's count on `left`, if it has one.
 String* append(String* left, const String* right);
+// The same for a temporary.
+String* extend(String* left, const String* right);
 // It may decline. The string is a new one, unless it is empty.
 String* concatenate_anew(const String* left, const String* right);
 
@@ -52,6 +54,8 @@ double string_to_double(const String* string);
 
 // The offset is within the string. Gives -1 if the needle is not found.
 int64_t find_substring(const String* haystack, const String* needle, uint64_t offset);
+// Whether substring() would give this text, which is not empty.
+uint64_t substring_is(const String* string, int64_t offset, int64_t length, const String* text);
 uint64_t starts_with(const String* string, const String* prefix);
 uint64_t ends_with(const String* string, const String* suffix);
 

@@ -13,6 +13,23 @@ Ref search(Lowering& l, Arguments arguments) {
                 offset);
 }
 
+// The text with which the call's result is compared at once, if just their bytes decide that. It is not empty.
+const vm::String* compared_text(Lowering& l) {
+  using enum vm::Opcode;
+  const vm::Instr& call = l.instr();
+  vm::Instr next = l.code().decode(call.next);
+  if (next.opcode == Jmp && next.target > next.index) next = l.code().decode(next.target);
+  const bool is_loose = next.opcode == IsEqual || next.opcode == IsNotEqual;
+  if (!is_loose && next.opcode != IsIdentical && next.opcode != IsNotIdentical) return nullptr;
+  const auto [literal, other] = next.op1.is_constant() ? std::pair(next.op1, next.op2) : std::pair(next.op2, next.op1);
+  if (!literal.is_constant() || !other.is_temporary() || !call.result.is_temporary() ||
+      other.number != call.result.number)
+    return nullptr;
+  const vm::String* text = l.constant_string(l.constant(literal.constant));
+  if (text == nullptr || vm::view(text).empty()) return nullptr;
+  return !is_loose || vm::view(text).find_first_of("0123456789") == std::string_view::npos ? text : nullptr;
+}
+
 Value trim(Lowering& l, Arguments arguments, uint8_t ends) {
   std::string_view characters(" \t\n\r\v\0", 6);
   if (arguments.size() == 2) {
@@ -48,6 +65,15 @@ Value substring(Lowering& l, Arguments arguments) {
   const bool has_length = arguments.size() == 3 && !arguments[2].is(vm::kNull);
   if (has_length && !arguments[2].is(vm::kLong)) return {};
   const Ref length = has_length ? arguments[2].payload : l.b.integer(INT64_MAX);
+  if (const vm::String* text = compared_text(l)) {
+    // Nothing else sees the slice, so the text or the empty string can stand for it.
+    const Ref is_same = l.call(TJ_HELPER(vm::substring_is), reads(ir::kNoMemory), arguments[0].payload,
+                               arguments[1].payload, length, l.addresses.of(text));
+    return {.tag = l.b.integer(static_cast<int64_t>(vm::Type::String)),
+            .payload =
+                l.b.select(l.is_set(is_same), l.addresses.of(text), l.addresses.in_engine(vm::layout().empty_string)),
+            .types = vm::kString};
+  }
   const Ref part = l.call(TJ_HELPER(vm::substring), kAllocates, arguments[0].payload, arguments[1].payload, length);
   l.exit_if(l.is(part, Cond::Eq, 0));
   return l.string(part);

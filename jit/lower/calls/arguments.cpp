@@ -1,4 +1,4 @@
-// Sending arguments: by value, by reference, by name and from an array.
+// Sending arguments: by value, by reference and by name.
 #include <algorithm>
 
 #include "jit/lower/calls/calls.h"
@@ -9,23 +9,6 @@ namespace {
 using vm::Opcode;
 namespace info = vm::call_info;
 namespace frame_at = vm::frame_at;
-
-// Whether an argument goes by reference. For a callee that is not known, it guards that it does not.
-std::optional<bool> goes_by_reference(CallLowering& l, uint32_t argument) {
-  const FrameState& call = *l.frames.pending();
-  if (call.target || call.has_recorded_class) return false;
-  if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
-  if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
-  if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
-  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
-  const Ref flags = l.b.load(Width::U32, function, vm::function_at::kArgumentFlags, alias::kGlobals);
-  l.guard(l.is(flags, Cond::NoBits, vm::function_at::by_reference_bits(argument)));
-  return false;
-}
-
-SlotKey argument_key(CallLowering& l, uint32_t argument) {
-  return key_of(l.frames.top_number(), frame_at::slot(argument - 1));
-}
 
 bool is_skipped(CallLowering& l, uint32_t argument) {
   const Shadow* shadow = l.frames.find(argument_key(l, argument));
@@ -42,11 +25,6 @@ uint32_t argument_number(CallLowering& l, const vm::Instr& in) {
       return number > call->argument_count || is_skipped(l, number) ? number : 0;
   }
   return 0;
-}
-
-void set_argument_count(CallLowering& l, uint32_t count) {
-  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kArgumentCount), l.b.integer(count), Shadow::Kind::Half);
-  l.frames.pending()->argument_count = count;
 }
 
 // A named argument may add to the call's arguments, and leaves those that it skips undefined.
@@ -112,50 +90,6 @@ bool lower_send(CallLowering& l, const vm::Instr& in) {
   return true;
 }
 
-// The length of all the lists that were unpacked here, if they had the same.
-std::optional<uint32_t> unpacked_length(const Site& site) {
-  const uint32_t lengths = site.facts / Site::kUnpacksNone & ((2U << Site::kMostUnpacked) - 1);
-  if (!std::has_single_bit(lengths) || site.has(Site::kOutOfRange)) return std::nullopt;
-  return std::countr_zero(lengths);
-}
-
-// `...$list`, and the list of call_user_func_array().
-bool lower_unpack(CallLowering& l, const vm::Instr& in) {
-  const std::optional<uint32_t> length = unpacked_length(l.site());
-  if (l.frames.pending() == nullptr || !l.frames.pending()->top_before || in.op2.is_used() || !length) return false;
-  const FrameState call = *l.frames.pending();
-  // A callee that varies has been looked up for the number of arguments so far.
-  if (*length != 0 && call.function == nullptr && call.profile == nullptr) return false;
-  for (uint32_t number = 1; number <= *length; ++number) {
-    if (goes_by_reference(l, call.argument_count + number) != false) return false;
-  }
-  const Value list = l.read_typed(in.op1);
-  if (!list.is(vm::kArray)) return false;
-  l.guard(l.is(l.array_field(list.payload, vm::array_at::kCount), Cond::Eq, *length));
-  if (*length == 0) {
-    l.consume(in.op1);
-    return true;
-  }
-  l.guard(is_packed(l, list.payload));
-  l.guard(l.is(l.array_field(list.payload, vm::array_at::kUsed), Cond::Eq, *length));
-  const uint32_t count = call.argument_count + *length;
-  const uint32_t bytes =
-      call.profile != nullptr ? call.profile->code.frame_bytes(count) : vm::frame_bytes(call.function, count);
-  l.check_room(call.base, bytes);
-  ir::Vector<Value> elements;
-  for (uint32_t index = 0; index < *length; ++index) {
-    const Place element{.base = packed_element(l, list.payload, l.b.integer(index)), .memory = Memory::Elements};
-    elements.push_back(l.load(element, l.site().target, false, l.lender_of_parts(in.op1, list)));
-  }
-  l.commit();
-  for (uint32_t index = 0; index < *length; ++index)
-    l.frames.put(argument_key(l, call.argument_count + index + 1), elements[index]);
-  set_argument_count(l, count);
-  l.frames.set_word(l.global(vm::layout().stack_top), l.b.binary(Op::Add, call.base, bytes));
-  l.consume(in.op1);
-  return true;
-}
-
 // The call's flag tells the fetches of the argument whether they read or write.
 bool lower_check_argument(CallLowering& l, const vm::Instr& in) {
   const uint32_t argument = argument_number(l, in);
@@ -183,8 +117,6 @@ constexpr std::array kArgumentRules = std::to_array<CallRule>({
     {Opcode::SendFuncArg, lower_send, Decline::UnusualArgument},
     {Opcode::SendRef, lower_send, Decline::UnusualArgument},
     {Opcode::SendUser, lower_send, Decline::UnusualArgument},
-    {Opcode::SendUnpack, lower_unpack, Decline::UnusualArgument},
-    {Opcode::SendArray, lower_unpack, Decline::UnusualArgument},
     {Opcode::CheckFuncArg, lower_check_argument, Decline::UnusualArgument},
     {Opcode::CheckUndefArgs, lower_fill_skipped, Decline::UnusualArgument},
 });
@@ -192,5 +124,26 @@ constexpr std::array kArgumentRules = std::to_array<CallRule>({
 }  // namespace
 
 CallRules argument_rules() { return kArgumentRules; }
+
+std::optional<bool> goes_by_reference(CallLowering& l, uint32_t argument) {
+  const FrameState& call = *l.frames.pending();
+  if (call.target || call.has_recorded_class) return false;
+  if (call.function != nullptr) return vm::takes_by_reference(call.function, argument);
+  if (call.profile != nullptr) return call.profile->code.parameter_is_reference(argument - 1);
+  if (l.site().has(Site::kByReference) || argument > vm::function_at::kQuickArguments) return std::nullopt;
+  const Ref function = l.frames.word(key_of(l.frames.top_number(), frame_at::kFunction));
+  const Ref flags = l.b.load(Width::U32, function, vm::function_at::kArgumentFlags, alias::kGlobals);
+  l.guard(l.is(flags, Cond::NoBits, vm::function_at::by_reference_bits(argument)));
+  return false;
+}
+
+SlotKey argument_key(CallLowering& l, uint32_t argument) {
+  return key_of(l.frames.top_number(), frame_at::slot(argument - 1));
+}
+
+void set_argument_count(CallLowering& l, uint32_t count) {
+  l.frames.set_word(key_of(l.frames.top_number(), frame_at::kArgumentCount), l.b.integer(count), Shadow::Kind::Half);
+  l.frames.pending()->argument_count = count;
+}
 
 }  // namespace tj::jit

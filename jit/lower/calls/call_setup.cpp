@@ -17,11 +17,6 @@ const vm::Function* only_callee(CallLowering& l) {
                                                                                          : nullptr;
 }
 
-// Room for any callee that is likely to come, since the frames of calls in its arguments start after it.
-uint32_t room_for_any_callee(CallLowering& l) {
-  return std::bit_ceil(std::max(l.targets().largest_frame + l.targets().largest_frame / 2, 256U));
-}
-
 bool takes_any_callee(CallLowering& l) {
   return !l.site().has(Site::kUnusualMember | Site::kSpecialCallee) && l.targets().largest_frame != 0;
 }
@@ -86,7 +81,7 @@ Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object
     const vm::FunctionFacts facts = method != nullptr ? vm::describe(method) : vm::FunctionFacts{};
     if (facts.opcodes == nullptr || !facts.is_ordinary || facts.is_static || facts.takes_references ||
         facts.is_generator || !l.may_embed(vm::outlives_request(method)) ||
-        vm::frame_bytes(method, call.argument_count) > room_for_any_callee(l) ||
+        vm::frame_bytes(method, call.argument_count) > room_for_any_callee(l.targets()) ||
         !should_inline(l, l.request.profiles.of(method), call.argument_count))
       return {};
   }
@@ -104,8 +99,9 @@ Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object
 
 Ref method_of_any_class(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (!takes_any_callee(l)) return {};
-  call.target = l.ask({Query::Kind::Method, nullptr, name, l.code().scope, call.argument_count, room_for_any_callee(l)},
-                      class_of(l, object));
+  call.target =
+      l.ask({Query::Kind::Method, nullptr, name, l.code().scope, call.argument_count, room_for_any_callee(l.targets())},
+            class_of(l, object));
   if (!call.target) return {};
   l.guard(l.is_set(call.target));
   return l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);
@@ -116,9 +112,10 @@ Ref method_of_any_name(CallLowering& l, FrameState& call, const Value& object, c
   const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), class_of(l, object),
                             name.payload, l.addresses.of(l.code().scope));
   l.guard(l.is_set(method));
-  call.target = l.ask(
-      {.kind = Query::Kind::FoundMethod, .argument_count = call.argument_count, .frame_bytes = room_for_any_callee(l)},
-      method);
+  call.target = l.ask({.kind = Query::Kind::FoundMethod,
+                       .argument_count = call.argument_count,
+                       .frame_bytes = room_for_any_callee(l.targets())},
+                      method);
   if (!call.target) return {};
   l.guard(l.is_set(call.target));
   return method;
@@ -145,9 +142,9 @@ bool lower_init_method(CallLowering& l, const vm::Instr& in) {
   if (!in.op2.is_constant()) {
     const Ref method = method_of_any_name(l, call, object, l.read_typed(in.op2));
     if (!method) return false;
-    reserve_call(l, call, room_for_any_callee(l));
+    reserve_call(l, call, room_for_any_callee(l.targets()));
     l.consume(in.op2);
-    push_method_call(l, call, object, method, room_for_any_callee(l));
+    push_method_call(l, call, object, method, room_for_any_callee(l.targets()));
     return true;
   }
   const vm::String* name = vm::string_of(vm::next_literal(in.op2.constant));
@@ -170,8 +167,8 @@ bool lower_init_method(CallLowering& l, const vm::Instr& in) {
   Ref function = method_of_few_classes(l, call, object, name);
   if (!function) function = method_of_any_class(l, call, object, name);
   if (!function) return false;
-  reserve_call(l, call, room_for_any_callee(l));
-  push_method_call(l, call, object, function, room_for_any_callee(l));
+  reserve_call(l, call, room_for_any_callee(l.targets()));
+  push_method_call(l, call, object, function, room_for_any_callee(l.targets()));
   return true;
 }
 
@@ -233,7 +230,7 @@ bool lower_init_closure(CallLowering& l, const vm::Instr& in) {
   const Ref opcodes = field(function, layout.function_opcodes);
   const Ref scope = field(function, vm::function_at::kScope);
   FrameState call{.argument_count = in.extended, .is_closure = true};
-  uint32_t bytes = room_for_any_callee(l);
+  uint32_t bytes = room_for_any_callee(l.targets());
   if (callees.size() == 1 && !l.site().has(Site::kManyTargets)) call.profile = l.callable_profile(callees[0]);
   if (call.profile != nullptr) {
     l.guard({Cond::Eq, opcodes, l.opcodes_of(*call.profile)});
@@ -292,6 +289,10 @@ bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* f
   call.profile = &l.request.profiles.of(function);
   call.cache = l.run_time_cache_of(function);
   return true;
+}
+
+uint32_t room_for_any_callee(const Targets& targets) {
+  return std::bit_ceil(std::max(targets.largest_frame + targets.largest_frame / 2, 256U));
 }
 
 void reserve_call(CallLowering& l, FrameState& call, uint32_t frame_bytes) {

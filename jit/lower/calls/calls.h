@@ -12,11 +12,13 @@ using CallRules = std::span<const CallRule>;
 CallRules call_setup_rules();
 CallRules construction_rules();
 CallRules argument_rules();
+CallRules unpacking_rules();
 CallRules call_rules();
 CallRules return_rules();
 CallRules overload_rules();
 CallRules iterator_rules();
 CallRules generator_rules();
+CallRules exception_rules();
 
 // None of these commits, unless it says so.
 
@@ -28,6 +30,8 @@ struct CallHeader {
   Value holder{};  // what the frame releases at its end, if anything
   uint32_t frame_bytes = 0;
 };
+// Room for any callee that is likely to come to a site, since the frames of calls in its arguments start after it.
+uint32_t room_for_any_callee(const Targets& targets);
 // Finds the call's place on the VM stack. push_call() then commits.
 void reserve_call(CallLowering& l, FrameState& call, uint32_t frame_bytes);
 void push_call(CallLowering& l, FrameState call, const CallHeader& header);
@@ -36,6 +40,12 @@ void push_call(CallLowering& l, FrameState call, const CallHeader& header);
 const vm::Function* expect_inherited(CallLowering& l, Query::Kind kind, Ref type, const vm::String* name);
 // For a user function that is known. Fills in its profile and cache; false if it has to be called the engine's way.
 bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* function);
+
+// arguments.cpp. These are about the pending call, whose arguments count from 1.
+SlotKey argument_key(CallLowering& l, uint32_t argument);
+// For a callee that is not known, it guards that the argument goes by value.
+std::optional<bool> goes_by_reference(CallLowering& l, uint32_t argument);
+void set_argument_count(CallLowering& l, uint32_t count);
 
 // callee_frame.cpp. These are about the top frame, and all but the first commit.
 // Recursion has no loop edge at which to notice a time limit, and uses up the C stack.

@@ -16,7 +16,7 @@ class CallLowering : public Lowering {
   using Walk::frequency, Walk::inline_depth, Walk::note_saving, Walk::times_inlined;
 
   // Paths that end in another frame, or meet again within the opline.
-  using Walk::commit, Walk::end_with, Walk::is_open, Walk::join, Walk::leave;
+  using Walk::commit, Walk::end_with, Walk::go_alone_to, Walk::is_open, Walk::join, Walk::leave;
 
   // The engine.
   using Lowering::call_handler, Lowering::expect_opline, Lowering::run_handler, Lowering::throw_from_opline;

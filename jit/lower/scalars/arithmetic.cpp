@@ -76,8 +76,12 @@ Value through_floats(Lowering& l, Opcode operation, Ref left, Ref right) {
 
 Value divide_integers(Lowering& l, Ref left, Ref right) {
   guard_divisor(l, right);
-  const Ref quotient = l.b.binary(Op::Div, left, right);
-  const Condition is_exact{Cond::Eq, l.b.binary(Op::Mul, quotient, right), left};
+  // The quotient is used only if it is exact, so a shift need not round.
+  const int64_t divisor = l.b.graph().int_constant(right).value_or(0);
+  const std::optional<int> power = ir::exact_log2(divisor);
+  const Ref quotient = power ? l.b.binary(Op::Sar, left, *power) : l.b.binary(Op::Div, left, right);
+  const Condition is_exact =
+      power ? l.is(left, Cond::NoBits, divisor - 1) : Condition{Cond::Eq, l.b.binary(Op::Mul, quotient, right), left};
   if (!l.site().has(Site::kOverflows)) {
     l.guard(is_exact);
     return l.integer(quotient);

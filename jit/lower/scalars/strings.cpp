@@ -65,7 +65,7 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
   }
   const Text first(l, left);
   const Text second(l, right);
-  const Ref joined = grows    ? l.call(TJ_HELPER(vm::append), kAllocates, first.pointer(), second.pointer())
+  const Ref joined = grows    ? l.call(TJ_HELPER(vm::extend), kAllocates, first.pointer(), second.pointer())
                      : is_new ? l.call(TJ_HELPER(vm::concatenate_anew), kAllocates, first.pointer(), second.pointer())
                               : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
   first.release();

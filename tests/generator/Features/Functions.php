@@ -32,6 +32,8 @@ final class Functions extends Feature
             '`gather`(`int`, ...(`when` ? `ints` : [`mixed`<[, `mixed`]>]))' => 1,
             '`second`(...[`mixed`, `int`])' => 1,
             'call_user_func_array(`second`(...), [`mixed`<[, `int`]>])' => 1,
+            '`second`(...array_slice([`mixed`, `int`, `mixed`], 0, $t % 4))' => 1,
+            '($t % `2..5` ? `second`(...) : `gather`(...))(`int`, ...array_slice([`int`, `mixed`], 0, $t % 3))' => 1,
         ]);
     }
 

@@ -33,6 +33,7 @@ final class Strings extends Feature
         ]);
         $grammar->add('bool', [
             '(`string` `=== !== ==` `#string`)' => 4,
+            '(substr(`string`, `int` % 3<[, `1..3`]>) `=== !== == !=` `#string`)' => 2,
             '`isset empty`(`$string`[`int` % 9])' => 2,
             "(`\$string`[`offset`] `=== < >=` '`a b 1`')" => 2,
         ]);

@@ -38,6 +38,11 @@ TEST_CASE("constants fold, but not past an overflow or a trap", "[ir][fold]") {
   gives("%r = to_int 1e30", "-9223372036854775808");
 }
 
+TEST_CASE("a float that was an int is zero if that is", "[ir][fold]") {
+  folds("%a = to_float %x\n%r = cmp.ne %a, 0.0", "%r = cmp.ne %x, 0");
+  stays("%a = to_float %x\n%r = cmp.eq %a, 9007199254740992.0");
+}
+
 TEST_CASE("sums and addresses collect their constants", "[ir][fold]") {
   folds("%a = add 3, %x\n%r = sub %a, 1", "%r = add %x, 2");
   gives("%r = add frame(16), 8", "frame(24)");
