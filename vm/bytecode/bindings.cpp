@@ -39,7 +39,21 @@ const zval* resolve_constant(const String* name) {
   return is_fixed(constant) ? if_shareable(&constant->value) : nullptr;
 }
 
+bool constants_are_updated(Class* type) {
+  if ((type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0) return true;
+  if (ZEND_MAP_PTR(type->mutable_data) == nullptr) return false;
+  const auto* data = static_cast<zend_class_mutable_data*>(ZEND_MAP_PTR_GET_IMM(type->mutable_data));
+  return data != nullptr && (data->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
+}
+
+// Any constant of a backed enum first makes its table of cases, and throws for as long as that fails.
+bool may_lack_cases(const Class* type) {
+  return (type->ce_flags & (ZEND_ACC_ENUM | ZEND_ACC_CONSTANTS_UPDATED)) == ZEND_ACC_ENUM &&
+         type->enum_backing_type != IS_UNDEF && type->type == ZEND_USER_CLASS;
+}
+
 const zval* resolve_class_constant(Class* type, const String* name) {
+  if (may_lack_cases(type) && !constants_are_updated(type)) return nullptr;
   const auto* constant = find<zend_class_constant>(CE_CONSTANTS_TABLE(type), name);
   if (constant == nullptr || Z_TYPE(constant->value) == IS_CONSTANT_AST) return nullptr;
   return if_shareable(&constant->value);
@@ -48,13 +62,6 @@ const zval* resolve_class_constant(Class* type, const String* name) {
 bool may_read(const zend_class_constant* constant, const Class* scope) {
   return (ZEND_CLASS_CONST_FLAGS(constant) & ZEND_ACC_DEPRECATED) == 0 &&
          is_visible(ZEND_CLASS_CONST_FLAGS(constant), constant->ce, scope);
-}
-
-bool constants_are_updated(Class* type) {
-  if ((type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0) return true;
-  if (ZEND_MAP_PTR(type->mutable_data) == nullptr) return false;
-  const auto* data = static_cast<zend_class_mutable_data*>(ZEND_MAP_PTR_GET_IMM(type->mutable_data));
-  return data != nullptr && (data->ce_flags & ZEND_ACC_CONSTANTS_UPDATED) != 0;
 }
 
 const zval* resolve_static_property(Class* type, const zend_property_info* info) {
@@ -98,7 +105,7 @@ const void* Binding::resolve_for_good() const {
     const auto* constant = find<zend_constant>(EG(zend_constants), name);
     return constant != nullptr && (ZEND_CONSTANT_FLAGS(constant) & CONST_PERSISTENT) != 0 ? resolve() : nullptr;
   }
-  if (kind != Kind::ClassConstant) return nullptr;
+  if (kind != Kind::ClassConstant || may_lack_cases(static_cast<const Class*>(owner))) return nullptr;
   const auto* constant = find<zend_class_constant>(&static_cast<const Class*>(owner)->constants_table, name);
   return Z_TYPE(constant->value) != IS_CONSTANT_AST && !Z_REFCOUNTED(constant->value) ? &constant->value : nullptr;
 }

@@ -47,6 +47,11 @@ bool fetches_part_for_writing(Opcode opcode) {
          opcode == FetchObjRw || opcode == FetchObjUnset || opcode == FetchStaticPropW || opcode == FetchStaticPropRw;
 }
 
+// For a typed property that has no value yet, and for a foreach over what cannot be iterated.
+bool may_give_undefined(Opcode opcode) {
+  return opcode == Opcode::FetchStaticPropIs || opcode == Opcode::FeResetR || opcode == Opcode::FeResetRw;
+}
+
 }  // namespace
 
 Ref Lowering::emit_handler_call() {
@@ -141,6 +146,7 @@ void Lowering::forget_operands() {
   }
   const vm::Instr& in = instr();
   if (fetches_part_for_writing(in.opcode)) frames.slot(frames.here(in.result.number), vm::kAnyVariable | vm::kIndirect);
+  if (may_give_undefined(in.opcode)) frames.slot(frames.here(in.result.number), vm::kAnyValue | vm::kUndef);
 
   const bool ends_call = in.is_call() || in.opcode == Opcode::CallableConvert;
   if (!ends_call && !reshapes_call(in) && !in.begins_call()) return;

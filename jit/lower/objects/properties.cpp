@@ -161,7 +161,11 @@ Value load(Lowering& l, const Member& member) {
 }
 
 Value read_property_quietly(Lowering& l, const vm::Instr& in) {
-  if (in.is_on_static_property() || !in.op1.is_used()) return load(l, member_of(l, in, false));
+  if (in.is_on_static_property() || !in.op1.is_used()) {
+    const Member member = member_of(l, in, false);
+    const bool may_lack_value = member.place && in.is_on_static_property() && l.site().target.may_be_missing();
+    return may_lack_value ? l.load(member.place, l.site().target, true) : load(l, member);
+  }
   const Value container = l.read(in.op1, Lowering::Reading::Quietly);
   const Value typed = container.may_be(l.site().op1.values()) ? l.narrow(container, l.site().op1.values()) : container;
   if (typed && !typed.may_be(vm::kObject) && in.op2.is_constant()) return l.null();
@@ -188,7 +192,9 @@ void split_off_other_containers(Lowering& l, const vm::Instr& in, Finish finish_
 
 bool lower_quiet_property_read(Lowering& l, const vm::Instr& in) {
   split_off_other_containers(l, in, [&] { l.finish(l.null()); });
-  return l.finish(null_if_undefined(l, read_property_quietly(l, in)));
+  const Value value = read_property_quietly(l, in);
+  // The next opline has been recorded with what the handler gives, which for a static property may be undefined.
+  return l.finish(in.is_on_static_property() ? value : null_if_undefined(l, value));
 }
 
 bool lower_property_isset(Lowering& l, const vm::Instr& in) {

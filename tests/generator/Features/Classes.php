@@ -43,6 +43,12 @@ final class Classes extends Feature
         });
         $grammar->add('int', ['`scope`::SCALE' => 2, '`scope`::$`count`' => 2, '`receiver`->`reveal`()' => 2]);
         $grammar->add('@int', ['`scope`::$`count`' => 1]);
+        $grammar->add('int', [
+            'count(`scope`::$`valueless` ?? [])' => 1,
+            '(`scope`::$`valueless``[0] ->n ?->n` ?? `int`)' => 1,
+            '(`when` ? count(`scope`::$`valueless` ??= [`int`]) : 0)' => 1,
+        ]);
+        $grammar->add('bool', ['`isset empty`(`scope`::$`valueless``~ [0] ->n`)' => 1]);
         $grammar->add('string', ['get_class(`object`)' => 1, '`$object`::class' => 1]);
         $grammar->add('bool', ['(`object` instanceof `class`)' => 3, '(`$mixed` instanceof `Shape`)' => 1]);
         $grammar->add('object', ['(new `scope`(`int`))' => 3]);
@@ -95,6 +101,7 @@ final class Classes extends Feature
         $this->member('any', 'public $any;');
         $this->member('late', 'public int $late;');
         $this->member('count', 'public static int $count = `0..9`;', inChildren: 'public static int $count = 100;');
+        $this->member('valueless', 'public static array $valueless;');
         // A child's own private property must not be the one that its parent's method sees.
         $this->member(
             'reveal',

@@ -14,6 +14,7 @@ final class Enums extends Feature
     {
         $this->declaration('Suit', 'enum Suit: int {<:case A = 0;:><:case B = 1;:><:case C = 2;:><:const FIRST = self::A;:>'
             . '<:function weight() { return match ($this) { self::A => `#int`, self::B => `#int`, self::C => `odd:int` }; }:>}');
+        $this->declaration('Torn', 'enum Torn: int { case A = 1; case B = `1 2`; }');
         $this->declaration('LIMIT', 'const LIMIT = `#int`;');
         $this->declaration('TABLE', 'const TABLE = `#ints`;');
         $this->declaration('RATE', "define('RATE', `#float`);");
@@ -38,6 +39,9 @@ final class Enums extends Feature
             'switch (`suit`) { case Suit::A: `block` break; case Suit::B: `block` default: `block` }' => 1,
         ]);
         $grammar->add('mixed', ['`suit`' => 1]);
-        $grammar->add('simple', ['`held` = `suit`;' => 3]);
+        $grammar->add('simple', [
+            '`held` = `suit`;' => 3,
+            'try { `$int` = `Torn`::`A B`->value; } catch (\Error) {}' => 1,
+        ]);
     }
 }
