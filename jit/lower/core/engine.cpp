@@ -146,7 +146,10 @@ void Lowering::forget_operands() {
   }
   const vm::Instr& in = instr();
   if (fetches_part_for_writing(in.opcode)) frames.slot(frames.here(in.result.number), vm::kAnyVariable | vm::kIndirect);
-  if (may_give_undefined(in.opcode)) frames.slot(frames.here(in.result.number), vm::kAnyValue | vm::kUndef);
+  if (may_give_undefined(in.opcode)) {
+    const vm::TypeSet types = in.opcode == Opcode::FeResetRw ? vm::kAnyVariable : vm::kAnyValue | vm::kUndef;
+    frames.slot(frames.here(in.result.number), types);
+  }
 
   const bool ends_call = in.is_call() || in.opcode == Opcode::CallableConvert;
   if (!ends_call && !reshapes_call(in) && !in.begins_call()) return;
