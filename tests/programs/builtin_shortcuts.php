@@ -148,3 +148,12 @@ agree(
     fn ($a, $b) => or_error(fn () => whole(array_replace_recursive($a, $b))),
     fn ($a, $b) => or_error(fn () => whole(engine('array_replace_recursive')($a, $b))),
 );
+
+// The engine's cache has other keys under a locale.
+$localised = fn () => [...$pair(), setlocale(LC_CTYPE, pick(['C.UTF-8', 'C.UTF-8', 'C.utf8', 'C']))];
+agree(
+    'patterns under a locale',
+    $localised,
+    fn ($pattern, $text) => outcome(preg_match($pattern, $text, $groups), $groups, preg_replace($pattern, '[$0]', $text)),
+    fn ($pattern, $text) => outcome(engine('preg_match')($pattern, $text, $groups), $groups, engine('preg_replace')($pattern, '[$0]', $text)),
+);

@@ -41,6 +41,8 @@ inline uint64_t lowercase_word(uint64_t word) {
   return word | capitals >> 2;
 }
 
+inline constexpr uint64_t kFirstHash = 5381;
+
 // The engine's hash multiplies by 33 and adds each byte. This is what a word of ASCII adds.
 inline uint64_t hash_of_word(uint64_t word) {
   constexpr uint64_t kBytes = 0x00ff00ff00ff00ff, kHalves = 0x0000ffff0000ffff, kSquare = uint64_t{33} * 33;
@@ -59,7 +61,7 @@ inline zend_ulong ensure_hash(const String* string) {
   const size_t whole = ZSTR_LEN(string) & ~size_t{7};
   const uint64_t last = keep_bytes(word_at(string, whole), ZSTR_LEN(string) - whole);
   uint64_t all_bits = last;
-  uint64_t hash = 5381;
+  uint64_t hash = kFirstHash;
   for (size_t offset = 0; offset < whole; offset += 8) {
     all_bits |= word_at(string, offset);
     hash = hash * kPowers[8] + hash_of_word(word_at(string, offset));
@@ -68,6 +70,15 @@ inline zend_ulong ensure_hash(const String* string) {
   // The engine takes other bytes to be negative.
   if ((all_bits & 0x8080808080808080) != 0) return zend_string_hash_func(unhashed);
   return ZSTR_H(unhashed) = (hash * kPowers[ZSTR_LEN(string) - whole] + hash_of_word(last)) | uint64_t{1} << 63;
+}
+
+// Each byte on the right multiplies what the left has added to the hash's start by 33.
+inline zend_ulong joined_hash(const String* left, const String* right) {
+  uint64_t added = ensure_hash(left) - kFirstHash;
+  uint64_t power = 33;
+  for (size_t exponent = ZSTR_LEN(right); exponent != 0; exponent >>= 1, power *= power)
+    added *= (exponent & 1) != 0 ? power : 1;
+  return (added + ensure_hash(right)) | uint64_t{1} << 63;
 }
 
 }  // namespace tj::vm

@@ -32,13 +32,19 @@ bool has_only_ascii(const String* text) {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
+// Under a locale, the key has that name before the pattern. The engine makes and hashes it for every call.
+const Bucket* find_in_cache(const String* pattern) {
+  const Array* cache = &PCRE_G(pcre_cache);
+  const String* locale = BG(ctype_string);
+  return locale == nullptr ? find_bucket(cache, pattern, ensure_hash(pattern)) : find_joined(cache, locale, pattern);
+}
+
 // One pattern at work on one subject.
 class Matcher {
  public:
   Matcher(const Zval& pattern, const Zval& subject) : subject_(Z_STR(subject)) {
-    // Under a locale, the engine's cache has other keys.
-    if (Z_TYPE(pattern) != IS_STRING || Z_TYPE(subject) != IS_STRING || BG(ctype_string) != nullptr) return;
-    const Bucket* entry = find_bucket(&PCRE_G(pcre_cache), Z_STR(pattern), ensure_hash(Z_STR(pattern)));
+    if (Z_TYPE(pattern) != IS_STRING || Z_TYPE(subject) != IS_STRING) return;
+    const Bucket* entry = find_in_cache(Z_STR(pattern));
     if (entry == nullptr) return;
     code_ = php_pcre_pce_re(static_cast<pcre_cache_entry*>(Z_PTR(entry->val)));
     const auto captures = fact<uint32_t>(PCRE2_INFO_CAPTURECOUNT);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstring>
+#include <string_view>
 #include <utility>
 
+#include "vm/bytecode/bytecode.h"
 #include "vm/helpers/heap.h"
 #include "vm/helpers/key_bytes.h"
 #include "vm/helpers/memory.h"
@@ -20,6 +22,18 @@ inline bool may_allocate_elements(size_t count) {
     Bucket* bucket = HT_HASH_TO_BUCKET(array, index);
     if (bucket->key == name) return bucket;
     if (bucket->h == hash && bucket->key != nullptr && have_same_bytes(bucket->key, name)) return bucket;
+    index = Z_NEXT(bucket->val);
+  }
+  return nullptr;
+}
+
+// For the key that two strings would make together.
+inline const Bucket* find_joined(const Array* array, const String* left, const String* right) {
+  const zend_ulong hash = joined_hash(left, right);
+  for (uint32_t index = HT_HASH(array, hash | array->nTableMask); index != HT_INVALID_IDX;) {
+    const Bucket* bucket = HT_HASH_TO_BUCKET(array, index);
+    const std::string_view key = bucket->h == hash && bucket->key != nullptr ? view(bucket->key) : "";
+    if (!key.empty() && key.starts_with(view(left)) && key.substr(ZSTR_LEN(left)) == view(right)) return bucket;
     index = Z_NEXT(bucket->val);
   }
   return nullptr;
