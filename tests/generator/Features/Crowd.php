@@ -58,7 +58,9 @@ final class Crowd extends Feature
             return;
         }
         $size = Markup::count($this->random->pick(self::SIZES));
-        $builder->declarations['crowd'] = "const CROWD = $size;\n" . self::SHAPES;
+        // The sanitizers, which run without the engine's allocator, would take minutes over thousands.
+        $most = "getenv('USE_ZEND_ALLOC') === '0' ? 150 : PHP_INT_MAX";
+        $builder->declarations['crowd'] = "define('App\\CROWD', min($size, $most));\n" . self::SHAPES;
         $parent = $builder->expand('`changingParent`');
         $variants = [];
         for ($left = $this->random->between(1, 3); $left > 0; $left--) {
