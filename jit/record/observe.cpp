@@ -8,9 +8,7 @@
 #include "vm/bytecode/values.h"
 #include "vm/helpers/fixed_arrays.h"
 #include "vm/helpers/frames.h"
-#include "vm/helpers/implicit_calls.h"
 #include "vm/helpers/iterators.h"
-#include "vm/helpers/objects.h"
 #include "vm/helpers/strings.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/layout/layout.h"
@@ -27,8 +25,6 @@ vm::TypeSet kind_of(const vm::Zval* value) {
   return (type & vm::kBool) != 0 ? vm::kBool : type;
 }
 
-bool is(const vm::Zval* value, Type type) { return value != nullptr && vm::type_of(value) == type; }
-
 // Whether the operand's slot holds something other than a tagged value.
 bool op1_is_untagged(Opcode opcode) {
   using enum Opcode;
@@ -37,6 +33,8 @@ bool op1_is_untagged(Opcode opcode) {
 }
 
 }  // namespace
+
+bool Observer::is(const vm::Zval* value, Type type) { return value != nullptr && vm::type_of(value) == type; }
 
 void Observer::note(Seen& seen, const vm::Zval* value) {
   const vm::TypeSet direct = seen.direct | kind_of(value);
@@ -70,27 +68,6 @@ const vm::Zval* Observer::operand(const vm::Operand& operand, Seen& seen) {
   if (is(value, Type::Indirect)) value = vm::target_of(value);
   note(seen, value);
   return vm::target_of(value);
-}
-
-const vm::Class* Observer::class_operand(const vm::Operand& operand) const {
-  if (operand.is_constant()) {
-    const vm::Binding binding{vm::Binding::Kind::Class, vm::string_of(vm::next_literal(operand.constant))};
-    return static_cast<const vm::Class*>(binding.resolve());
-  }
-  if (operand.is_slot()) return vm::fetched_class(vm::slot_of(frame_, operand.number));
-  const vm::Class* scope = profile_.code.scope;
-  switch (operand.number & vm::flag::kClassFetchMask) {
-    case vm::flag::kSelf: return scope;
-    case vm::flag::kParent: return scope != nullptr ? vm::parent_of(scope) : nullptr;
-    default: return scope != nullptr ? vm::called_class(frame_) : nullptr;
-  }
-}
-
-void Observer::note_named_class(const vm::Operand& operand) {
-  const vm::Class* type = class_operand(operand);
-  if (type == nullptr && operand.is_constant() && profile_.is_lasting && !std::exchange(site_->binds_late, true))
-    learned();
-  note(type);
 }
 
 void Observer::note_array(const vm::Zval* array) {
@@ -144,55 +121,6 @@ void Observer::note_element(const vm::Zval* container, const vm::Zval* key) {
   }
 }
 
-void Observer::note_property(const vm::Instr& instr, const vm::Zval* container, const vm::Zval* name) {
-  if (instr.op1.is_used() ? !is(container, Type::Object) : vm::this_of(frame_) == nullptr) return;
-  const vm::Class* type = instr.op1.is_used() ? vm::class_of(container) : vm::called_class(frame_);
-  const vm::Object* object = instr.op1.is_used() ? vm::object_of(container) : vm::this_of(frame_);
-  vm::learn_handlers(object);
-  if (!instr.op2.is_slot()) note(type);
-  if (instr.opcode == Opcode::InitMethodCall || !is(name, Type::String)) return;
-  if (instr.op2.is_slot()) {
-    const vm::Zval* value = vm::public_property(object, vm::string_of(name), profile_.code.scope, 0);
-    if (value != nullptr) return note(site_->target, value);
-    note(type);
-    const bool is_magic = vm::lacks_property(object, vm::string_of(name), profile_.code.scope);
-    return note(Site::kUnusualMember | (is_magic ? Site::kMagicProperty : Site::kOtherObject));
-  }
-  const auto property = vm::find_property(type, vm::string_of(instr.op2.constant), profile_.code.scope);
-  if (!property) return note_unusual_property(instr, object, type);
-  if (vm::has_hooks(type)) note(Site::kHookedClass);
-  if (const std::span classes = site_->targets().classes(); !classes.empty() && classes[0] != type) {
-    const auto other = vm::find_property(classes[0], vm::string_of(instr.op2.constant), profile_.code.scope);
-    if (!other || other->declaration != property->declaration) note(Site::kManyDeclarations);
-  }
-  note(site_->target, vm::property_at(object, property->offset));
-}
-
-void Observer::note_unusual_property(const vm::Instr& instr, const vm::Object* object, const vm::Class* type) {
-  note(Site::kUnusualMember);
-  const vm::Zval* value = vm::public_property(object, vm::string_of(instr.op2.constant), profile_.code.scope, 0);
-  note(value != nullptr ? Site::kPublicProperty : Site::kMagicProperty);
-  if (value != nullptr) note(site_->target, value);
-  if (!vm::lacks_property(object, vm::string_of(instr.op2.constant), profile_.code.scope)) note(Site::kOtherObject);
-  if (vm::is_plain_dynamic_property(type, vm::string_of(instr.op2.constant))) {
-    note(Site::kDynamicProperty);
-    return note(site_->target, vm::dynamic_property(object, vm::string_of(instr.op2.constant)));
-  }
-  const auto hooked =
-      vm::find_hooked_property(type, vm::string_of(instr.op2.constant), profile_.code, !instr.op1.is_used());
-  if (!hooked) return;
-  note(Site::kHookedProperty);
-  if (hooked->backing) note(site_->target, vm::property_at(object, hooked->backing->offset));
-}
-
-void Observer::note_static_property(const vm::Instr& instr) {
-  const vm::Class* type = class_operand(instr.op2);
-  note_named_class(instr.op2);
-  if (type == nullptr || !is(instr.op1.constant, Type::String)) return;
-  const vm::Binding binding{vm::Binding::Kind::StaticProperty, vm::string_of(instr.op1.constant), type};
-  if (const void* value = binding.resolve()) note(site_->target, static_cast<const vm::Zval*>(value));
-}
-
 void Observer::note_iterator(const vm::Zval* iterator) {
   const vm::IteratorKind kind = vm::learn_iterator(iterator);
   if (kind == vm::IteratorKind::Other) return note(Site::kOtherObject);
@@ -204,16 +132,6 @@ void Observer::note_iterator(const vm::Zval* iterator) {
   note_by_oplines(function);
 }
 
-void Observer::note_by_oplines(const vm::Function* callee) {
-  const Profile& profile = profiles_.of(callee);
-  note(Callee{nullptr, profile.code.opcodes, profile.code.scope, profile.fingerprint()}, profile.is_lasting);
-}
-
-void Observer::note(const Callee& callee, bool is_lasting) {
-  if (profile_.is_lasting && !is_lasting) return note(Site::kManyTargets | Site::kManyDeclarations);
-  if (!site_->targets().has(callee)) profile_.add_callee(*site_, callee) ? learned() : note(Site::kManyTargets);
-}
-
 void Observer::note_iteration(const vm::Zval* array, uint32_t position) {
   if (!is(array, Type::Array)) return;
   note_array(array);
@@ -221,42 +139,6 @@ void Observer::note_iteration(const vm::Zval* array, uint32_t position) {
   if (element == nullptr) return;
   note(site_->target, element);
   if (!is(element, Type::Undef)) note(vm::has_string_key(array, position) ? Site::kStringKey : Site::kNumberKey);
-}
-
-// One that takes an array by reference may give one of its elements.
-void Observer::note_builtin_call(const vm::Instr& instr) {
-  const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
-  if (vm::opcodes_of(callee) != nullptr) site_->facts |= Site::kUserCallee;
-  wants_result_ = instr.result.is_slot() && vm::opcodes_of(callee) == nullptr && vm::takes_by_reference(callee, 1);
-  if (!wants_result_ || vm::argument_count(vm::pending_call(frame_)) == 0) return;
-  const vm::Zval* first = vm::target_of(vm::slot_of(vm::pending_call(frame_), vm::frame_at::slot(0)));
-  if (is(first, Type::Array)) note_array(first);
-}
-
-void Observer::note_send(const vm::Instr& instr) {
-  if (instr.op2.is_constant()) return;
-  const vm::Function* callee = vm::function_of(vm::pending_call(frame_));
-  if (vm::takes_by_reference(callee, instr.op2.number)) note(Site::kByReference);
-}
-
-void Observer::note_unpacking(const vm::Zval* array) {
-  if (!is(array, Type::Array)) return;
-  uint32_t length = 0;
-  while (const vm::Zval* element = vm::element_at_position(array, length)) {
-    if (++length > Site::kMostUnpacked || vm::array_kind(array) == vm::ArrayKind::Hash || is(element, Type::Undef))
-      return note(Site::kOutOfRange);
-    note(site_->target, element);
-  }
-  note(Site::kUnpacksNone << length);
-}
-
-void Observer::note_cache() {
-  if (profile_.is_lasting) return;
-  const void* const* cache = vm::steady_cache_of(frame_);
-  if (profile_.has_many_caches || (cache != nullptr && cache == profile_.steady_cache)) return;
-  profile_.has_many_caches = cache == nullptr || profile_.steady_cache != nullptr;
-  profile_.steady_cache = profile_.has_many_caches ? nullptr : cache;
-  learned();
 }
 
 void Observer::before(const vm::Instr& instr) {
@@ -364,25 +246,7 @@ void Observer::after(const vm::Instr& instr, const vm::Opline* next, const vm::F
   }
   if (std::exchange(wants_result_, false)) note(site_->target, vm::slot_of(frame_, instr.result.number));
   const vm::Frame* call = instr.begins_call() ? vm::pending_call(frame_) : nullptr;
-  if (call == nullptr || call == call_before) return;
-  const vm::Function* function = vm::function_of(call);
-  const vm::FunctionFacts facts = vm::describe(function);
-  profile_.recording().has_call |= facts.opcodes != nullptr;
-  const bool is_closure = vm::is_closure_call(call);
-  const bool takes_callable = instr.opcode == Opcode::InitDynamicCall || instr.opcode == Opcode::InitUserCall;
-  const bool names_closure = !takes_callable || is_closure;
-  if (!facts.is_ordinary || !names_closure || (is_closure && facts.opcodes == nullptr))
-    return note(Site::kUnusualMember);
-
-  const bool is_static_method = facts.is_static && instr.opcode == Opcode::InitMethodCall;
-  if (facts.opcodes == nullptr || facts.takes_references || facts.is_generator || is_static_method)
-    note(Site::kSpecialCallee);
-  if (is_closure) {
-    note_by_oplines(function);
-  } else {
-    note(Callee{function, facts.opcodes, facts.scope}, vm::outlives_request(function));
-  }
-  if (profile_.add_frame(*site_, vm::frame_bytes(function, vm::argument_count(call)))) learned();
+  if (call != nullptr && call != call_before) note_callee(instr, call);
 }
 
 void Observer::loop_header(uint32_t head) {

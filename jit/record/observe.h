@@ -20,6 +20,7 @@ class Observer {
   void arguments();
 
  private:
+  static bool is(const vm::Zval* value, vm::Type type);
   const vm::Zval* operand(const vm::Operand& operand, Seen& seen);
   void note(Seen& seen, const vm::Zval* value);
   void note(unsigned facts);
@@ -38,6 +39,7 @@ class Observer {
   void note_iteration(const vm::Zval* array, uint32_t position);
   void note_unpacking(const vm::Zval* array);
   void note_cache();
+  void note_callee(const vm::Instr& instr, const vm::Frame* call);
   void note_builtin_call(const vm::Instr& instr);
   void note_send(const vm::Instr& instr);
   const vm::Class* class_operand(const vm::Operand& operand) const;

@@ -66,6 +66,10 @@ struct Instr {
   bool is_receive() const {
     return opcode == Opcode::Recv || opcode == Opcode::RecvInit || opcode == Opcode::RecvVariadic;
   }
+  // Whether a later opline's operand is the temporary that this one writes.
+  bool gives(const Operand& operand) const {
+    return result.is_temporary() && operand.is_temporary() && operand.number == result.number;
+  }
   bool falls_through() const;
   // On at least one of its ways.
   bool serves_interrupts() const;

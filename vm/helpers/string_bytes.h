@@ -58,42 +58,29 @@ inline String* slice_of(const char* bytes, size_t length) {
   return string;
 }
 
-// Fills a string from its start, and keeps a NUL after what it has written.
-class WordWriter {
- public:
-  explicit WordWriter(String* string) : to_(ZSTR_VAL(string)) {}
-  // Goes on after the string's first bytes.
-  WordWriter(String* string, size_t length)
-      : to_(ZSTR_VAL(string) + (length & ~size_t{7})), pending_(last_word_of(string, length)), bits_(length % 8 * 8) {}
+// The string's first bytes, as far as they are in the word where they end.
+inline uint64_t last_word_of(const String* string, size_t length) {
+  return word_at(string, length & ~size_t{7}) & ((uint64_t{1} << length % 8 * 8) - 1);
+}
 
-  [[gnu::always_inline]] void add(const String* part) {
-    const size_t length = ZSTR_LEN(part);
-    for (size_t offset = 0; offset + 8 <= length; offset += 8, to_ += 8) {
-      const uint64_t word = word_at(part, offset);
-      set_word_in(to_, 0, pending_ | word << bits_);
-      pending_ = word >> 1 >> (63 - bits_);
-    }
-    const uint64_t last = last_word_of(part, length);
-    const uint64_t low = pending_ | last << bits_;
-    const uint64_t high = last >> 1 >> (63 - bits_);
-    bits_ += length % 8 * 8;
-    const uint64_t carry = bits_ / 64;
-    set_word_in(to_, 0, low);
-    to_ += carry * 8;
-    pending_ = high | (low & (carry - 1));
-    set_word_in(to_, 0, pending_);
-    bits_ %= 64;
+// Writes a part after the string's first bytes, and a NUL after that.
+[[gnu::always_inline]] inline void write_by_words(String* string, size_t offset, const String* part) {
+  char* to = ZSTR_VAL(string) + (offset & ~size_t{7});
+  uint64_t pending = last_word_of(string, offset);
+  const uint64_t bits = offset % 8 * 8;
+  const size_t length = ZSTR_LEN(part);
+  for (size_t done = 0; done + 8 <= length; done += 8, to += 8) {
+    const uint64_t word = word_at(part, done);
+    set_word_in(to, 0, pending | word << bits);
+    pending = word >> 1 >> (63 - bits);
   }
-
- private:
-  static uint64_t last_word_of(const String* string, size_t length) {
-    return word_at(string, length & ~size_t{7}) & ((uint64_t{1} << length % 8 * 8) - 1);
-  }
-
-  char* to_;
-  uint64_t pending_ = 0;
-  uint64_t bits_ = 0;
-};
+  const uint64_t last = last_word_of(part, length);
+  const uint64_t low = pending | last << bits;
+  const uint64_t high = last >> 1 >> (63 - bits);
+  const uint64_t carry = (bits + length % 8 * 8) / 64;
+  set_word_in(to, 0, low);
+  set_word_in(to, carry * 8, high | (low & (carry - 1)));
+}
 
 // The shortest are interned, as the engine's are.
 inline String* piece_of(const char* bytes, size_t length) {

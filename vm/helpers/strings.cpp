@@ -24,7 +24,7 @@ namespace {
 
 // Writes a part after the string's first bytes, and a NUL after that.
 [[gnu::always_inline]] inline void write_part(String* string, size_t offset, const String* part) {
-  if (ZSTR_LEN(part) < kShortStringBytes) return WordWriter(string, offset).add(part);
+  if (ZSTR_LEN(part) < kShortStringBytes) return write_by_words(string, offset, part);
   std::memcpy(ZSTR_VAL(string) + offset, ZSTR_VAL(part), ZSTR_LEN(part));
   ZSTR_VAL(string)[offset + ZSTR_LEN(part)] = '\0';
 }

@@ -1,6 +1,7 @@
 // The state of instruction selection. It walks backwards, so it meets a value's users first, and an instruction
 // that they have all folded in, or that nobody needs, gets no node.
-// selection.cpp has the walk and the rules for each op; operands.cpp has addresses, folded loads and comparisons.
+// selection.cpp has the walk, and selection_rules.cpp the rule for each op. operands.cpp has addresses, folded loads
+// and comparisons.
 #pragma once
 
 #include "jit/backend/x64/selection.h"
@@ -29,6 +30,7 @@ class Selector {
 
   using Rule = void (Selector::*)(const ir::Instr&);
   static constexpr std::array<Rule, ir::kOpCount> make_rules();
+  static Rule rule_for(ir::Op op);
 
   void split_large_displacements(ir::BlockId block);
   void count_uses(ir::BlockId block);

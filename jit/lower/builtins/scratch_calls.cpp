@@ -40,8 +40,7 @@ bool is_replaced_by_result(Lowering& l, Lender lender) {
   const vm::Instr& call = l.instr();
   const vm::Instr next = l.code().decode(call.next);
   return next.opcode == Opcode::Assign && next.op1.is_variable() && lender == l.slots().here(next.op1.number) &&
-         call.result.is_temporary() && next.op2.is_temporary() && next.op2.number == call.result.number &&
-         !l.code().has_exposed_variables && l.slots().slot(lender).value.is(vm::kArray);
+         call.gives(next.op2) && !l.code().has_exposed_variables && l.slots().slot(lender).value.is(vm::kArray);
 }
 
 }  // namespace

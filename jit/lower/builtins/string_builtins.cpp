@@ -22,9 +22,7 @@ const vm::String* compared_text(Lowering& l) {
   const bool is_loose = next.opcode == IsEqual || next.opcode == IsNotEqual;
   if (!is_loose && next.opcode != IsIdentical && next.opcode != IsNotIdentical) return nullptr;
   const auto [literal, other] = next.op1.is_constant() ? std::pair(next.op1, next.op2) : std::pair(next.op2, next.op1);
-  if (!literal.is_constant() || !other.is_temporary() || !call.result.is_temporary() ||
-      other.number != call.result.number)
-    return nullptr;
+  if (!literal.is_constant() || !call.gives(other)) return nullptr;
   const vm::String* text = l.constant_string(l.constant(literal.constant));
   if (text == nullptr || vm::view(text).empty()) return nullptr;
   return !is_loose || vm::view(text).find_first_of("0123456789") == std::string_view::npos ? text : nullptr;

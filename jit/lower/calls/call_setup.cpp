@@ -26,13 +26,6 @@ void push_known_call(CallLowering& l, FrameState call, uint32_t call_info, Ref s
   push_call(l, call, {l.addresses.of(call.function), l.b.integer(call_info), self, holder, bytes});
 }
 
-bool reserve_known_call(CallLowering& l, FrameState& call, const vm::Function* function) {
-  call.argument_count = l.instr().extended;
-  if (function == nullptr || !prepare_known_call(l, call, function)) return false;
-  reserve_call(l, call, vm::frame_bytes(function, call.argument_count));
-  return true;
-}
-
 // The engine's cache keeps what an unqualified name meant when this opline first ran, and the oplines may have several.
 bool check_unqualified_name(CallLowering& l, const vm::Instr& in, const vm::Function* function) {
   if (l.cache_holds(in.result.number, reinterpret_cast<uintptr_t>(function))) return true;
@@ -112,13 +105,11 @@ Ref method_of_any_name(CallLowering& l, FrameState& call, const Value& object, c
   const Ref method = l.call(TJ_HELPER(vm::find_method_in_any_case), reads(ir::kNoMemory), class_of(l, object),
                             name.payload, l.addresses.of(l.code().scope));
   l.guard(l.is_set(method));
-  call.target = l.ask({.kind = Query::Kind::FoundMethod,
-                       .argument_count = call.argument_count,
-                       .frame_bytes = room_for_any_callee(l.targets())},
-                      method);
-  if (!call.target) return {};
-  l.guard(l.is_set(call.target));
-  return method;
+  const Query query{.kind = Query::Kind::FoundMethod,
+                    .argument_count = call.argument_count,
+                    .frame_bytes = room_for_any_callee(l.targets())};
+  call.target = expect_target(l, query, method);
+  return call.target ? method : Ref{};
 }
 
 void push_method_call(CallLowering& l, FrameState call, const Value& object, Ref method, uint32_t frame_bytes) {
@@ -227,22 +218,17 @@ bool lower_init_closure(CallLowering& l, const vm::Instr& in) {
   const auto field = [&](Ref base, int32_t offset, Width width = Width::I64) {
     return l.b.load(width, base, offset, ir::kNoMemory);
   };
-  const Ref opcodes = field(function, layout.function_opcodes);
-  const Ref scope = field(function, vm::function_at::kScope);
   FrameState call{.argument_count = in.extended, .is_closure = true};
   uint32_t bytes = room_for_any_callee(l.targets());
   if (callees.size() == 1 && !l.site().has(Site::kManyTargets)) call.profile = l.callable_profile(callees[0]);
   if (call.profile != nullptr) {
-    l.guard({Cond::Eq, opcodes, l.opcodes_of(*call.profile)});
-    l.guard({Cond::Eq, scope, l.addresses.of(call.profile->code.scope)});
+    l.guard({Cond::Eq, field(function, layout.function_opcodes), l.opcodes_of(*call.profile)});
+    l.guard({Cond::Eq, field(function, vm::function_at::kScope), l.addresses.of(call.profile->code.scope)});
     bytes = call.profile->code.frame_bytes(in.extended);
   } else {
-    if (takes_any_callee(l))
-      call.target =
-          l.ask({.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes}, opcodes, function);
+    const Query query{.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes};
+    if (takes_any_callee(l)) call.target = expect_target(l, query, function);
     if (!call.target) return false;
-    l.guard(l.is_set(call.target));
-    l.guard({Cond::Eq, scope, field(call.target, offsetof(CallTarget, scope))});
   }
   reserve_call(l, call, bytes);
   call.cache = field(function, layout.function_cache);
@@ -289,6 +275,26 @@ bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* f
   call.profile = &l.request.profiles.of(function);
   call.cache = l.run_time_cache_of(function);
   return true;
+}
+
+bool reserve_known_call(CallLowering& l, FrameState& call, const vm::Function* function) {
+  call.argument_count = l.instr().extended;
+  if (function == nullptr || !prepare_known_call(l, call, function)) return false;
+  reserve_call(l, call, vm::frame_bytes(function, call.argument_count));
+  return true;
+}
+
+Ref expect_target(CallLowering& l, const Query& query, Ref function) {
+  const auto field = [&](Ref base, int32_t offset) { return l.b.load(Width::I64, base, offset, ir::kNoMemory); };
+  const bool is_closure = query.kind == Query::Kind::Closure;
+  const Ref target =
+      is_closure ? l.ask(query, field(function, vm::layout().function_opcodes), function) : l.ask(query, function);
+  if (!target) return {};
+  l.guard(l.is_set(target));
+  // Closures that share their oplines may differ in scope.
+  if (is_closure)
+    l.guard({Cond::Eq, field(function, vm::function_at::kScope), field(target, offsetof(CallTarget, scope))});
+  return target;
 }
 
 uint32_t room_for_any_callee(const Targets& targets) {

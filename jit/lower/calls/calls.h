@@ -40,6 +40,10 @@ void push_call(CallLowering& l, FrameState call, const CallHeader& header);
 const vm::Function* expect_inherited(CallLowering& l, Query::Kind kind, Ref type, const vm::String* name);
 // For a user function that is known. Fills in its profile and cache; false if it has to be called the engine's way.
 bool prepare_known_call(CallLowering& l, FrameState& call, const vm::Function* function);
+// Does that for the opline's arguments, and reserves the call. The function may be null.
+bool reserve_known_call(CallLowering& l, FrameState& call, const vm::Function* function);
+// Guards that a function which varies has a CallTarget, and gives that. It gives none if the class cache has no room.
+Ref expect_target(CallLowering& l, const Query& query, Ref function);
 
 // arguments.cpp. These are about the pending call, whose arguments count from 1.
 SlotKey argument_key(CallLowering& l, uint32_t argument);

@@ -50,9 +50,8 @@ bool create_heir(CallLowering& l, const vm::Instr& in) {
   };
   const Ref type = std::ranges::all_of(l.targets().classes(), is_plain) ? varying_class(l, in.op1) : Ref{};
   const vm::Function* constructor = type ? expect_inherited(l, Query::Kind::SameCreation, type, nullptr) : nullptr;
-  FrameState call{.argument_count = in.extended};
-  if (constructor == nullptr || !prepare_known_call(l, call, constructor)) return false;
-  reserve_call(l, call, vm::frame_bytes(constructor, in.extended));
+  FrameState call;
+  if (!reserve_known_call(l, call, constructor)) return false;
   finish_new(l, call, l.counted(l.call(TJ_HELPER(vm::instantiate), kAllocates, type), vm::kObjectTag));
   return true;
 }
@@ -68,10 +67,9 @@ bool lower_new(CallLowering& l, const vm::Instr& in) {
     if (!defaults) return false;
     how->defaults = reinterpret_cast<const vm::Zval*>(l.b.graph().int_constant(defaults).value_or(0));
   }
-  FrameState call{.self_class = type, .argument_count = in.extended};
+  FrameState call{.self_class = type};
   const bool skips_call = in.extended == 0 && l.code().decode(in.next).opcode == Opcode::DoFcall;
-  if (how->constructor == nullptr ? !skips_call : !prepare_known_call(l, call, how->constructor)) return false;
-  if (how->constructor != nullptr) reserve_call(l, call, vm::frame_bytes(how->constructor, in.extended));
+  if (how->constructor == nullptr ? !skips_call : !reserve_known_call(l, call, how->constructor)) return false;
   finish_new(l, call, l.counted(instantiate(l, type, *how), vm::kObjectTag, type));
   return true;
 }

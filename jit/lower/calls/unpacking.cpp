@@ -38,18 +38,6 @@ Query target_query(CallLowering& l, const FrameState& call, uint32_t length) {
           .frame_bytes = frame_bytes_with(l, call, length)};
 }
 
-Ref find_target(CallLowering& l, const FrameState& call, uint32_t length) {
-  const Ref function = l.frames.word(key_of(l.frames.top_number(), vm::frame_at::kFunction));
-  const auto field = [&](Ref base, int32_t offset) { return l.b.load(Width::I64, base, offset, ir::kNoMemory); };
-  const Query query = target_query(l, call, length);
-  const Ref target =
-      call.is_closure ? l.ask(query, field(function, vm::layout().function_opcodes), function) : l.ask(query, function);
-  l.guard(l.is_set(target));
-  if (call.is_closure)
-    l.guard({Cond::Eq, field(function, vm::function_at::kScope), field(target, offsetof(CallTarget, scope))});
-  return target;
-}
-
 // The list has so many elements.
 void unpack(CallLowering& l, const vm::Instr& in, const Value& list, uint32_t length) {
   if (length == 0) return l.consume(in.op1);
@@ -58,7 +46,8 @@ void unpack(CallLowering& l, const vm::Instr& in, const Value& list, uint32_t le
   l.guard(l.is(l.array_field(list.payload, vm::array_at::kUsed), Cond::Eq, length));
   const uint32_t bytes = frame_bytes_with(l, call, length);
   l.check_room(call.base, bytes);
-  const Ref target = call.target ? find_target(l, call, length) : Ref{};
+  const SlotKey function = key_of(l.frames.top_number(), vm::frame_at::kFunction);
+  const Ref target = call.target ? expect_target(l, target_query(l, call, length), l.frames.word(function)) : Ref{};
   ir::Vector<Value> elements;
   for (uint32_t index = 0; index < length; ++index) {
     const Place element{.base = packed_element(l, list.payload, l.b.integer(index)), .memory = Memory::Elements};
