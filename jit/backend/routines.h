@@ -55,6 +55,8 @@ struct Routines {
   const void* call_aside;
   const void* call_aside_keeping_floats;
   const void* end;
+  // A slow path that has no register to keep calls its function without a routine.
+  RuntimeCalls calls;
 };
 
 // Throws std::system_error as CodeBuffer::append does.

@@ -98,7 +98,7 @@ class Inspector final : public Listener {
     const std::lock_guard lock(inspected_process().lock);
     for (const RoutineFrame& routine : frames_of(routines)) {
       if (settings().gdb) register_with_gdb(routine);
-      if (settings().perf == PerfMode::Jitdump) perf_file().add(CodeMap::of(routine));
+      if (settings().perf != PerfMode::Off) perf_file().add(CodeMap::of(routine));
     }
     if (settings().gdb) register_stubs_with_gdb();
     if (settings().perf == PerfMode::Jitdump) chain_callers_on_entry(routines);

@@ -19,7 +19,7 @@ struct NodeAllocation {
   uint32_t move_count = 0;
   uint32_t first_snapshot_location = 0;
   Register result = kNoRegister;
-  bool has_live_sse = false;
+  RegisterSet kept = 0;  // The slow path of a node that calls aside has to keep these, which a C function does not.
 };
 
 struct Allocation {

@@ -69,12 +69,21 @@ void Allocator::allocate_plain(const Node& node, uint32_t position) {
   const RegisterSet operands = place_operands(node, position);
   advance_operands(node);
   if (node.result) placed.result = choose_result(node, position, operands);
-  placed.has_live_sse = (registers_.occupied() & kSseRegisters) != 0;
   if (node.snapshot != ir::kNoSnapshot) {
     placed.first_snapshot_location = record_snapshot(node.snapshot);
+    if (node.calls_aside) placed.kept = registers_of_snapshot(node.snapshot);
     for (const Ref value : liveness_.dying_in_snapshot(position)) registers_.forget(value);
   }
   forget_dead_operands(node);
+  if (node.calls_aside) placed.kept = (placed.kept | registers_.occupied()) & kCallerSaved;
+}
+
+RegisterSet Allocator::registers_of_snapshot(ir::SnapshotId snapshot) const {
+  RegisterSet set = 0;
+  for (const Ref value : program_.graph.snapshot_values(snapshot)) {
+    if (const Register reg = registers_.register_of(value); reg != kNoRegister) set |= only(reg);
+  }
+  return set;
 }
 
 // Gives the registers that hold operands.

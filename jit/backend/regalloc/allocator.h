@@ -27,6 +27,7 @@ class Allocator {
 
   void allocate_block(ir::BlockId block);
   void allocate_plain(const Node& node, uint32_t position);
+  RegisterSet registers_of_snapshot(ir::SnapshotId snapshot) const;
   RegisterSet place_operands(const Node& node, uint32_t position);
   Register choose_result(const Node& node, uint32_t position, RegisterSet operands);
   uint32_t record_snapshot(ir::SnapshotId snapshot);

@@ -80,8 +80,8 @@ class Checker {
       expect(!use.outlasts_result || reg != placed.result, "the result overwrites an operand");
       operands |= only(reg);
     }
-    const bool loses_sse = node.calls_aside && !placed.has_live_sse;
-    for (const Register reg : Each{node.clobbers | (loses_sse ? kSseRegisters : 0)}) places_[reg] = kGarbage;
+    const RegisterSet lost = node.calls_aside ? kCallerSaved & ~placed.kept : node.clobbers;
+    for (const Register reg : Each{lost}) places_[reg] = kGarbage;
 
     // An exit sees the result's register overwritten, unless the node restores it.
     if (node.result) {

@@ -32,7 +32,7 @@ struct Node {
   Register fixed_result = kNoRegister;
   bool works_in_place = false;     // saves a move if the result takes an operand's register
   bool restores_operands = false;  // undoes its work before it exits, so that operand may be in the snapshot
-  bool calls_aside = false;        // has a slow path that keeps the SSE registers only if told to
+  bool calls_aside = false;        // has a slow path that keeps only the registers that it is told to
 };
 
 struct NodeRange {

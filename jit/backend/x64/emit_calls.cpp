@@ -52,19 +52,33 @@ void Emitter::emit_release() {
   if (pattern_->op == Op::Release) count_down_to_stress_exit();
 }
 
+// Only a region that makes other calls has aligned the stack.
+bool Emitter::can_call_directly() const { return selection_.has_calls && allocation_.nodes[position_].kept == 0; }
+
+bool Emitter::keeps_floats() const { return (allocation_.nodes[position_].kept & kSseRegisters) != 0; }
+
+// A quiet release clears the zero flag for an exit.
+void Emitter::call_release(Register payload) {
+  const bool is_now = pattern_->op == Op::ReleaseNow;
+  if (can_call_directly()) {
+    load(kRdi, in_register(payload));
+    as_.call(is_now ? reinterpret_cast<intptr_t>(routines_.calls.release_now)
+                    : reinterpret_cast<intptr_t>(routines_.calls.release_quietly));
+    if (pattern_->op == Op::Release) as_.emit(Inst::kIdTest, x86::al, x86::al);
+    return;
+  }
+  load(kScratch, in_register(payload));
+  if (is_now) return as_.call_keeping_scratch(keeps_floats() ? routines_.release_now_keeping_floats : routines_.release_now);
+  as_.call_keeping_scratch(keeps_floats() ? routines_.release_quietly_keeping_floats : routines_.release_quietly);
+}
+
 void Emitter::emit_slow_releases() {
   if (!slow_releases_.empty()) as_.comment("slow paths of releases");
   for (const SlowRelease& path : slow_releases_) {
     focus(path.position);
     note_origin();
     as_.bind(path.label);
-    load(kScratch, in_register(path.payload));
-    const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
-    if (pattern_->op == Op::ReleaseNow) {
-      as_.call_keeping_scratch(keeps_sse ? routines_.release_now_keeping_floats : routines_.release_now);
-    } else {
-      as_.call_keeping_scratch(keeps_sse ? routines_.release_quietly_keeping_floats : routines_.release_quietly);
-    }
+    call_release(path.payload);
     if (pattern_->op == Op::Release) {
       as_.jump_if(CondCode::kZ, path.resume);
       emit_exit();
@@ -84,6 +98,42 @@ void Emitter::emit_call_aside() {
   as_.bind(calls_aside_.back().resume);
 }
 
+// Gives false, having emitted nothing, if one argument's register is needed for an earlier one.
+bool Emitter::call_aside_directly(const ir::Instr& instr) {
+  const std::span targets = std::span(kAsideArguments).first(instr.operands.count - ir::kFirstAsideArgument);
+  RegisterSet overwritten = 0;
+  for (size_t number = 0; number < targets.size(); ++number) {
+    const Register from = register_at(location(1 + number));
+    if (contains(overwritten, from)) return false;
+    if (from != targets[number]) overwritten |= only(targets[number]);
+  }
+  for (size_t number = 0; number < targets.size(); ++number) load(targets[number], location(1 + number));
+  as_.call(instr.imm);
+  if (pattern_->op == Op::CheckIf) as_.emit(Inst::kIdTest, x86::rax, x86::rax);
+  if (node_->result) load(result_, in_register(kRax));
+  return true;
+}
+
+void Emitter::call_aside_by_routine(const ir::Instr& instr) {
+  for (uint8_t number = 0; number < instr.operands.count - ir::kFirstAsideArgument; ++number) {
+    const std::optional<int64_t> constant =
+        graph_.int_constant(graph_.operand(node_->instr, ir::kFirstAsideArgument + number));
+    const x86::Mem place = x86::qword_ptr(x86::rsp, aside_argument_offset(number));
+    const Location from = location(1 + number);
+    if (constant && fits_int32(*constant)) {
+      store(place, Imm(*constant));
+    } else if (register_at(from) != kNoRegister) {
+      store(place, general(register_at(from)));
+    } else {
+      load(kScratch, from);
+      store(place, general(kScratch));
+    }
+  }
+  as_.load_integer(kScratch, instr.imm);
+  as_.call_keeping_scratch(keeps_floats() ? routines_.call_aside_keeping_floats : routines_.call_aside);
+  if (node_->result) load(result_, in_register(kScratch));
+}
+
 void Emitter::emit_calls_aside() {
   if (!calls_aside_.empty()) as_.comment("calls aside");
   for (const CallAside& path : calls_aside_) {
@@ -91,24 +141,7 @@ void Emitter::emit_calls_aside() {
     note_origin();
     as_.bind(path.label);
     const ir::Instr& instr = graph_[node_->instr];
-    for (uint8_t number = 0; number < instr.operands.count - ir::kFirstAsideArgument; ++number) {
-      const std::optional<int64_t> constant =
-          graph_.int_constant(graph_.operand(node_->instr, ir::kFirstAsideArgument + number));
-      const x86::Mem place = x86::qword_ptr(x86::rsp, aside_argument_offset(number));
-      const Location from = location(1 + number);
-      if (constant && fits_int32(*constant)) {
-        store(place, Imm(*constant));
-      } else if (register_at(from) != kNoRegister) {
-        store(place, general(register_at(from)));
-      } else {
-        load(kScratch, from);
-        store(place, general(kScratch));
-      }
-    }
-    as_.load_integer(kScratch, instr.imm);
-    const bool keeps_sse = allocation_.nodes[position_].has_live_sse;
-    as_.call_keeping_scratch(keeps_sse ? routines_.call_aside_keeping_floats : routines_.call_aside);
-    if (node_->result) load(result_, in_register(kScratch));
+    if (!can_call_directly() || !call_aside_directly(instr)) call_aside_by_routine(instr);
     if (pattern_->op == Op::CheckIf) {
       as_.jump_if(CondCode::kNZ, path.resume);
       emit_exit();

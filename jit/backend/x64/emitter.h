@@ -118,6 +118,11 @@ class Emitter {
   void emit_call();
   void emit_call_aside();
   void emit_calls_aside();
+  bool can_call_directly() const;
+  bool keeps_floats() const;
+  void call_release(Register payload);
+  bool call_aside_directly(const ir::Instr& instr);
+  void call_aside_by_routine(const ir::Instr& instr);
   void emit_frame_call();
 
   const Selection& selection_;

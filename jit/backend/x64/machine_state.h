@@ -8,6 +8,9 @@
 #include <array>
 #include <cstdint>
 
+#include "ir/core/ops.h"
+#include "jit/backend/regalloc/registers.h"
+
 namespace tj::jit {
 
 struct MachineState {
@@ -15,6 +18,8 @@ struct MachineState {
   std::array<uint64_t, 16> sse;
   const uint8_t* return_address;
 };
+
+inline constexpr std::array<Register, ir::kMaxAsideArguments> kAsideArguments = {kRdi, kRsi, kRdx, kRcx};
 
 // Where a call aside leaves an argument, from the region's stack pointer. That is within the 128 bytes that signals
 // spare, and below the return address and the frame pointer of the routine.

@@ -118,15 +118,14 @@ class RoutineWriter {
 
   // The function comes in r11 and its result goes there. The flags say whether that is 0.
   Label call_aside(RegisterSet saved) {
-    constexpr std::array<Register, ir::kMaxAsideArguments> kArguments = {kRdi, kRsi, kRdx, kRcx};
     const Label start = begin();
     as_.emit(Inst::kIdPush, rbp);
     as_.emit(Inst::kIdMov, rbp, rsp);
-    as_.emit(Inst::kIdSub, rsp, Imm((std::popcount(saved) + kArguments.size()) * kWord));
+    as_.emit(Inst::kIdSub, rsp, Imm((std::popcount(saved) + kAsideArguments.size()) * kWord));
     as_.emit(Inst::kIdAnd, rsp, Imm(-kStackAlignment));
     transfer_registers(saved, Direction::Save);
-    for (int32_t number = 0; number < std::ssize(kArguments); ++number)
-      as_.emit(Inst::kIdMov, general(kArguments[number]),
+    for (int32_t number = 0; number < std::ssize(kAsideArguments); ++number)
+      as_.emit(Inst::kIdMov, general(kAsideArguments[number]),
                x86::qword_ptr(rbp, 2 * kWord + aside_argument_offset(number)));
     as_.emit(Inst::kIdCall, r11);
     as_.emit(Inst::kIdMov, r11, rax);
@@ -200,7 +199,8 @@ Routines emit_routines(CodeBuffer& buffer, const RuntimeCalls& calls) {
           .release_now_keeping_floats = at(now_keeping_floats),
           .call_aside = at(aside),
           .call_aside_keeping_floats = at(aside_keeping_floats),
-          .end = buffer.next()};
+          .end = buffer.next(),
+          .calls = calls};
 }
 
 const uint8_t* return_address_of(const MachineState& state) { return state.return_address; }
