@@ -107,7 +107,7 @@ return [
         $t->same([$file], array_values(array_unique($dump->files)));
 
         $map = "/tmp/perf-{$t->runFile($path, ['tracejit.perf' => 'map'])->stdout}.map";
-        $t->same("caf? $file:1\n", explode(' ', file_get_contents($map), 3)[2]);
+        $t->same("caf? $file:1\n", explode(' ', array_slice(file($map), -1)[0], 3)[2]);
         unlink($map);
     },
 

@@ -17,13 +17,14 @@ $source = <<<'PHP'
     echo getmypid();
     PHP;
 
-/** Reads and removes the map of the process that printed its id. */
+/** Reads and removes the map of the process that printed its id. Gives its lines for regions. */
 $takeMap = static function (Context $t, string $output): string {
     $path = '/tmp/perf-' . $t->matches('/^\d+$/D', $output)[0] . '.map';
     $t->true(is_file($path), "$path exists");
     $map = file_get_contents($path);
     unlink($path);
-    return $map;
+    $t->matches('/^[0-9a-f]+ [0-9a-f]+ tracejit_release_now$/m', $map);
+    return preg_replace('/^\w+ \w+ tracejit_\w+\n/m', '', $map);
 };
 
 $tests = [];
