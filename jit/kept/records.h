@@ -46,7 +46,7 @@ struct Verdict {
   float worth = 0;  // Its code repaid its compilation so many times, or would have.
   bool is_hot = false;
 };
-// By the root's first opline. A prologue goes by kFirstPrologue plus its number of arguments.
+// By the root's first opline. A prologue goes by kFirstPrologue plus the number of its shape.
 using Verdicts = std::map<uint32_t, Verdict>;
 inline constexpr uint32_t kFirstPrologue = 1U << 24;
 

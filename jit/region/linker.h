@@ -8,12 +8,13 @@
 
 #include "jit/profile/profile.h"
 #include "vm/bytecode/bindings.h"
+#include "vm/helpers/drivers.h"
 
 namespace tj::jit {
 
 struct Root;
 
-// A user function, to be called with a given number of arguments by code that does not know which it is.
+// A user function, to be called in a given shape by code that does not know which it is.
 struct CallTarget {
   const void* code;              // the cell of vm::CompiledEntries::find_callee
   const vm::Function* function;  // null for a closure
@@ -41,7 +42,7 @@ struct Query {
   const void* subject = nullptr;
   const vm::String* name = nullptr;
   const vm::Class* scope = nullptr;
-  uint32_t argument_count = 0;
+  vm::CallShape shape{};
   uint32_t frame_bytes = 0;  // the most that a target may need
 
   auto operator<=>(const Query&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 for a pointer

@@ -46,7 +46,7 @@ struct RegionRequest {
   RootKind kind;
   uint32_t start;
   Callee callee{};  // of a prologue
-  uint32_t argument_count = 0;
+  vm::CallShape shape{};
   bool is_lasting = false;                    // the code will outlive the request
   bool is_hot = false;                        // enough to repay a much larger region
   const int64_t* missed_inlinings = nullptr;  // counts down to a Hot exit

@@ -27,6 +27,10 @@ void Walk::run() {
   result.profiles.push_back(&root);
   frames.push({.base = b.graph().frame_address(0), .profile = &root, .is_running = true});
   move_to(request.start);
+  if (request.shape.repeats()) {
+    b.jump(first_block_ = b.add_block());
+    b.enter(first_block_);
+  }
   const ir::Ref tally = open_tally();
   start();
   if (is_open_) begin_body();
@@ -203,6 +207,12 @@ void Walk::resume(Fork&& other) {
 
 void Walk::end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands) {
   b.emit({.op = terminator}, operands);
+  is_open_ = false;
+}
+
+void Walk::begin_again() {
+  frames.require_nothing_outstanding();
+  b.jump(first_block_);
   is_open_ = false;
 }
 

@@ -82,6 +82,8 @@ class Walk : private ir::EffectWatcher {
   // The frames are in memory, and no temporary is unreported.
   void leave(ir::Ref opline);
   void end_with(ir::Op terminator, std::initializer_list<ir::Ref> operands = {});
+  // For a prologue that repeats, once its frame has returned. It knows nothing of the frames at its start.
+  void begin_again();
 
   // Goes on where the condition holds, and gives the other path.
   struct Fork {
@@ -233,6 +235,7 @@ class Walk : private ir::EffectWatcher {
   void end_with_exit(ir::SnapshotId exit);
 
   Level* level_ = nullptr;
+  ir::BlockId first_block_ = ir::kNoBlock;
   vm::Instr instr_;
   bool is_open_ = true;
   bool is_repeatable_ = false;

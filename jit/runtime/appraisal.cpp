@@ -52,7 +52,7 @@ uint32_t recorded_arrivals(const Root& root) { return std::max(root.profile->sit
 
 Appraisal appraise(const Root& root) {
   if (root.kind == RootKind::Prologue)
-    return {price::kNestedCall, price::kCompilation + (root.argument_count + 2) * price::kCompiledOpline};
+    return {price::kNestedCall, price::kCompilation + (root.shape.argument_count + 2) * price::kCompiledOpline};
   const Survey found = survey(root);
   const auto saved = static_cast<float>(found.oplines_run * price::kOplineSaved + found.calls_made * price::kCallSaved);
   const Nanos entry = root.kind == RootKind::Loop ? 0 : price::kEntry;

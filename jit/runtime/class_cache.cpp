@@ -12,10 +12,10 @@ const CallTarget* target_if_plain(const vm::Function* function, bool is_closure,
   const vm::FunctionFacts facts = vm::describe(function);
   if (facts.opcodes == nullptr || !facts.is_ordinary || facts.takes_references || facts.is_generator) return nullptr;
   const bool needs_this = query.kind < Query::Kind::Function;
-  if ((facts.is_static && needs_this) || vm::frame_bytes(function, query.argument_count) > query.frame_bytes)
+  if ((facts.is_static && needs_this) || vm::frame_bytes(function, query.shape.argument_count) > query.frame_bytes)
     return nullptr;
   return state().call_target(state().profiles.of(function),
-                             {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.argument_count);
+                             {is_closure ? nullptr : function, facts.opcodes, facts.scope}, query.shape);
 }
 
 // The key of an answer that is still right, but has not been used in this request.
@@ -66,7 +66,7 @@ const CachedQuery* shared_query(const Query& query) {
   };
   return catalogue()->queries.find_or_add(
       {static_cast<uintptr_t>(query.kind), word_of(query.subject), word_of(query.name), word_of(query.scope),
-       uintptr_t{query.argument_count} << 32 | query.frame_bytes},
+       uintptr_t{query.shape.number()} << 32 | query.frame_bytes},
       *shared_pool(), fill);
 }
 
@@ -82,13 +82,13 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
   return lifetime.queries[query] = state().roots(is_lasting).cache.make<CachedQuery>(query, salt, is_lasting);
 }
 
-const CallTarget* ClassCache::target_of(const vm::Function* function, uint32_t argument_count) {
-  if (argument_count > kMostArguments) return nullptr;
+const CallTarget* ClassCache::target_of(const vm::Function* function, vm::CallShape shape) {
+  if (shape.argument_count > kMostArguments) return nullptr;
   const bool is_closure = vm::is_closure(function);
-  const CachedQuery*& query = target_queries_[is_closure ? 1 : 0][argument_count];
+  const CachedQuery*& query = target_queries_[is_closure ? 1 : 0][static_cast<size_t>(shape.driver)][shape.argument_count];
   if (query == nullptr) {
     const Query::Kind kind = is_closure ? Query::Kind::Closure : Query::Kind::Function;
-    query = cached({.kind = kind, .argument_count = argument_count, .frame_bytes = UINT32_MAX},
+    query = cached({.kind = kind, .shape = shape, .frame_bytes = UINT32_MAX},
                    state().lasting_roots.has_value());
   }
   const void* key = is_closure ? static_cast<const void*>(vm::opcodes_of(function)) : function;

@@ -20,7 +20,7 @@ class ClassCache {
   uint64_t answer(const CachedQuery& cached, const void* key, const vm::Function* function);
 
   // For a function that a helper calls.
-  const CallTarget* target_of(const vm::Function* function, uint32_t argument_count);
+  const CallTarget* target_of(const vm::Function* function, vm::CallShape shape);
 
   // Code has been freed, so the addresses in some keys and queries will be used again.
   void forget_freed_code();
@@ -45,8 +45,8 @@ class ClassCache {
   // What each entry held before, so that two hot answers that share it are not worked out in turn.
   Entries& displaced_;
   std::vector<uint32_t> awake_methods_;
-  // By whether the function is a closure, and by the number of arguments.
-  std::array<std::array<const CachedQuery*, kMostArguments + 1>, 2> target_queries_{};
+  // By whether the function is a closure, by the driver, and by the number of arguments.
+  std::array<std::array<std::array<const CachedQuery*, kMostArguments + 1>, vm::kDriverCount>, 2> target_queries_{};
   std::array<Lifetime, 2> lifetimes_;  // by is_lasting
 };
 

@@ -28,7 +28,7 @@ class RootLinker final : public Linker {
     return state().roots(profile.is_lasting).body_cell(profile);
   }
   const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count) override {
-    return state().call_target(profile, callee, argument_count);
+    return state().call_target(profile, callee, {argument_count});
   }
   const void* const* identity_cell(Profile& profile) override { return state().request_roots.identity_cell(profile); }
   const BindingCell* binding_cell(const vm::Binding& binding, const void* expected) override {
@@ -66,7 +66,7 @@ RegionRequest request_for(Root& root, Linker& linker, const CpuFeatures& cpu) {
           .kind = root.kind,
           .start = root.start,
           .callee = root.callee,
-          .argument_count = root.argument_count,
+          .shape = root.shape,
           .is_lasting = root.is_lasting(),
           .is_hot = root.history().is_hot,
           .missed_inlinings = root.history().is_hot ? nullptr : root.missed_inlinings,

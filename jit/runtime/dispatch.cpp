@@ -212,6 +212,7 @@ const void* call_uncompiled(void* callee, const void* return_address) {
       if (root.region == nullptr && arrive(root, 1)) consider(root);
       if (root.region != nullptr) return link(root);
     }
+    if (root.shape.driver != vm::Driver::None) vm::pass_driven_arguments(frame);
     opline = vm::start_frame(frame);
   }
   if (++state().nested_calls % kNestedCallsPerSample != 0) [[likely]] {

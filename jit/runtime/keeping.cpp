@@ -63,7 +63,7 @@ Verdict kept_verdict(uint64_t fingerprint, uint32_t start) {
 }
 
 uint32_t key_of_verdict(const Root& root) {
-  return root.kind == RootKind::Prologue ? kFirstPrologue + root.argument_count : root.start;
+  return root.kind == RootKind::Prologue ? kFirstPrologue + root.shape.number() : root.start;
 }
 
 void resolve_with_callees(Profile& profile, uint32_t depth) {

@@ -39,7 +39,7 @@ Root& own_root(const SharedRoot& shared) {
   const vm::Code& code = shared.subject->code;
   Profile& profile = *state().profiles.find(code.opcodes, code.scope);
   if (shared.kind != RootKind::Prologue) return state().lasting_roots->at(profile, shared.start);
-  return state().lasting_roots->prologue(profile, {shared.callee, code.opcodes, code.scope}, shared.argument_count);
+  return state().lasting_roots->prologue(profile, {shared.callee, code.opcodes, code.scope}, shared.shape);
 }
 
 bool load(const uint8_t* start, size_t size) {

@@ -32,7 +32,7 @@ struct SharedRoot {
   bool is_loop_head;
   uint32_t start;
   const vm::Function* callee;
-  uint32_t argument_count;
+  vm::CallShape shape;
   uint32_t number;  // of its cells
   History history{};
   std::atomic<RegionRecord*> region{};
@@ -73,7 +73,7 @@ struct Root {
 
   // For a prologue.
   Callee callee{};
-  uint32_t argument_count = 0;
+  vm::CallShape shape{};
 
   History& history() { return shared != nullptr ? shared->history : own_history; }
   const History& history() const { return shared != nullptr ? shared->history : own_history; }

@@ -24,10 +24,10 @@ uint32_t take_warm_arrivals(const vm::Opline* opline) {
 }  // namespace
 
 // A root that another worker has made needs no look at its bytecode.
-Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, uint32_t argument_count) const {
+Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, vm::CallShape shape) const {
   Root root{&profile, RootKind::Prologue, false, start};
   if (callee != nullptr) root.callee = *callee;
-  root.argument_count = argument_count;
+  root.shape = shape;
   const auto describe = [&] {
     if (callee == nullptr) {
       root.kind = kind_at(profile, start);
@@ -40,13 +40,13 @@ Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, ui
     describe();
     const uint32_t number = catalogue()->root_count++;
     new (&shared) SharedRoot{&profile.subject(), root.kind, root.is_loop_head, start, root.callee.function,
-                             argument_count,     number,    root.own_history};
+                             shape,     number,    root.own_history};
     return number < Pool::kMostRoots;
   };
   if (is_lasting_ && profile.is_shared()) {
     root.shared =
         catalogue()->roots.find_or_add({word_of(profile.code.opline(start)), word_of(root.scope),
-                                        word_of(root.callee.function), callee != nullptr ? argument_count + 1 : 0},
+                                        word_of(root.callee.function), callee != nullptr ? shape.number() + 1 : 0},
                                        *shared_pool(), fill);
     // Code that called it through a private cell must not be published.
     if (root.shared == nullptr) catalogue()->is_full = true;
@@ -68,13 +68,13 @@ Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, ui
 Root& Roots::at(Profile& profile, uint32_t start) {
   const vm::Opline* opline = profile.code.opline(start);
   if (Root* known = find(opline, profile.code.scope)) return *known;
-  return roots_.try_emplace({opline, profile.code.scope}, make_root(profile, start, nullptr, 0)).first->second;
+  return roots_.try_emplace({opline, profile.code.scope}, make_root(profile, start, nullptr, {})).first->second;
 }
 
-Root& Roots::prologue(Profile& profile, const Callee& callee, uint32_t argument_count) {
-  const PrologueKey key{callee.opcodes, callee.scope, callee.function, argument_count};
+Root& Roots::prologue(Profile& profile, const Callee& callee, vm::CallShape shape) {
+  const PrologueKey key{callee.opcodes, callee.scope, callee.function, shape};
   if (const auto known = prologues_.find(key); known != prologues_.end()) return known->second;
-  Root& root = prologues_.try_emplace(key, make_root(profile, 0, &callee, argument_count)).first->second;
+  Root& root = prologues_.try_emplace(key, make_root(profile, 0, &callee, shape)).first->second;
   static_assert(offsetof(CallTarget, code) == 0);
   auto* target = root.shared != nullptr ? reinterpret_cast<CallTarget*>(root.cell) : cache.make<CallTarget>();
   if (target != nullptr) *target = {state().routines.uncompiled, callee.function, callee.scope, &root};
@@ -89,8 +89,8 @@ const void* const* Roots::body_cell(Profile& profile) {
   return root.cell;
 }
 
-const CallTarget* Roots::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
-  return reinterpret_cast<const CallTarget*>(prologue(profile, callee, argument_count).cell);
+const CallTarget* Roots::call_target(Profile& profile, const Callee& callee, vm::CallShape shape) {
+  return reinterpret_cast<const CallTarget*>(prologue(profile, callee, shape).cell);
 }
 
 const void* const* Roots::identity_cell(Profile& profile) {
@@ -181,7 +181,7 @@ bool Roots::remove(std::unique_ptr<Profile> freed) {
     recent_.forget(entry->first.first, entry->first.second);
     entry = roots_.erase(entry);
   }
-  for (auto entry = prologues_.lower_bound({code.opcodes, nullptr, nullptr, 0});
+  for (auto entry = prologues_.lower_bound({code.opcodes, nullptr, nullptr, {}});
        entry != prologues_.end() && std::get<0>(entry->first) == code.opcodes;) {
     orphan(entry->second);
     entry = prologues_.erase(entry);

@@ -13,7 +13,7 @@ class Roots {
   Roots(size_t buffer_bytes, bool is_lasting) : cache(buffer_bytes), is_lasting_(is_lasting) {}
 
   Root& at(Profile& profile, uint32_t start);
-  Root& prologue(Profile& profile, const Callee& callee, uint32_t argument_count);
+  Root& prologue(Profile& profile, const Callee& callee, vm::CallShape shape);
   Root* find(const vm::Opline* opline, const vm::Class* scope) {
     return recent_.find(opline, scope, [&]() -> Root* {
       const auto found = roots_.find({opline, scope});
@@ -22,7 +22,7 @@ class Roots {
   }
   // These give null if the data is full.
   const void* const* body_cell(Profile& profile);
-  const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
+  const CallTarget* call_target(Profile& profile, const Callee& callee, vm::CallShape shape);
   const void* const* identity_cell(Profile& profile);
 
   // Makes it the root's code, in the place of any other.
@@ -67,9 +67,9 @@ class Roots {
   Ledger ledger;
 
  private:
-  using PrologueKey = std::tuple<const vm::Opline*, const vm::Class*, const vm::Function*, uint32_t>;
+  using PrologueKey = std::tuple<const vm::Opline*, const vm::Class*, const vm::Function*, vm::CallShape>;
 
-  Root make_root(Profile& profile, uint32_t start, const Callee* callee, uint32_t argument_count) const;
+  Root make_root(Profile& profile, uint32_t start, const Callee* callee, vm::CallShape shape) const;
   void retire(Region& region);
 
   bool is_lasting_;

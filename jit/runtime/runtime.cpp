@@ -15,13 +15,15 @@
 #include "vm/helpers/release.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/entry.h"
+#include "vm/hooks/long_drives.h"
 #include "vm/hooks/server.h"
 
 namespace tj::jit {
 namespace {
 
-const void* const* find_callee(const vm::Function* function, uint32_t argument_count) {
-  const CallTarget* target = state().class_cache.target_of(function, argument_count);
+const void* const* find_callee(const vm::Function* function, vm::CallShape shape) {
+  if (!is_enabled() || !has_state() || state().is_stale) return nullptr;
+  const CallTarget* target = state().class_cache.target_of(function, shape);
   return target != nullptr ? &target->code : nullptr;
 }
 
@@ -97,9 +99,9 @@ Region* State::region_at(const void* address) {
   return region != nullptr || !lasting_roots ? region : lasting_roots->region_at(address);
 }
 
-const CallTarget* State::call_target(Profile& profile, const Callee& callee, uint32_t argument_count) {
+const CallTarget* State::call_target(Profile& profile, const Callee& callee, vm::CallShape shape) {
   const bool is_lasting = profile.is_lasting && (callee.function == nullptr || vm::outlives_request(callee.function));
-  return roots(is_lasting).call_target(profile, callee, argument_count);
+  return roots(is_lasting).call_target(profile, callee, shape);
 }
 
 void drop_lasting_code(uint64_t& counter) {
@@ -134,6 +136,7 @@ void start_process(void (*give_up)(const std::string& reason)) {
   vm::set_hook_events({on_hot_probe, on_code_freed, on_shared_code_flushed, membership::on_checked});
   vm::watch_fiber_stacks();
   vm::watch_assumptions(on_precaution);
+  vm::wrap_drivers();
 }
 
 std::optional<std::string> load_libraries() {

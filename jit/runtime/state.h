@@ -44,7 +44,7 @@ struct State {
     Root* root = lasting_roots ? lasting_roots->find(opline, scope) : nullptr;
     return root != nullptr ? root : request_roots.find(opline, scope);
   }
-  const CallTarget* call_target(Profile& profile, const Callee& callee, uint32_t argument_count);
+  const CallTarget* call_target(Profile& profile, const Callee& callee, vm::CallShape shape);
 
   Roots request_roots;
   std::optional<Roots> lasting_roots;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "vm/helpers/drivers.h"
 #include "vm/hooks/hooks.h"
 #include "vm/state/per_thread.h"
 
@@ -48,10 +49,10 @@ struct StackBounds {
 struct CompiledEntries {
   // Gives null once the frame has returned or yielded; else the opline at which the current frame goes on.
   const void* (*enter)(void* frame, const void* code);
-  // The cell that holds the code for calling a function with this many arguments; null if only the engine can.
-  // That code takes a frame with just its function, $this, arguments, caller and result's place, and with the cell's
-  // address plus kCellInPlaceOfOpline as its opline.
-  const void* const* (*find_callee)(const Function* function, uint32_t argument_count);
+  // The cell that holds the code for calling a function in this way; null if only the engine can.
+  // That code takes a frame with just its function, $this, caller and result's place, its arguments unless a driver has
+  // them, and the cell's address plus kCellInPlaceOfOpline as its opline.
+  const void* const* (*find_callee)(const Function* function, CallShape shape);
 };
 
 struct StubState {

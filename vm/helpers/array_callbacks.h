@@ -5,7 +5,7 @@
 
 namespace tj::vm {
 
-// For stand_ins.cpp. Each gives false, having done nothing, for a call that it does not cover.
+// Each gives false, having done nothing, for a call that it does not cover.
 bool map_by_callback(Frame* call, Zval* result);
 bool filter_by_callback(Frame* call, Zval* result);
 bool reduce_by_callback(Frame* call, Zval* result);

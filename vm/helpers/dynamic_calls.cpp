@@ -4,49 +4,14 @@
 
 #include "vm/abi/handlers.h"
 #include "vm/abi/stacks.h"
-#include "vm/bytecode/bindings.h"
+#include "vm/helpers/arrays.h"
+#include "vm/helpers/callables.h"
 #include "vm/helpers/callee_cells.h"
 #include "vm/helpers/tables.h"
 #include "vm/layout/members.h"
 
 namespace tj::vm {
 namespace {
-
-struct Callable {
-  Function* function = nullptr;
-  void* self = nullptr;
-  bool has_this = false;
-};
-
-Function* function_in(const Array* table, const String* name) {
-  const Zval* entry = find_string(table, name);
-  if (Z_ISUNDEF_P(entry)) entry = find_in_any_case(table, name);
-  return entry != nullptr && !Z_ISUNDEF_P(entry) ? Z_FUNC_P(entry) : nullptr;
-}
-
-// A changed method may be hidden by a private one of the calling scope.
-bool is_open_to_all(const Function* method, uint32_t kind) {
-  constexpr uint32_t kTested = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_CHANGED | ZEND_ACC_ABSTRACT;
-  return method != nullptr && (method->common.fn_flags & kTested) == (ZEND_ACC_PUBLIC | kind);
-}
-
-Callable find_pair(const Frame* frame, const Array* pair) {
-  if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2 || Z_TYPE(pair->arPacked[1]) != IS_STRING) return {};
-  const Zval* holder = pair->arPacked;
-  const String* name = Z_STR(pair->arPacked[1]);
-  ZVAL_DEREF(holder);
-  if (Z_TYPE_P(holder) == IS_OBJECT) {
-    Function* method = function_in(&Z_OBJCE_P(holder)->function_table, name);
-    const bool is_plain = is_open_to_all(method, 0) && Z_OBJ_HT_P(holder)->get_method == zend_std_get_method;
-    return is_plain ? Callable{method, Z_OBJ_P(holder), true} : Callable{};
-  }
-  auto* type = Z_TYPE_P(holder) == IS_STRING ? const_cast<Class*>(loaded_class(Z_STR_P(holder))) : nullptr;
-  if (type == nullptr || type->get_static_method != nullptr || (type->ce_flags & ZEND_ACC_TRAIT) != 0) return {};
-  // The caller's $this may decide which class is the called one.
-  if (Z_TYPE(frame->This) == IS_OBJECT && instanceof_function(Z_OBJCE(frame->This), type)) return {};
-  Function* method = function_in(&type->function_table, name);
-  return is_open_to_all(method, ZEND_ACC_STATIC) ? Callable{method, type} : Callable{};
-}
 
 Function* magic_method_behind(const Function* trampoline) {
   const Class* type = trampoline->common.scope;
@@ -77,9 +42,7 @@ bool is_plain_user_function(const Function* function) {
 const Opline* begin_call_of_callable(Frame* frame, const Opline* opline) {
   Zval* operand =
       opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2) : ZEND_CALL_VAR(frame, opline->op2.var);
-  Callable callable;
-  if (Z_TYPE_P(operand) == IS_STRING) callable.function = function_in(EG(function_table), Z_STR_P(operand));
-  if (Z_TYPE_P(operand) == IS_ARRAY) callable = find_pair(frame, Z_ARR_P(operand));
+  const Callable callable = find_callable(frame, operand);
   if (callable.function == nullptr) return step(frame, opline);
 
   frame->opline = opline;
@@ -110,7 +73,7 @@ const Opline* run_with_callee(Frame* frame, const Opline* opline) {
   const bool is_usual = is_plain_user_function(callee) && (ZEND_CALL_INFO(call) & kUnusual) == 0 &&
                         !ZEND_OBSERVER_ENABLED && zend_execute_ex == execute_ex &&
                         !zend_atomic_bool_load_ex(&EG(vm_interrupt)) && has_native_stack_room();
-  const void* const* cell = is_usual ? entries().find_callee(callee, is_magic ? 2 : ZEND_CALL_NUM_ARGS(call)) : nullptr;
+  const void* const* cell = is_usual ? entries().find_callee(callee, {is_magic ? 2 : ZEND_CALL_NUM_ARGS(call)}) : nullptr;
   if (cell == nullptr) return run_opline(frame, opline);
 
   frame->opline = opline;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "vm/bytecode/bytecode.h"
-#include "vm/helpers/callbacks.h"
+#include "vm/helpers/array_callbacks.h"
 #include "vm/helpers/shortcuts.h"
 #include "vm/helpers/utf8.h"
 #include "vm/layout/zend.h"

@@ -64,13 +64,6 @@ int on_collection() {
   return watchers().collect_cycles();
 }
 
-// disable_functions may have removed it.
-zif_handler wrap(std::string_view name, zif_handler wrapper) {
-  auto* function = static_cast<Function*>(zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
-  if (function == nullptr || function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
-  return std::exchange(function->internal_function.handler, wrapper);
-}
-
 const void* registered_handler(const zend_internal_function& function) {
   if (function.module == nullptr || function.scope != nullptr) return nullptr;
   for (const zend_function_entry* entry = function.module->functions; entry != nullptr && entry->fname != nullptr;
@@ -88,15 +81,21 @@ bool may_lose_cache(const zend_op_array& code) {
 
 const Precautions& precautions() { return assumptions().taken; }
 
+BuiltinHandler wrap_builtin(std::string_view name, BuiltinHandler wrapper) {
+  auto* function = static_cast<Function*>(zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+  if (function == nullptr || function->type != ZEND_INTERNAL_FUNCTION) return nullptr;
+  return std::exchange(function->internal_function.handler, wrapper);
+}
+
 void watch_assumptions(void (*on_precaution)()) {
   watchers().on_precaution = on_precaution;
   assumptions().own_handlers->clear();
   watchers().next_interrupt_function = std::exchange(zend_interrupt_function, on_interrupt);
-  watchers().default_autoloader = wrap("spl_autoload", on_default_autoload);
-  watchers().register_autoloader = wrap("spl_autoload_register", on_autoloader_registered);
+  watchers().default_autoloader = wrap_builtin("spl_autoload", on_default_autoload);
+  watchers().register_autoloader = wrap_builtin("spl_autoload_register", on_autoloader_registered);
   if (!kMovesElementsOut) return;
-  watchers().array_pop = wrap("array_pop", on_element_moved<&Watchers::array_pop>);
-  watchers().array_shift = wrap("array_shift", on_element_moved<&Watchers::array_shift>);
+  watchers().array_pop = wrap_builtin("array_pop", on_element_moved<&Watchers::array_pop>);
+  watchers().array_shift = wrap_builtin("array_shift", on_element_moved<&Watchers::array_shift>);
   watchers().collect_cycles = std::exchange(gc_collect_cycles, on_collection);
 }
 
@@ -113,6 +112,10 @@ const void* own_handler(const Function* function) {
   // The lowering of array_pop() does what its watcher does.
   if (known->second != nullptr && known->second == reinterpret_cast<const void*>(watchers().array_pop))
     known->second = reinterpret_cast<const void*>(on_element_moved<&Watchers::array_pop>);
+  for (const WrappedHandler& driver : process().drivers) {
+    if (known->second != nullptr && known->second == reinterpret_cast<const void*>(driver.original))
+      known->second = reinterpret_cast<const void*>(driver.wrapper);
+  }
   return known->second;
 }
 

@@ -37,6 +37,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <unordered_map>
 
 #include "vm/layout/handles.h"
@@ -73,6 +74,9 @@ struct Watchers {
 const Precautions& precautions();
 // `on_precaution` runs when one is taken, which may be under compiled code.
 void watch_assumptions(void (*on_precaution)());
+
+// Gives the handler that it had; null if disable_functions has removed it.
+BuiltinHandler wrap_builtin(std::string_view name, BuiltinHandler wrapper);
 
 // Makes compiled code exit at its next loop edge.
 void raise_interrupt();

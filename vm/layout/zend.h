@@ -34,4 +34,7 @@ namespace tj::vm {
 // known to. A suspect too many is the lesser harm.
 inline constexpr bool kMovesElementsOut = PHP_VERSION_ID >= 80427;
 
+// Whether array_map(), usort() and the like have a count of their own on what they call back with.
+inline constexpr bool kDriversHoldArguments = PHP_VERSION_ID < 80500;
+
 }  // namespace tj::vm

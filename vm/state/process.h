@@ -4,6 +4,7 @@
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/hooks.h"
 #include "vm/hooks/loading.h"
+#include "vm/hooks/long_drives.h"
 #include "vm/hooks/shared_cache.h"
 #include "vm/hooks/signals.h"
 
@@ -14,6 +15,7 @@ struct Process {
   LoadingHooks loading;
   shared_cache::ProcessView cache;
   Watchers watchers;
+  WrappedDrivers drivers{};
   SignalWatch signal_watch;
 };
 

@@ -29,7 +29,7 @@ struct Thread {
   HeapAccess heap;
   Collector collector;
   // The engine's sort has no parameter through which to pass this to its comparison function.
-  const Callback* comparator = nullptr;
+  Callback* comparator = nullptr;
   ClosureModel closure_model;
   // The pending interrupt came from raise_interrupt(), and so is no sign of a profiler.
   bool is_own_interrupt = false;

@@ -93,7 +93,7 @@ Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object
 Ref method_of_any_class(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (!takes_any_callee(l)) return {};
   call.target =
-      l.ask({Query::Kind::Method, nullptr, name, l.code().scope, call.argument_count, room_for_any_callee(l.targets())},
+      l.ask({Query::Kind::Method, nullptr, name, l.code().scope, {call.argument_count}, room_for_any_callee(l.targets())},
             class_of(l, object));
   if (!call.target) return {};
   l.guard(l.is_set(call.target));
@@ -106,7 +106,7 @@ Ref method_of_any_name(CallLowering& l, FrameState& call, const Value& object, c
                             name.payload, l.addresses.of(l.code().scope));
   l.guard(l.is_set(method));
   const Query query{.kind = Query::Kind::FoundMethod,
-                    .argument_count = call.argument_count,
+                    .shape = {call.argument_count},
                     .frame_bytes = room_for_any_callee(l.targets())};
   call.target = expect_target(l, query, method);
   return call.target ? method : Ref{};
@@ -226,7 +226,7 @@ bool lower_init_closure(CallLowering& l, const vm::Instr& in) {
     l.guard({Cond::Eq, field(function, vm::function_at::kScope), l.addresses.of(call.profile->code.scope)});
     bytes = call.profile->code.frame_bytes(in.extended);
   } else {
-    const Query query{.kind = Query::Kind::Closure, .argument_count = in.extended, .frame_bytes = bytes};
+    const Query query{.kind = Query::Kind::Closure, .shape = {in.extended}, .frame_bytes = bytes};
     if (takes_any_callee(l)) call.target = expect_target(l, query, function);
     if (!call.target) return false;
   }

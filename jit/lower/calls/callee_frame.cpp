@@ -213,7 +213,8 @@ void pop_call(CallLowering& l) {
 void start_prologue(CallLowering& l) {
   const vm::Code& code = l.code();
   const Callee& callee = l.request.callee;
-  l.frames.current().argument_count = l.request.argument_count;
+  l.frames.current().argument_count = l.request.shape.argument_count;
+  if (l.request.shape.driver != vm::Driver::None) borrow_driven_arguments(l);
   Ref cache;
   if (callee.function != nullptr) {
     cache = l.run_time_cache_of(callee.function);
@@ -223,7 +224,8 @@ void start_prologue(CallLowering& l) {
   }
   start_frame(l, code, cache);
   receive_arguments(l);
-  if (l.request.inlines && is_worth_copying(l.profile())) return;
+  if (should_inline_body(l)) return;
+  count_missed_body(l);
   l.frames.set_word(l.frames.here(frame_at::kOpline), l.addresses.in(code, code.opline(code.body_start)));
   l.frames.materialise();
   const void* const* cell = l.request.linker.body_cell(l.profile());

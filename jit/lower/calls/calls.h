@@ -68,6 +68,11 @@ void pop_native_call(CallLowering& l);
 void resume_caller(CallLowering& l, Ref ended_frame);
 void start_prologue(CallLowering& l);
 
+// driven_calls.cpp
+void borrow_driven_arguments(CallLowering& l);
+// For a root frame that has returned this value. Forks off a path that goes on to the driver's next element.
+void go_on_with_next_element(CallLowering& l, const Value& result, Condition is_reusable);
+
 // implicit_calls.cpp
 struct ImplicitCallee {
   FrameState frame;
@@ -98,6 +103,9 @@ bool should_inline_generator(CallLowering& l, const Profile& generator);
 bool should_inline(CallLowering& l, const Profile& callee, uint32_t argument_count);
 // For a call that is not inlined.
 void count_missed_inlining(CallLowering& l, const Profile& callee, uint32_t argument_count);
+// The same two for the function of a prologue.
+bool should_inline_body(CallLowering& l);
+void count_missed_body(CallLowering& l);
 // Whether its body costs no more code than getting to it would.
 bool is_worth_copying(const Profile& callee);
 

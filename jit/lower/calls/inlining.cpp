@@ -39,6 +39,21 @@ bool fits(CallLowering& l, const Profile& callee, const Limits& limits) {
   return callee.recording().oplines <= (callee.recording().has_call ? limits.caller_oplines : limits.leaf_oplines);
 }
 
+bool is_small_callback(CallLowering& l) {
+  const Recording& body = l.profile().recording();
+  return l.request.shape.driver != vm::Driver::None && !body.has_loop && body.oplines <= hot_limits(l).leaf_oplines;
+}
+
+void count_towards_hot(CallLowering& l, const Profile& callee) {
+  // A callee that makes calls brings its own callees along.
+  const uint32_t growth = callee.recording().oplines * (callee.recording().has_call ? 4 : 1);
+  l.result.likely_growth = std::min(l.result.likely_growth + growth, hot_limits(l).region_oplines);
+  const Ref counter = l.addresses.of_cell(l.request.missed_inlinings);
+  const Ref left = l.b.binary(Op::Sub, l.b.load(Width::I64, counter, 0, alias::kScratch), 1);
+  l.b.store(Width::I64, counter, 0, left, alias::kScratch);
+  l.guard(l.is(left, Cond::Ne, 0), ExitKind::Hot);
+}
+
 }  // namespace
 
 bool is_worth_copying(const Profile& callee) {
@@ -70,13 +85,19 @@ void count_missed_inlining(CallLowering& l, const Profile& callee, uint32_t argu
       argument_count > callee.code.parameter_count)
     return;
   if (!fits(l, callee, hot_limits(l))) return;
-  // A callee that makes calls brings its own callees along.
-  const uint32_t growth = callee.recording().oplines * (callee.recording().has_call ? 4 : 1);
-  l.result.likely_growth = std::min(l.result.likely_growth + growth, hot_limits(l).region_oplines);
-  const Ref counter = l.addresses.of_cell(l.request.missed_inlinings);
-  const Ref left = l.b.binary(Op::Sub, l.b.load(Width::I64, counter, 0, alias::kScratch), 1);
-  l.b.store(Width::I64, counter, 0, left, alias::kScratch);
-  l.guard(l.is(left, Cond::Ne, 0), ExitKind::Hot);
+  count_towards_hot(l, callee);
+}
+
+bool should_inline_body(CallLowering& l) {
+  return l.request.inlines && can_inline(l.profile()) &&
+         (is_worth_copying(l.profile()) || (l.request.is_hot && is_small_callback(l)));
+}
+
+// A body that has not been recorded yet may turn out to be small.
+void count_missed_body(CallLowering& l) {
+  const bool may_inline = can_inline(l.profile()) || !l.profile().is_recorded(l.code().body_start);
+  if (l.request.missed_inlinings != nullptr && l.request.inlines && may_inline && is_small_callback(l))
+    count_towards_hot(l, l.profile());
 }
 
 }  // namespace tj::jit

@@ -104,11 +104,13 @@ void return_from_root(CallLowering& l, const vm::Instr& in, const Value& value) 
 
   // A prologue has flags and arguments that may still lag.
   const SlotKey info_key = frames.here(frame_at::kCallInfo);
-  if (l.request.kind == RootKind::Prologue && l.request.argument_count > l.code().parameter_count) frames.materialise();
+  const bool has_extra_arguments = l.request.shape.argument_count > l.code().parameter_count;
+  if (has_extra_arguments) frames.materialise();
   frames.forget(info_key);
   const uint32_t extras = info::kHasSymbolTable | info::kFreeExtraArguments | info::kHasExtraNamed;
-  l.call_if(l.is(frames.word(info_key, Shadow::Kind::Half), Cond::AnyBits, extras), {}, TJ_HELPER(vm::release_extras),
-            kRunsPhp, frame);
+  const Condition has_extras = l.is(frames.word(info_key, Shadow::Kind::Half), Cond::AnyBits, extras);
+  if (l.request.shape.repeats() && !has_extra_arguments) go_on_with_next_element(l, value, l.b.negate(has_extras));
+  l.call_if(has_extras, {}, TJ_HELPER(vm::release_extras), kRunsPhp, frame);
   l.end_with(Op::Return);
 }
 

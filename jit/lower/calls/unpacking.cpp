@@ -34,7 +34,7 @@ uint32_t frame_bytes_with(CallLowering& l, const FrameState& call, uint32_t leng
 // A callee that varies has been looked up for the number of arguments so far.
 Query target_query(CallLowering& l, const FrameState& call, uint32_t length) {
   return {.kind = call.is_closure ? Query::Kind::Closure : Query::Kind::FoundMethod,
-          .argument_count = call.argument_count + length,
+          .shape = {call.argument_count + length},
           .frame_bytes = frame_bytes_with(l, call, length)};
 }
 

@@ -16,10 +16,10 @@ class CallLowering : public Lowering {
   using Walk::frequency, Walk::inline_depth, Walk::note_saving, Walk::times_inlined;
 
   // Paths that end in another frame, or meet again within the opline.
-  using Walk::commit, Walk::end_with, Walk::go_alone_to, Walk::is_open, Walk::join, Walk::leave;
+  using Walk::begin_again, Walk::commit, Walk::end_with, Walk::go_alone_to, Walk::is_open, Walk::join, Walk::leave;
 
   // The engine.
-  using Lowering::call_handler, Lowering::expect_opline, Lowering::run_handler, Lowering::throw_from_opline;
+  using Lowering::call_handler, Lowering::expect_opline, Lowering::is_up_to_date, Lowering::run_handler, Lowering::throw_from_opline;
   using Walk::exit_if_thrown, Walk::has_thrown, Walk::materialise, Walk::materialise_for_call, Walk::report_suspects;
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();

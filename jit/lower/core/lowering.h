@@ -261,6 +261,7 @@ class Lowering : protected Walk {
   // Gives the opline that the handler goes on at.
   Ref call_handler(const void* builtin = nullptr);
   void expect_opline(Ref next, uint32_t index);
+  Condition is_up_to_date();
   // Ends the path as the opline's handler does when an exception is pending.
   void throw_from_opline();
   void count_opline(int32_t counter);
@@ -277,7 +278,6 @@ class Lowering : protected Walk {
   Ref emit_builtin_call(const void* builtin);
   void push_engine_call();
   ir::SnapshotId exit_after_handler(Ref next);
-  Condition is_up_to_date();
   Place open_either(const Place& place, Ref tag, const Seen& seen, Access access);
 
   Ref meet(ir::BlockId join, ir::BlockId first_end, Ref first, Ref second);

@@ -29,12 +29,23 @@ final class Closures extends Feature
         // One body, bound to objects of several classes.
         $this->fixture('peek', 'function () {<:return $this->n + static::SCALE;:>}');
 
+        $this->declaration('Twice', 'final class Twice {<:function of($x) {<:return $x & 1 ? $x : $x ^ 6;:>}'
+            . ' static function order($x, $y = 0) {<:return $x % 5 - $y % 5;:>}:>}');
+
         $grammar->add('ints', [
+            'array_map(`bool` ? [new `Twice`, \'of\'] : [`Twice`::class, \'order\'], `ints`)' => 1,
+            'array_map(fn (`new:int`, `new:int`) => `callback`, `a=$ints`, `a`)' => 1,
             'array_map(fn (`new:int`) => `callback`, `ints`)' => 5,
             'array_map(`abs(...) \'abs\' intval(...)`, `ints`)' => 1,
             '(array_filter(`ints`, fn (`new:int`) => `callback` & 1) + [0, 1, 2, 3])' => 2,
         ]);
+        $grammar->add('map', [
+            'array_map(fn (`x=private`) => `bool` ? `x` : `int`, `map`)' => 1,
+            'array_filter(`map`, fn (`x=private`) => `bool` || `x`<[, ARRAY_FILTER_USE_KEY]>)' => 1,
+        ]);
         $grammar->add('int', [
+            '((int) array_reduce(range(`int` & 7, 270), fn ($sum, $x) => $sum + `$x 1 $x*0.5`, 0))' => 1,
+            'strlen((string) array_reduce(`ints`, fn ($text, $x) => $x & 1 ? "$text." : 0, 0))' => 1,
             'array_reduce(`ints`, fn (`new:int`, `new:int`) => `callback`, 0)' => 1,
             '`apply`(fn (`new:int`) => `int`, `int`)' => 2,
             '`apply`(`bool` ? `add` : `abs(...) \'abs\'`, `int`)' => 1,
@@ -43,6 +54,7 @@ final class Closures extends Feature
         ]);
         $grammar->add('simple', [
             'if (count(`a=$ints`) < 12) `usort uasort`(`a`, fn (`x=private`, `y=private`) => `x` % `m=3..9` <=> `y` % `m`);' => 2,
+            'if (count(`a=$ints`) < 12) usort(`a`, `when` ? fn ($x, $y) => $x % 3 `- <=> >` $y % 3 ?: 1 : [`Twice`::class, \'order\']);' => 1,
             '`v=private` = `ints`; array_walk(`v`, function (&$x, $key) use (&`a=$int`) { $x ^= `a`++; }); `@ints` = `v`;' => 1,
             '`@int` = `peek`->call(`object`);' => 1,
             '`v=private` = `object`; `@int` = \Closure::bind(`peek`, `v`, `v`)();' => 1,

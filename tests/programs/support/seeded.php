@@ -46,10 +46,10 @@ function engine(string $name): Closure {
     return Closure::fromCallable($name);
 }
 
-function agree(string $name, Closure $arguments, Closure $compiled, Closure $reference): void {
+function agree(string $name, Closure $arguments, Closure $compiled, Closure $reference, int $cases = SEEDED_CASES): void {
     mt_srand(crc32($name));
     $digest = '';
-    for ($case = 0; $case < SEEDED_CASES; $case++) {
+    for ($case = 0; $case < $cases; $case++) {
         $given = $arguments();
         [$found, $expected] = [show($compiled(...$given)), show($reference(...$given))];
         if ($found !== $expected) throw new LogicException("$name of " . show($given) . " is $found, not $expected");
