@@ -50,6 +50,19 @@ return [
         $t->true($run->ranCompiledCode(), 'compiled code ran');
     },
 
+    'the pages of freed blocks serve later blocks and chunks' => function (Context $t) use ($requireHeap): void {
+        $requireHeap($t);
+        $run = $t->matchesInterpreter('
+            for ($round = 1; $round < 12; $round++) {
+                $dirty = str_repeat("\xff", $round * 2500000);
+                for ($i = 0; $i < $round % 3; $i++) $dirty .= str_repeat("\xfe", 1500000);
+                unset($dirty, $rows);
+                for ($i = 0; $i < 30000 * ($round % 4); $i++) $rows[] = [$i, "row $i"];
+                echo crc32(json_encode($rows ?? [])), " ", count(array_filter(array_fill(0, 200000, 0))), "\\n";
+            }');
+        $t->true($run->ranCompiledCode(), 'compiled code ran');
+    },
+
     'a block that the system refuses is the same error' => function (Context $t) use ($requireHeap): void {
         $requireHeap($t);
         $run = $t->matchesInterpreter('echo strlen(str_repeat("x", 1 << 56));', ['memory_limit' => -1]);

@@ -43,11 +43,18 @@ char* map_aligned(size_t bytes, size_t alignment) {
 void* allocate_chunk(zend_mm_storage* /*storage*/, size_t bytes, size_t alignment) {
   char* memory = map_aligned(bytes, alignment);
   const size_t in_small_pages = bytes > ZEND_MM_CHUNK_SIZE ? ZEND_MM_CHUNK_SIZE : 0;
-  if (memory != nullptr) madvise(memory + in_small_pages, bytes - in_small_pages, MADV_HUGEPAGE);
+  if (memory == nullptr) return nullptr;
+  madvise(memory + in_small_pages, bytes - in_small_pages, MADV_HUGEPAGE);
+  // The engine counts on zeros only in a chunk's header.
+  if (thread().spare_pages.give_to(memory, bytes)) std::memset(memory, 0, ZEND_MM_FIRST_PAGE * ZEND_MM_PAGE_SIZE);
   return memory;
 }
 
-void free_chunk(zend_mm_storage* /*storage*/, void* chunk, size_t bytes) { munmap(chunk, bytes); }
+void free_chunk(zend_mm_storage* /*storage*/, void* chunk, size_t bytes) {
+  static_assert(SparePages::kPieceBytes == ZEND_MM_CHUNK_SIZE);
+  thread().spare_pages.take_from(static_cast<char*>(chunk), bytes);
+  munmap(chunk, bytes);
+}
 
 bool shrink_chunk(zend_mm_storage* /*storage*/, void* chunk, size_t old_bytes, size_t new_bytes) {
   munmap(static_cast<char*>(chunk) + new_bytes, old_bytes - new_bytes);
@@ -70,6 +77,7 @@ void set_huge_pages(bool is_wanted) {
   if (heap == nullptr || (heap->storage != nullptr && heap->storage != &kStorage)) return;
   // With this variable, the user has told the engine what to do.
   heap->storage = is_wanted && std::getenv("USE_ZEND_ALLOC_HUGE_PAGES") == nullptr ? &kStorage : nullptr;
+  if (heap->storage == nullptr) thread().spare_pages.release();
 }
 
 }  // namespace tj::vm

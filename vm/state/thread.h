@@ -10,6 +10,7 @@
 #include "vm/helpers/heap_check.h"
 #include "vm/helpers/objects.h"
 #include "vm/helpers/release.h"
+#include "vm/helpers/spare_pages.h"
 #include "vm/hooks/assumptions.h"
 #include "vm/hooks/loading.h"
 #include "vm/hooks/probes.h"
@@ -33,6 +34,7 @@ struct Thread {
   ClosureModel closure_model;
   // The pending interrupt came from raise_interrupt(), and so is no sign of a profiler.
   bool is_own_interrupt = false;
+  SparePages spare_pages;
   RequestLoading loading;
   shared_cache::RequestView cache;
   NativeStacks stacks;
