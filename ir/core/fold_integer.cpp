@@ -113,6 +113,9 @@ std::optional<Ref> Folder::fold_bitwise(Draft& draft, int64_t mask) {
   if (const auto inner = match(left, op)) {
     if (const auto both = evaluate(op, inner->constant, mask)) return become(draft, op, inner->left, *both);
   }
+  // A string's tag is made this way, from whether it is interned.
+  if (const auto inner = match(left, Op::Xor); inner && op == Op::And && (range(inner->left).bits & mask) == 0)
+    return graph_.integer(inner->constant & mask);
   if (op == Op::Xor && mask == 1 && graph_[left].op == Op::Compare) {
     const Condition test = negation(graph_, condition_of(graph_, left));
     draft.instr.cond = test.cond;

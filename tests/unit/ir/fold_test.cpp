@@ -80,6 +80,8 @@ TEST_CASE("ranges and bits decide conditions", "[ir][fold]") {
   gives("%r = cmp.le %x, %x", "1");
   stays("%r = cmp.le %f, %f");
   gives("%r = and %byte, 255", "%byte");
+  gives("%a = shl %byte, 8\n%b = xor %a, 262\n%r = and %b, 255", "6");
+  stays("%a = shl %byte, 7\n%b = xor %a, 262\n%r = and %b, 255");
   gives("%c = cmp.lt %x, %y\n%t = add %c, 2\nrelease %t, %x exit 0\n%r = cmp.no_bits %t, 0xff00", "1");
   stays("%r = select.lt %x, %y, 1, 776\nrelease %r, %x exit 0");
 }
