@@ -72,11 +72,13 @@ echo "old groups with a destructor: $errors\n";
 
 $scalar = fn () => pick([some_text(), some_text(), '', 'a', 0, -7, PHP_INT_MIN, PHP_INT_MAX]);
 $number = fn () => pick([0, 5, -12, PHP_INT_MIN]);
+// From PHP 8.4 on, the compiler makes an interpolation of such a call, whose result may be interned.
+$shown = PHP_VERSION_ID < 80400 ? with_count(...) : show(...);
 agree(
     'sprintf',
     fn () => [$scalar(), $scalar(), $number()],
-    fn ($a, $b, $c) => with_count([sprintf('%s', $a), sprintf('<%s%%%s>%d', $a, $b, $c), sprintf('%2$s %s %1$s', $a, $b), sprintf('')]),
-    fn ($a, $b, $c) => with_count([($f = engine('sprintf'))('%s', $a), $f('<%s%%%s>%d', $a, $b, $c), $f('%2$s %s %1$s', $a, $b), $f('')]),
+    fn ($a, $b, $c) => $shown([sprintf('%s', $a), sprintf('<%s%%%s>%d', $a, $b, $c), sprintf('%2$s %s %1$s', $a, $b), sprintf('')]),
+    fn ($a, $b, $c) => $shown([($f = engine('sprintf'))('%s', $a), $f('<%s%%%s>%d', $a, $b, $c), $f('%2$s %s %1$s', $a, $b), $f('')]),
 );
 $piece = fn () => pick(['%s', '%s', '%d', '%%', '%2$s', '%1$d', '%4$s', '%0$s', '%5s', '%', '%1$', '%1$%', 'a', "\0", '$', 's']);
 function or_error(Closure $call): mixed

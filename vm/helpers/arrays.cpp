@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "vm/helpers/digits.h"
 #include "vm/helpers/tables.h"
 
 namespace tj::vm {
@@ -23,7 +24,7 @@ inline bool is_hashed_name(const String* symbol) { return ZSTR_H(symbol) != 0 &&
 
 [[gnu::noinline]] const Zval* find_any_symbol(const Array* array, const String* symbol) {
   zend_ulong index = 0;
-  if (ZEND_HANDLE_NUMERIC(symbol, index)) return find_index(array, static_cast<int64_t>(index));
+  if (is_index(symbol, index)) return find_index(array, static_cast<int64_t>(index));
   return value_or_missing(find_bucket(array, symbol, ensure_hash(symbol)));
 }
 
@@ -115,7 +116,7 @@ Zval* reserve_name(Array* array, String* name) {
 
 Zval* reserve_symbol(Array* array, String* symbol) {
   zend_ulong index = 0;
-  if (ZEND_HANDLE_NUMERIC(symbol, index)) return reserve_index(array, static_cast<int64_t>(index));
+  if (is_index(symbol, index)) return reserve_index(array, static_cast<int64_t>(index));
   return reserve_name(array, symbol);
 }
 

@@ -161,6 +161,13 @@ int64_t has_property(const Object* object, const String* name) {
   return object->properties != nullptr && !Z_ISUNDEF_P(find_string(object->properties, name)) ? 1 : 0;
 }
 
+uint64_t lacks_public_property(const Object* object, const String* name) {
+  if (object->handlers != &std_object_handlers || is_lazy(object) || ZSTR_VAL(name)[0] == '\0') return 0;
+  if (object->properties != nullptr) return Z_ISUNDEF_P(find_string(object->properties, name));
+  const Zval* entry = find_string(&object->ce->properties_info, name);
+  return Z_ISUNDEF_P(entry) || (static_cast<const zend_property_info*>(Z_PTR_P(entry))->flags & ZEND_ACC_PUBLIC) == 0;
+}
+
 void make_typed_reference(Object* object, uint64_t offset) {
   Zval* property = OBJ_PROP(object, offset);
   ZVAL_NEW_REF(property, property);

@@ -23,6 +23,8 @@ const Zval* public_property(const Object* object, const String* name, const Clas
 int64_t has_method(const Object* object, const String* name);
 int64_t class_has_method(String* class_name, const String* name);
 int64_t has_property(const Object* object, const String* name);
+// Whether `(array) $object` is sure not to have the name as a key.
+uint64_t lacks_public_property(const Object* object, const String* name);
 // For a typed property that has a value and is no reference yet.
 void make_typed_reference(Object* object, uint64_t offset);
 // Finds a plain dynamic property, and adds it as null if it is missing. It may decline.

@@ -17,6 +17,9 @@ inline constexpr int64_t kOffsetCapture = 1 << 8;  // the one flag that is cover
 uint64_t match_pattern(const Zval* arguments, uint64_t count, Zval* result);
 uint64_t replace_pattern(const Zval* arguments, uint64_t count, Zval* result);
 
+// replacements.cpp
+uint64_t replace_text(const Zval* arguments, uint64_t count, Zval* result);
+
 // formats.cpp
 uint64_t format_text(const Zval* arguments, uint64_t count, Zval* result);
 // Whether format_text() covers it, given so many strings or ints.

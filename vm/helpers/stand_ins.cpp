@@ -38,6 +38,7 @@ constexpr std::array kStandIns = std::to_array<std::pair<std::string_view, Built
     {"mb_strtoupper", or_builtin<raise_ascii>},
     {"preg_match", or_builtin<by_shortcut<match_pattern>>},
     {"preg_replace", or_builtin<by_shortcut<replace_pattern>>},
+    {"str_replace", or_builtin<by_shortcut<replace_text>>},
     {"sprintf", or_builtin<by_shortcut<format_text>>},
     {"array_merge", or_builtin<by_shortcut<merge_into_first<1>>>},
     {"array_intersect_key", or_builtin<by_shortcut<keep_common_keys>>},

@@ -37,6 +37,15 @@ void copy_both_ends(char* to, const char* from, size_t count) {
   copy_bytes(to, ZSTR_VAL(from), ZSTR_LEN(from));
 }
 
+// That a string is valid UTF-8 saves the regular expression engine from checking it.
+inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
+#if PHP_VERSION_ID >= 80300
+  return ZSTR_GET_COPYABLE_CONCAT_PROPERTIES(string);
+#else
+  return 0;
+#endif
+}
+
 inline String* new_string(const char* bytes, size_t length) {
   String* string = allocate_string(length);
   copy_bytes(ZSTR_VAL(string), bytes, length);

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include "vm/helpers/arrays.h"
+#include "vm/helpers/digits.h"
+#include "vm/helpers/memory.h"
 #include "vm/helpers/string_bytes.h"
-#include "vm/helpers/tables.h"
 
 namespace tj::vm {
 namespace {
@@ -36,15 +36,6 @@ String* lengthen(String* string, size_t length) {
   write_part(longer, 0, string);
   deallocate(string);
   return longer;
-}
-
-// That a string is valid UTF-8 saves the regular expression engine from checking it.
-inline uint32_t inherited_flags([[maybe_unused]] const String* string) {
-#if PHP_VERSION_ID >= 80300
-  return ZSTR_GET_COPYABLE_CONCAT_PROPERTIES(string);
-#else
-  return 0;
-#endif
 }
 
 std::string_view part_of(const String* string, int64_t offset, int64_t length) {
@@ -86,9 +77,9 @@ inline bool is_sole(const String* string) { return !ZSTR_IS_INTERNED(string) && 
 
 }  // namespace
 
-String* concatenate(const String* left, const String* right) {
+String* concatenate(String* left, const String* right) {
   if (ZSTR_LEN(left) == 0) return zend_string_copy(const_cast<String*>(right));
-  if (ZSTR_LEN(right) == 0) return zend_string_copy(const_cast<String*>(left));
+  if (ZSTR_LEN(right) == 0) return zend_string_copy(left);
   return concatenate_anew(left, right);
 }
 
@@ -118,6 +109,20 @@ String* append(String* left, const String* right) {
   copy_bytes(ZSTR_VAL(left) + old_length, right);
   return left;
 }
+
+// Beside an empty string, the number's text is itself the result.
+template <Joiner kJoin>
+[[gnu::flatten]] String* join_number(String* left, int64_t number) {
+  if (ZSTR_LEN(left) != 0) return kJoin(left, NumberText(number).string());
+  String* text = long_to_string(number);
+  String* joined = kJoin(left, text);
+  release_string(text);
+  return joined;
+}
+
+template String* join_number<concatenate>(String* left, int64_t number);
+template String* join_number<append>(String* left, int64_t number);
+template String* join_number<extend>(String* left, int64_t number);
 
 String* replace_byte(String* string, uint64_t offset, uint64_t byte) {
   if (!is_sole(string)) {
@@ -150,52 +155,6 @@ String* join_rope(String* const* parts, uint64_t count, const String* last) {
   return result;
 }
 
-String* join_elements(const String* glue, Array* pieces) {
-  if (pieces->nNumOfElements == 0) return ZSTR_EMPTY_ALLOC();
-  size_t length = ZSTR_LEN(glue) * (pieces->nNumOfElements - 1);
-  uint32_t flags = inherited_flags(glue);
-  zval* piece = nullptr;
-  ZEND_HASH_FOREACH_VAL(pieces, piece) {
-    if (Z_TYPE_P(piece) != IS_STRING) return nullptr;
-    if (pieces->nNumOfElements == 1) return zend_string_copy(Z_STR_P(piece));
-    length += Z_STRLEN_P(piece);
-    flags &= inherited_flags(Z_STR_P(piece));
-  }
-  ZEND_HASH_FOREACH_END();
-  if (!may_allocate(length)) return nullptr;
-  String* result = allocate_string(length);
-  GC_ADD_FLAGS(result, flags);
-  char* end = ZSTR_VAL(result);
-  uint32_t left = pieces->nNumOfElements;
-  ZEND_HASH_FOREACH_VAL(pieces, piece) {
-    copy_bytes(end, Z_STR_P(piece));
-    end += Z_STRLEN_P(piece);
-    if (--left == 0) break;
-    copy_bytes(end, glue);
-    end += ZSTR_LEN(glue);
-  }
-  ZEND_HASH_FOREACH_END();
-  *end = '\0';
-  return result;
-}
-
-Array* split(const String* separator, String* string) {
-  const std::string_view mark(ZSTR_VAL(separator), ZSTR_LEN(separator));
-  std::string_view rest(ZSTR_VAL(string), ZSTR_LEN(string));
-  Array* list = new_packed_array(HT_MIN_SIZE);
-  const auto add = [list](String* piece) {
-    if (list->nNumUsed == list->nTableSize) zend_hash_packed_grow(list);
-    ZVAL_STR(add_to_list(list), piece);
-  };
-  const auto find_mark = [&] { return mark.size() == 1 ? rest.find(mark[0]) : rest.find(mark); };
-  for (size_t end = find_mark(); end != std::string_view::npos; end = find_mark()) {
-    add(piece_of(rest.data(), end));
-    rest.remove_prefix(end + mark.size());
-  }
-  add(list->nNumUsed == 0 && !rest.empty() ? zend_string_copy(string) : piece_of(rest.data(), rest.size()));
-  return list;
-}
-
 uint64_t buffer_output(const String* text) {
   php_output_handler* handler = OG(active);
   if (zend_write != php_output_write || (OG(flags) & PHP_OUTPUT_ACTIVATED) == 0 || !is_output_buffered() ||
@@ -212,7 +171,18 @@ bool is_output_buffered() {
   return handler != nullptr && handler->size == 0 && (handler->flags & PHP_OUTPUT_HANDLER_DISABLED) == 0;
 }
 
-String* long_to_string(int64_t number) { return zend_long_to_str(number); }
+String* long_to_string(int64_t number) {
+  if (static_cast<uint64_t>(number) <= 9) return ZSTR_CHAR('0' + number);
+  constexpr uint64_t kPastSevenDigits = kPastOneWord / 10;
+  if (static_cast<uint64_t>(number) >= kPastSevenDigits) return zend_long_to_str(number);
+  // All of these have one size, so the allocation need not wait for the digits.
+  String* string = allocate_string(sizeof(uint64_t) - 1);
+  const DigitWord word = digit_word(number);
+  GC_ADD_FLAGS(string, IS_STR_VALID_UTF8);
+  ZSTR_LEN(string) = word.length;
+  set_word_in(ZSTR_VAL(string), 0, word.bytes);
+  return string;
+}
 
 String* value_to_string(uint64_t tag, uint64_t payload) {
   zval value = to_zval(tag, payload);
@@ -259,6 +229,7 @@ int64_t compare_values(uint64_t left_tag, uint64_t left, uint64_t right_tag, uin
 }
 
 int64_t int_spelt_by(const String* string) {
+  if (const int64_t number = short_number_in(string); number >= 0) return number;
   zend_ulong digits = 0;
   if (ZEND_HANDLE_NUMERIC(string, digits)) return static_cast<int64_t>(digits);
   zend_long number = 0;
@@ -271,6 +242,7 @@ double float_spelt_by(const String* string) {
 }
 
 int64_t string_to_long(const String* string) {
+  if (const int64_t number = short_number_in(string); number >= 0) return number;
   // A string that reads as a float may warn on its way to an int; INT64_MIN sends it to the interpreter.
   zend_long number = 0;
   double real = 0;

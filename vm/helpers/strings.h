@@ -8,11 +8,15 @@
 namespace tj::vm {
 
 // These two may decline. Beside an empty string they give the other, which may be interned.
-String* concatenate(const String* left, const String* right);
+String* concatenate(String* left, const String* right);
 // Uses up the caller's count on `left`, if it has one.
 String* append(String* left, const String* right);
 // The same for a temporary.
 String* extend(String* left, const String* right);
+// One of those three, with an int on the right whose text is never made.
+using Joiner = String* (*)(String* left, const String* right);
+template <Joiner kJoin>
+String* join_number(String* left, int64_t number);
 // It may decline. The string is a new one, unless it is empty.
 String* concatenate_anew(const String* left, const String* right);
 
@@ -26,14 +30,9 @@ String* join_rope(String* const* parts, uint64_t count, const String* last);
 String* long_to_string(int64_t number);
 String* value_to_string(uint64_t tag, uint64_t payload);            // for null, or a scalar other than NaN
 String* substring(String* string, int64_t offset, int64_t length);  // may decline
-// implode(). It may decline, and does unless all the pieces are strings.
-String* join_elements(const String* glue, Array* pieces);
 // It may decline. The four words have a bit for each byte that is to go.
 String* trim(String* string, uint64_t ends, uint64_t set0, uint64_t set1, uint64_t set2, uint64_t set3);
 inline constexpr uint8_t kTrimStart = 1, kTrimEnd = 2;
-
-// explode() without a limit, for a short string and a separator that is not empty.
-Array* split(const String* separator, String* string);
 
 // Whether the output goes to a buffer that keeps all of it until it is flushed.
 bool is_output_buffered();

@@ -174,4 +174,13 @@ constexpr std::array kArrayLiteralRules = std::to_array<Rule>({
 
 Rules array_literal_rules() { return kArrayLiteralRules; }
 
+Value make_list_of(Lowering& l, std::span<const Value> values) {
+  const Ref list = make_list(l, values.size());
+  int64_t count = 0;
+  for (const Value& value : values)
+    l.store({.base = packed_element(l, list, l.b.integer(count++)), .memory = Memory::Elements}, value);
+  set_size(l, list, l.b.integer(count), l.b.integer(count));
+  return l.counted(list, vm::kCountedArrayTag);
+}
+
 }  // namespace tj::jit

@@ -39,6 +39,10 @@ Ref reserve_element(Lowering& l, Ref array, const Value& key);
 Place append_element(Lowering& l, Ref array);
 void set_size(Lowering& l, Ref array, Ref used, Ref count);
 
+// array_literals.cpp
+// Commits, and takes the values with their counts.
+Value make_list_of(Lowering& l, std::span<const Value> values);
+
 // fixed_arrays.cpp
 Place fixed_array_element(Lowering& l, const Value& object, const Value& index);
 bool assign_fixed_array_element(Lowering& l, const vm::Instr& in, const Value& index);

@@ -7,10 +7,13 @@ namespace {
 
 using vm::Opcode;
 
+// Where an element is does not depend on what any holds.
+constexpr Effects kSearchesArray = reads(alias::kArrayHeaders);
+
 Ref undefined(Lowering& l) { return l.addresses.in_engine(vm::layout().undefined); }
 
 Ref find_index(Lowering& l, Ref array, Ref index, bool may_be_missing) {
-  if (l.site().has(Site::kHashArray)) return l.call(TJ_HELPER(vm::find_index), reads(alias::kArrays), array, index);
+  if (l.site().has(Site::kHashArray)) return l.call(TJ_HELPER(vm::find_index), kSearchesArray, array, index);
   const uint32_t kinds = vm::array_at::kPacked | (may_be_missing ? vm::array_at::kUninitialised : 0);
   l.guard(l.is(l.array_field(array, vm::array_at::kFlags), Cond::AnyBits, kinds));
   const Condition is_inside{Cond::Below, index, l.array_field(array, vm::array_at::kUsed)};
@@ -175,7 +178,7 @@ Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missin
     const Ref bucket =
         l.b.binary(Op::Add, data, l.b.binary(Op::Shl, first, std::countr_zero<uint32_t>(vm::bucket_at::kSize)));
     return l.call_if({Cond::Ne, l.array_field(bucket, vm::bucket_at::kKey, Width::I64), l.addresses.of(name)}, bucket,
-                     TJ_HELPER(vm::find_name), reads(alias::kArrays), array, l.addresses.of(name));
+                     TJ_HELPER(vm::find_name), kSearchesArray, array, l.addresses.of(name));
   };
   if (!may_be_missing) {
     l.guard(l.is(first, Cond::Ge, 0));
@@ -187,7 +190,7 @@ Ref find_name(Lowering& l, Ref array, const vm::String* name, bool may_be_missin
 Ref find_element(Lowering& l, Ref array, const Value& key, bool may_be_missing) {
   const auto by_string = [&] {
     if (const vm::String* name = constant_name(l, key)) return find_name(l, array, name, may_be_missing);
-    return l.call(TJ_HELPER(vm::find_symbol), reads(alias::kArrays), array, key.payload);
+    return l.call(TJ_HELPER(vm::find_symbol), kSearchesArray, array, key.payload);
   };
   return l.choose(
       has_types(l.b, key, vm::kLong), [&] { return find_index(l, array, key.payload, may_be_missing); }, by_string);
@@ -197,8 +200,8 @@ Condition has_element(Lowering& l, Ref array, const Value& key, bool is_any_kind
   const auto by_helper = [&] {
     return l.choose(
         has_types(l.b, key, vm::kLong),
-        [&] { return l.call(TJ_HELPER(vm::find_index), reads(alias::kArrays), array, key.payload); },
-        [&] { return l.call(TJ_HELPER(vm::find_symbol), reads(alias::kArrays), array, key.payload); });
+        [&] { return l.call(TJ_HELPER(vm::find_index), kSearchesArray, array, key.payload); },
+        [&] { return l.call(TJ_HELPER(vm::find_symbol), kSearchesArray, array, key.payload); });
   };
   const Ref element = is_any_kind ? by_helper() : find_element(l, array, key, true);
   return l.is(l.b.load(Width::U32, element, vm::zval_at::kTag, alias::tags(Memory::Elements)), Cond::Ne, 0);

@@ -1,13 +1,12 @@
 // The table of built-in functions that need no frame. A call takes part only with arguments of exactly the types that
 // its row lists, with which the function can neither convert, warn nor throw; any other call is made as usual.
-// A function may have several rows, of which the first that fits counts.
+// A function may have several rows, of which the first that fits and does not decline counts.
 #include <algorithm>
 
 #include "jit/lower/builtins/builtins.h"
 #include "jit/lower/builtins/forms.h"
 #include "vm/helpers/arrays.h"
 #include "vm/helpers/objects.h"
-#include "vm/helpers/strings.h"
 #include "vm/hooks/assumptions.h"
 
 namespace tj::jit {
@@ -90,23 +89,6 @@ bool has_ordered_bounds(Lowering& l, Arguments arguments) {
   return true;
 }
 
-bool replaces_little(Lowering& l, Arguments arguments) {
-  const Ref replacement = l.length(arguments[1].payload);
-  l.guard(l.is(l.b.binary(Op::Mul, replacement, l.length(arguments[2].payload)), Cond::BelowEq, kMostBytes));
-  return true;
-}
-
-bool splits_little(Lowering& l, Arguments arguments) {
-  l.guard(l.is(l.length(arguments[1].payload), Cond::BelowEq, kMostElements));
-  return is_not_empty<0>(l, arguments);
-}
-
-Value split(Lowering& l, Arguments arguments) {
-  splits_little(l, arguments);
-  return l.counted(l.call(TJ_HELPER(vm::split), kAllocates, arguments[0].payload, arguments[1].payload),
-                   vm::kCountedArrayTag);
-}
-
 // clang-format off
 constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"abs", 1, {kN}, absolute},
@@ -134,7 +116,11 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"rtrim", 1, {kS, kS}, trim_end},
     {"implode", 2, {kS, kA}, join_elements},
     {"join", 2, {kS, kA}, join_elements},
+    {"explode", 2, {kS, kS, kI}, pick_pieces},
     {"explode", 2, {kS, kS}, split},
+    {"str_replace", 3, {kS | kA, kS | kA, kS}, [](Lowering& l, Arguments a) {
+       return take_shortcut(l, vm::replace_text, "str_replace", kS, a);
+     }},
     {"preg_match", 2, {kS, kS, vm::kReference, kI, kI}, match},
     {"preg_replace", 3, {kS, kS, kS}, [](Lowering& l, Arguments a) {
        return take_shortcut(l, vm::replace_pattern, "preg_replace", kS, a);
@@ -218,7 +204,6 @@ constexpr std::array kBuiltins = std::to_array<Builtin>({
     {"stripos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
     {"strrpos", 2, {kS, kS}, nullptr, kI | vm::kFalse},
     {"substr_count", 2, {kS, kS}, nullptr, kI, is_not_empty<1>},
-    {"str_replace", 3, {kS, kS, kS}, nullptr, kS, replaces_little},
     {"explode", 3, {kS, kS, kI}, nullptr, kA, splits_little},
     {"ctype_alnum", 1, {kS}, nullptr, vm::kBool},
     {"ctype_alpha", 1, {kS}, nullptr, vm::kBool},
@@ -262,14 +247,12 @@ bool has_lowering(Lowering& l, const vm::Function* builtin) {
 
 Value call_builtin(Lowering& l, const vm::Function* function, Arguments arguments) {
   const std::string_view name = vm::describe(function).name;
-  const auto* found =
-      std::ranges::find_if(kBuiltins, [&](const Builtin& row) { return row.name == name && fits(row, arguments); });
-  if (found == kBuiltins.end()) return {};
-  const Builtin& builtin = *found;
-  if (builtin.lower != nullptr) return builtin.lower(l, arguments);
-  return builtin.allows == nullptr || builtin.allows(l, arguments)
-             ? call_directly(l, function, builtin.result, arguments)
-             : Value{};
+  for (const Builtin& row : kBuiltins) {
+    if (row.name != name || !fits(row, arguments) || (row.allows != nullptr && !row.allows(l, arguments))) continue;
+    const Value result = row.lower != nullptr ? row.lower(l, arguments) : call_directly(l, function, row.result, arguments);
+    if (result) return result;
+  }
+  return {};
 }
 
 }  // namespace tj::jit

@@ -45,6 +45,12 @@ Value ends_with(Lowering& l, Arguments arguments);
 Value trim_both(Lowering& l, Arguments arguments);
 Value trim_start(Lowering& l, Arguments arguments);
 Value trim_end(Lowering& l, Arguments arguments);
+
+// piece_builtins.cpp
+// Guards that explode() neither throws nor needs much memory.
+bool splits_little(Lowering& l, Arguments arguments);
+Value split(Lowering& l, Arguments arguments);
+Value pick_pieces(Lowering& l, Arguments arguments);
 Value join_elements(Lowering& l, Arguments arguments);
 
 // array_builtins.cpp

@@ -77,12 +77,6 @@ Value substring(Lowering& l, Arguments arguments) {
   return l.string(part);
 }
 
-Value join_elements(Lowering& l, Arguments arguments) {
-  const Ref joined = l.call(TJ_HELPER(vm::join_elements), kAllocates, arguments[0].payload, arguments[1].payload);
-  l.exit_if(l.is(joined, Cond::Eq, 0), ExitKind::Guard);
-  return l.string(joined);
-}
-
 Value position(Lowering& l, Arguments arguments) {
   const Ref found = search(l, arguments);
   const Ref tag = l.b.select(l.is(found, Cond::Ge, 0), fixed_tag(l.b, vm::kLong), fixed_tag(l.b, vm::kFalse));

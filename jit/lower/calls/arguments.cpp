@@ -65,6 +65,16 @@ bool lower_fill_skipped(CallLowering& l, const vm::Instr& /*in*/) {
   return true;
 }
 
+// A function's recording has the types of all its callers. A guard here lets an inlined copy drop those of the others.
+bool is_worth_a_guard(CallLowering& l, uint32_t argument) {
+  const FrameState& call = *l.frames.pending();
+  if (call.profile == nullptr) return call.function != nullptr && has_lowering(l, call.function);
+  const Profile& callee = *call.profile;
+  if (argument > std::min(callee.code.parameter_count, callee.code.body_start)) return false;
+  const vm::TypeSet sent = l.site().op1.values();
+  return is_one_kind(sent) && (callee.site(argument - 1).op1.values() & ~sent) != 0 && should_inline(l, callee, call.argument_count);
+}
+
 bool lower_send(CallLowering& l, const vm::Instr& in) {
   const uint32_t argument = argument_number(l, in);
   if (argument == 0) return false;
@@ -83,8 +93,7 @@ bool lower_send(CallLowering& l, const vm::Instr& in) {
     return true;
   }
   if (by_reference != false) return false;
-  const vm::Function* function = l.frames.pending()->function;
-  const Value value = function != nullptr && has_lowering(l, function) ? l.read_typed(in.op1) : l.read(in.op1);
+  const Value value = is_worth_a_guard(l, argument) ? l.read_typed(in.op1) : l.read(in.op1);
   if (!value) return false;
   put_argument(l, argument, l.take(in.op1, value));
   return true;

@@ -46,6 +46,15 @@ class Text {
   Ref pointer_;
 };
 
+template <vm::Joiner kJoin>
+Ref join_text(Lowering& l, const char* name, Ref left, const Value& right) {
+  if (right.is(vm::kLong)) return l.call(vm::join_number<kJoin>, "vm::join_number", kAllocates, left, right.payload);
+  const Text text(l, right);
+  const Ref joined = l.call(kJoin, name, kAllocates, left, text.pointer());
+  text.release();
+  return joined;
+}
+
 bool lower_concat(Lowering& l, const vm::Instr& in) {
   const Value left = l.read_typed(in.op1);
   const Value right = is_joinable(l, left) ? l.read_typed(in.op2) : Value{};
@@ -64,12 +73,10 @@ bool lower_concat(Lowering& l, const vm::Instr& in) {
     l.slots().settle_lent_by(kLentByHeap, vm::kString);
   }
   const Text first(l, left);
-  const Text second(l, right);
-  const Ref joined = grows    ? l.call(TJ_HELPER(vm::extend), kAllocates, first.pointer(), second.pointer())
-                     : is_new ? l.call(TJ_HELPER(vm::concatenate_anew), kAllocates, first.pointer(), second.pointer())
-                              : l.call(TJ_HELPER(vm::concatenate), kAllocates, first.pointer(), second.pointer());
+  const Ref joined = grows    ? join_text<vm::extend>(l, "vm::extend", first.pointer(), right)
+                     : is_new ? l.call(TJ_HELPER(vm::concatenate_anew), kAllocates, first.pointer(), right.payload)
+                              : join_text<vm::concatenate>(l, "vm::concatenate", first.pointer(), right);
   first.release();
-  second.release();
   l.exit_if(l.is(joined, Cond::Eq, 0));
   if (grows) {
     l.slots().forget(key);
@@ -161,12 +168,7 @@ Rules string_rules() { return kStringRules; }
 Value append_to(Lowering& l, Place place, const Value& suffix) {
   if (!place.content.is(vm::kString) || !is_joinable(l, suffix)) return {};
   l.settle_for_change(place);
-  const Text text(l, suffix);
-  const Ref joined = l.commit_or_exit([&] {
-    const Ref longer = l.call(TJ_HELPER(vm::append), kAllocates, place.content.payload, text.pointer());
-    text.release();
-    return longer;
-  });
+  const Ref joined = l.commit_or_exit([&] { return join_text<vm::append>(l, "vm::append", place.content.payload, suffix); });
   Value value = l.string(joined);
   l.replace(place, value);
   value.lender = place.slot != 0 ? place.slot : kLentByHeap;

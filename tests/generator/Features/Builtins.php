@@ -60,6 +60,8 @@ final class Builtins extends Feature
             "substr(implode('`, ~`', `argument:ints`), 0, 24)" => 2,
             'str_repeat(`#string`, `int` & 3)' => 1,
             "str_replace('a', '`b ~`', `string`)" => 1,
+            "substr(str_replace([`short`, '`a 1 al`'], `bool` ? ['`~ x`', `short`] : `short`, `argument:string`), 0, 24)" => 1,
+            "((string) explode('`, a ab`', `argument:string`<[, `2 3`]>)[`0 0 1`])" => 1,
             "sprintf('%d-%.8s', `int`, `string`)" => 1,
             "substr(sprintf('`%s%d %2\$s%%%1\$s`', `argument:string`, `int`), 0, 24)" => 1,
             "substr((string) preg_replace(`pattern`, '`~ x [\$0] \$1\$2`', `argument:string`), 0, 24)" => 2,
@@ -72,6 +74,7 @@ final class Builtins extends Feature
         $grammar->add('pattern', ["'/`a (a)(l)? ^(.)(.) [0-9]* (?<first>.)`/`~ i u`'" => 1]);
         $grammar->add('int', ['((int) preg_match(`pattern`, `argument:string`))' => 1]);
         $grammar->add('simple', [
+            '[`a=private`, <[, ]>`@mixed`] = explode("-", `string` . (`when` ? "" : "-" . `int` . "-")<[, `2 3`]>); `@string` = `a`;' => 1,
             '`g=private` = `null [] 1`; if (preg_match(`pattern`, `string`, `g`)) `@string` = `g`[0];'
                 . ' if (preg_match(`pattern`, `g`[0] ?? "", `g`<[, PREG_OFFSET_CAPTURE]>)) `@mixed` = `g`;' => 1,
         ]);
@@ -89,6 +92,7 @@ final class Builtins extends Feature
             '`in_array \in_array`(`scalar`, `argument:ints`<[, `true false`]>)' => 2,
             "\\in_array(`string`, ['alpha', 'a', '1234']<[, true]>)" => 1,
             '`array_key_exists \array_key_exists`(`anyKey`, `argument:map`)' => 3,
+            "array_key_exists(`when` ? `anyKey` : '`n none`', (array) `object`)" => 1,
             'array_is_list(`ints`)' => 1,
             'in_array(`string`, [`string`, `argument:string`]<[, false]>)' => 1,
             "`method_exists property_exists`(`object`, `when` ? `string` : '`n N __construct`')" => 1,
