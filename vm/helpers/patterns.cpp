@@ -39,6 +39,18 @@ const Bucket* find_in_cache(const String* pattern) {
   return locale == nullptr ? find_bucket(cache, pattern, ensure_hash(pattern)) : find_joined(cache, locale, pattern);
 }
 
+// From PHP 8.4 on, the engine keeps a pattern's names for the request, which shows in their counts.
+constexpr bool kEngineKeepsNames = PHP_VERSION_ID >= 80400;
+
+// The start of such an engine's private entry.
+struct EntryWithNames {
+  const pcre2_code* code;
+  String* const* names;  // by group; null until the request has needed them
+  uint32_t options;
+  uint32_t name_count;
+  uint32_t capture_count;
+};
+
 // One pattern at work on one subject.
 class Matcher {
  public:
@@ -46,7 +58,8 @@ class Matcher {
     if (Z_TYPE(pattern) != IS_STRING || Z_TYPE(subject) != IS_STRING) return;
     const Bucket* entry = find_in_cache(Z_STR(pattern));
     if (entry == nullptr) return;
-    code_ = php_pcre_pce_re(static_cast<pcre_cache_entry*>(Z_PTR(entry->val)));
+    entry_ = Z_PTR(entry->val);
+    code_ = php_pcre_pce_re(static_cast<pcre_cache_entry*>(entry_));
     const auto captures = fact<uint32_t>(PCRE2_INFO_CAPTURECOUNT);
     if (captures >= kMostGroups || fact<size_t>(PCRE2_INFO_JITSIZE) == 0) return;
     is_utf8_ = (fact<uint32_t>(PCRE2_INFO_ARGOPTIONS) & PCRE2_UTF) != 0;
@@ -64,6 +77,14 @@ class Matcher {
     Fact answer{};
     pcre2_pattern_info(code_, what, static_cast<void*>(&answer));
     return answer;
+  }
+
+  // Null too if the entry is not laid out as expected.
+  String* const* kept_names(uint32_t name_count) const {
+    const auto* entry = static_cast<const EntryWithNames*>(entry_);
+    const bool is_as_expected = entry->code == code_ && entry->name_count == name_count &&
+                                entry->capture_count == fact<uint32_t>(PCRE2_INFO_CAPTURECOUNT);
+    return is_as_expected ? entry->names : nullptr;
   }
 
   // These three give the number of groups up to the last that took part; 0 for no match, and -1 for anything else.
@@ -122,6 +143,7 @@ class Matcher {
   }
 
   String* subject_;
+  void* entry_ = nullptr;
   pcre2_code* code_ = nullptr;
   pcre2_match_data* data_ = nullptr;
   const PCRE2_SIZE* offsets_ = nullptr;
@@ -170,26 +192,36 @@ void make_group(const Matcher& matcher, size_t group, bool with_offset, Zval* va
   }
 }
 
-Zval* reserve_text(Array* groups, std::string_view text) {
-  String* name = new_string(text.data(), text.size());
-  Zval* element = reserve_name(groups, name);
-  release_string(name);
-  return element;
+// Each has a count for the caller.
+using GroupNames = std::array<String*, kMostGroups>;
+
+// Gives whether any of the first groups has a name.
+bool find_names(const Matcher& matcher, uint32_t name_count, uint32_t group_count, GroupNames& names) {
+  if (kEngineKeepsNames) {
+    String* const* kept = matcher.kept_names(name_count);
+    std::transform(kept, kept + group_count, names.begin(),
+                   [](String* name) { return name != nullptr ? zend_string_copy(name) : nullptr; });
+  } else {
+    std::fill_n(names.begin(), group_count, nullptr);
+    const auto* entry = matcher.fact<const char*>(PCRE2_INFO_NAMETABLE);
+    const auto entry_bytes = matcher.fact<uint32_t>(PCRE2_INFO_NAMEENTRYSIZE);
+    for (uint32_t left = name_count; left != 0; --left, entry += entry_bytes) {
+      if (const uint8_t group = entry[1]; group < group_count) names[group] = new_string(entry + 2, std::strlen(entry + 2));
+    }
+  }
+  return std::count(names.begin(), names.begin() + group_count, nullptr) != group_count;
 }
 
 // A name comes before its group's number. Of several groups with one name, the last that took part has it.
 Array* name_groups(const Matcher& matcher, Array* list, uint32_t name_count) {
-  std::array<const char*, kMostGroups> names{};
-  const auto* entry = matcher.fact<const unsigned char*>(PCRE2_INFO_NAMETABLE);
-  const auto entry_bytes = matcher.fact<uint32_t>(PCRE2_INFO_NAMEENTRYSIZE);
-  for (uint32_t left = name_count; left != 0; --left, entry += entry_bytes)
-    names[entry[1]] = reinterpret_cast<const char*>(entry + 2);
-  if (std::count(names.begin(), names.begin() + list->nNumUsed, nullptr) == list->nNumUsed) return list;
+  GroupNames names;
+  if (!find_names(matcher, name_count, list->nNumUsed, names)) return list;
   Array* table = new_hash_array(list->nNumUsed + name_count);
   for (uint32_t group = 0; group < list->nNumUsed; ++group) {
     const Zval* value = list->arPacked + group;
     if (names[group] != nullptr) {
-      Zval* named = reserve_text(table, names[group]);
+      Zval* named = reserve_name(table, names[group]);
+      release_string(names[group]);
       if (Z_ISNULL_P(named) || matcher.took_part(group)) {
         Z_TRY_DELREF_P(named);
         ZVAL_COPY(named, value);
@@ -203,9 +235,18 @@ Array* name_groups(const Matcher& matcher, Array* list, uint32_t name_count) {
   return table;
 }
 
+void add_mark(Array* groups, const char* mark) {
+  constexpr std::string_view kKey = "MARK";
+  String* key = new_string(kKey.data(), kKey.size());
+  ZVAL_STRING(reserve_name(groups, key), mark);
+  release_string(key);
+}
+
 // Gives null if only the engine can make them.
 Array* make_groups(const Matcher& matcher, size_t count, bool with_offsets, uint32_t name_count) {
   if (count == 0) return new_small_array();
+  // Versions differ in what they make of a group that has the mark's key as its name.
+  if (name_count != 0 && matcher.mark() != nullptr) return nullptr;
   size_t bytes = 0;
   for (size_t group = 0; group < count; ++group) {
     bytes += matcher.text(group).size();
@@ -216,11 +257,7 @@ Array* make_groups(const Matcher& matcher, size_t count, bool with_offsets, uint
   Array* groups = new_packed_array(count);
   for (size_t group = 0; group < count; ++group) make_group(matcher, group, with_offsets, add_to_list(groups));
   if (name_count != 0) groups = name_groups(matcher, groups, name_count);
-  if (const char* mark = matcher.mark()) {
-    Zval* marked = reserve_text(groups, "MARK");
-    Z_TRY_DELREF_P(marked);
-    ZVAL_STRING(marked, mark);
-  }
+  if (const char* mark = matcher.mark()) add_mark(groups, mark);
   return groups;
 }
 
@@ -308,8 +345,7 @@ uint64_t match_pattern(const Zval* arguments, uint64_t count, Zval* result) {
   Matcher matcher(arguments[0], arguments[1]);
   if (!matcher || offset > Z_STRLEN(arguments[1])) return 0;
   const uint32_t name_count = variable != nullptr ? matcher.fact<uint32_t>(PCRE2_INFO_NAMECOUNT) : 0;
-  // Newer engines keep the names for the request, which shows in their counts.
-  if (PHP_VERSION_ID >= 80400 && name_count != 0) return 0;
+  if (kEngineKeepsNames && name_count != 0 && matcher.kept_names(name_count) == nullptr) return 0;
   const int found = matcher.find_first(offset);
   if (found < 0) return 0;
   if (variable != nullptr) {

@@ -33,6 +33,7 @@
 // | The C stack is the one last seen   | A fiber, or an extension's coroutine  | has_native_stack_room()              |
 // | The layout of the engine's heap    | Another build or release; a custom    | examine_heap(); plain_heap(), at     |
 // |                                    | heap                                  | each use                             |
+// | The layout of a pattern's entry    | Another release                       | Matcher::kept_names(), at each use   |
 // clang-format on
 #pragma once
 
