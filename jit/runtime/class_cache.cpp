@@ -85,11 +85,11 @@ const CachedQuery* ClassCache::cached(const Query& query, bool is_lasting) {
 const CallTarget* ClassCache::target_of(const vm::Function* function, vm::CallShape shape) {
   if (shape.argument_count > kMostArguments) return nullptr;
   const bool is_closure = vm::is_closure(function);
-  const CachedQuery*& query = target_queries_[is_closure ? 1 : 0][static_cast<size_t>(shape.driver)][shape.argument_count];
+  const CachedQuery*& query =
+      target_queries_[is_closure ? 1 : 0][static_cast<size_t>(shape.driver)][shape.argument_count];
   if (query == nullptr) {
     const Query::Kind kind = is_closure ? Query::Kind::Closure : Query::Kind::Function;
-    query = cached({.kind = kind, .shape = shape, .frame_bytes = UINT32_MAX},
-                   state().lasting_roots.has_value());
+    query = cached({.kind = kind, .shape = shape, .frame_bytes = UINT32_MAX}, state().lasting_roots.has_value());
   }
   const void* key = is_closure ? static_cast<const void*>(vm::opcodes_of(function)) : function;
   if (query == nullptr || key == nullptr) return nullptr;

@@ -39,8 +39,8 @@ Root Roots::make_root(Profile& profile, uint32_t start, const Callee* callee, vm
   const auto fill = [&](SharedRoot& shared) {
     describe();
     const uint32_t number = catalogue()->root_count++;
-    new (&shared) SharedRoot{&profile.subject(), root.kind, root.is_loop_head, start, root.callee.function,
-                             shape,     number,    root.own_history};
+    new (&shared) SharedRoot{
+        &profile.subject(), root.kind, root.is_loop_head, start, root.callee.function, shape, number, root.own_history};
     return number < Pool::kMostRoots;
   };
   if (is_lasting_ && profile.is_shared()) {

@@ -13,14 +13,17 @@ namespace {
 constexpr uint32_t kMostOplines = 100;
 
 bool declares_no_bool(const Function* function) {
-  return (function->common.fn_flags & (ZEND_ACC_HAS_RETURN_TYPE | ZEND_ACC_RETURN_REFERENCE)) == ZEND_ACC_HAS_RETURN_TYPE &&
+  return (function->common.fn_flags & (ZEND_ACC_HAS_RETURN_TYPE | ZEND_ACC_RETURN_REFERENCE)) ==
+             ZEND_ACC_HAS_RETURN_TYPE &&
          (ZEND_TYPE_PURE_MASK(function->common.arg_info[-1].type) & MAY_BE_BOOL) == 0;
 }
 
 bool jumps_to(const zend_op& jump, const zend_op* target) {
   const uint32_t flags = zend_get_opcode_flags(jump.opcode);
-  return ((ZEND_VM_OP1_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR && OP_JMP_ADDR(&jump, jump.op1) == target) ||
-         ((ZEND_VM_OP2_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR && OP_JMP_ADDR(&jump, jump.op2) == target);
+  return ((ZEND_VM_OP1_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR &&
+          OP_JMP_ADDR(&jump, jump.op1) == target) ||
+         ((ZEND_VM_OP2_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR &&
+          OP_JMP_ADDR(&jump, jump.op2) == target);
 }
 
 class ResultSearch {
@@ -75,7 +78,8 @@ class ResultSearch {
     const bool is_by_name = start->opcode == ZEND_INIT_FCALL || start->opcode == ZEND_INIT_FCALL_BY_NAME ||
                             start->opcode == ZEND_INIT_NS_FCALL_BY_NAME;
     void* const* cache = static_cast<void**>(RUN_TIME_CACHE(&code_));
-    return is_by_name && cache != nullptr ? static_cast<const Function*>(cache[start->result.num / sizeof(void*)]) : nullptr;
+    return is_by_name && cache != nullptr ? static_cast<const Function*>(cache[start->result.num / sizeof(void*)])
+                                          : nullptr;
   }
 
   const zend_op_array& code_;
@@ -86,7 +90,8 @@ class ResultSearch {
 bool never_returns_bool(const Function* function) {
   const zend_op_array& code = function->op_array;
   if (declares_no_bool(function)) return true;
-  if ((code.fn_flags & (ZEND_ACC_HAS_RETURN_TYPE | ZEND_ACC_RETURN_REFERENCE)) != 0 || code.last > kMostOplines) return false;
+  if ((code.fn_flags & (ZEND_ACC_HAS_RETURN_TYPE | ZEND_ACC_RETURN_REFERENCE)) != 0 || code.last > kMostOplines)
+    return false;
   const ResultSearch search(code);
   return std::ranges::all_of(std::span(code.opcodes, code.last), [&](const zend_op& opline) {
     return opline.opcode != ZEND_RETURN || search.op1_is_no_bool(&opline);

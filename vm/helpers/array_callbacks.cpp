@@ -78,14 +78,16 @@ Array* make_results(Array* source) {
   zend_ulong number = 0;
   String* name = nullptr;
   ZEND_HASH_FOREACH_KEY(source, number, name) {
-    name != nullptr ? add_bucket(results, number, name) : zend_hash_index_add_new(results, number, &EG(uninitialized_zval));
+    name != nullptr ? add_bucket(results, number, name)
+                    : zend_hash_index_add_new(results, number, &EG(uninitialized_zval));
   }
   ZEND_HASH_FOREACH_END();
   return results;
 }
 
 void finish_results(Array* results, const zval* end, bool is_whole, zval* result) {
-  if (HT_IS_PACKED(results)) results->nNextFreeElement = results->nNumOfElements = results->nNumUsed = end - results->arPacked;
+  if (HT_IS_PACKED(results))
+    results->nNextFreeElement = results->nNumOfElements = results->nNumUsed = end - results->arPacked;
   if (!is_whole) return zend_array_destroy(results);
   ZVAL_ARR(result, results);
 }
@@ -219,7 +221,8 @@ bool filter_by_callback(Frame* call, Zval* result) {
   const zend_long mode = count == 3 ? Z_LVAL_P(ZEND_CALL_ARG(call, 3)) : 0;
   const zval* array = ZEND_CALL_ARG(call, 1);
   if (filled_array(array) == nullptr || mode < 0 || mode > kFilterUseKey) return false;
-  Callback callback(call, ZEND_CALL_ARG(call, 2), {mode == kFilterUseBoth ? 2U : 1U, mode == 0 ? Driver::Filter : Driver::Once});
+  Callback callback(call, ZEND_CALL_ARG(call, 2),
+                    {mode == kFilterUseBoth ? 2U : 1U, mode == 0 ? Driver::Filter : Driver::Once});
   if (!callback) return false;
   Array* kept = new_small_array();
   ZVAL_ARR(result, kept);
@@ -227,7 +230,8 @@ bool filter_by_callback(Frame* call, Zval* result) {
   if (mode != 0) {
     filter_with_keys(callback, array, mode == kFilterUseBoth, kept);
   } else {
-    drive_through<0>(callback, array, [&](const zval* element) { keep_if_true(kept, Z_ARR_P(array), element, &callback.drive.result); });
+    drive_through<0>(callback, array,
+                     [&](const zval* element) { keep_if_true(kept, Z_ARR_P(array), element, &callback.drive.result); });
   }
   return true;
 }

@@ -37,7 +37,9 @@ Callable find_callback(const Frame* call, const zval* callable) {
 
 Callback::Callback(const Frame* call, const zval* callable, CallShape shape) {
   const Callable callee = find_callback(call, callable);
-  if (callee.function == nullptr || callee.function->type != ZEND_USER_FUNCTION || !has_native_stack_room() || has_memory_error()) return;
+  if (callee.function == nullptr || callee.function->type != ZEND_USER_FUNCTION || !has_native_stack_room() ||
+      has_memory_error())
+    return;
   cell_ = entries().find_callee(callee.function, shape);
   if (cell_ == nullptr) return;
   uint32_t info = ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | (callee.has_this ? ZEND_CALL_HAS_THIS : 0);

@@ -73,7 +73,8 @@ const Opline* run_with_callee(Frame* frame, const Opline* opline) {
   const bool is_usual = is_plain_user_function(callee) && (ZEND_CALL_INFO(call) & kUnusual) == 0 &&
                         !ZEND_OBSERVER_ENABLED && zend_execute_ex == execute_ex &&
                         !zend_atomic_bool_load_ex(&EG(vm_interrupt)) && has_native_stack_room();
-  const void* const* cell = is_usual ? entries().find_callee(callee, {is_magic ? 2 : ZEND_CALL_NUM_ARGS(call)}) : nullptr;
+  const void* const* cell =
+      is_usual ? entries().find_callee(callee, {is_magic ? 2 : ZEND_CALL_NUM_ARGS(call)}) : nullptr;
   if (cell == nullptr) return run_opline(frame, opline);
 
   frame->opline = opline;

@@ -12,7 +12,10 @@ class MarkFinder {
  public:
   // The mark is not empty.
   MarkFinder(const String* string, const String* mark)
-      : string_(string), mark_(mark), pattern_(kEach * static_cast<unsigned char>(ZSTR_VAL(mark)[0])), candidates_(candidates_at(0)) {}
+      : string_(string),
+        mark_(mark),
+        pattern_(kEach * static_cast<unsigned char>(ZSTR_VAL(mark)[0])),
+        candidates_(candidates_at(0)) {}
 
   // Gives the offset of the next that does not overlap the last, or the string's length if there is none.
   [[gnu::always_inline]] size_t next() {

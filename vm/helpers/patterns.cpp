@@ -206,7 +206,8 @@ bool find_names(const Matcher& matcher, uint32_t name_count, uint32_t group_coun
     const auto* entry = matcher.fact<const char*>(PCRE2_INFO_NAMETABLE);
     const auto entry_bytes = matcher.fact<uint32_t>(PCRE2_INFO_NAMEENTRYSIZE);
     for (uint32_t left = name_count; left != 0; --left, entry += entry_bytes) {
-      if (const uint8_t group = entry[1]; group < group_count) names[group] = new_string(entry + 2, std::strlen(entry + 2));
+      if (const uint8_t group = entry[1]; group < group_count)
+        names[group] = new_string(entry + 2, std::strlen(entry + 2));
     }
   }
   return std::count(names.begin(), names.begin() + group_count, nullptr) != group_count;

@@ -16,7 +16,8 @@ template <typename Use>
 }
 
 [[gnu::always_inline]] inline String* piece_between(String* string, size_t start, size_t end) {
-  return end - start == ZSTR_LEN(string) && end != 0 ? zend_string_copy(string) : piece_of(ZSTR_VAL(string) + start, end - start);
+  return end - start == ZSTR_LEN(string) && end != 0 ? zend_string_copy(string)
+                                                     : piece_of(ZSTR_VAL(string) + start, end - start);
 }
 
 }  // namespace
@@ -66,7 +67,8 @@ Array* split(const String* separator, String* string) {
   }
 }
 
-uint64_t pick_pieces(const String* separator, String* string, uint64_t wanted, uint64_t is_last_the_rest, String** pieces) {
+uint64_t pick_pieces(const String* separator, String* string, uint64_t wanted, uint64_t is_last_the_rest,
+                     String** pieces) {
   std::array<size_t, kMostPickedPieces> ends;
   const size_t last = std::bit_width(wanted) - 1;
   MarkFinder marks(string, separator);

@@ -15,6 +15,7 @@ Array* split(const String* separator, String* string);
 // Makes only the pieces whose bits are set, each in its place among `pieces`. With `is_last_the_rest`, the last of them
 // runs to the string's end. Gives 0, having made none, if the string has too few.
 inline constexpr uint32_t kMostPickedPieces = 16;
-uint64_t pick_pieces(const String* separator, String* string, uint64_t wanted, uint64_t is_last_the_rest, String** pieces);
+uint64_t pick_pieces(const String* separator, String* string, uint64_t wanted, uint64_t is_last_the_rest,
+                     String** pieces);
 
 }  // namespace tj::vm

@@ -85,7 +85,8 @@ uint64_t replace_text(const Zval* arguments, uint64_t count, Zval* result) {
     if (replaced != subject) release_string(std::exchange(subject, replaced));
     if (subject == nullptr) return 0;
   }
-  if (ZSTR_LEN(subject) == 0 && (has_many || Z_STRLEN(arguments[2]) == 0)) release_string(std::exchange(subject, ZSTR_EMPTY_ALLOC()));
+  if (ZSTR_LEN(subject) == 0 && (has_many || Z_STRLEN(arguments[2]) == 0))
+    release_string(std::exchange(subject, ZSTR_EMPTY_ALLOC()));
   ZVAL_STR(result, subject);
   return 1;
 }

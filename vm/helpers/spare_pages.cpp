@@ -17,7 +17,9 @@ bool move_piece(char* from, char* to) {
   constexpr size_t kBytes = SparePages::kPieceBytes;
   if (mremap(from, kBytes, kBytes, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to) == to) return true;
   // A kernel that knows these flags may have unmapped the target before it refused.
-  if (errno != EINVAL) static_cast<void>(mmap(to, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+  if (errno != EINVAL)
+    static_cast<void>(
+        mmap(to, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
   return false;
 }
 
@@ -28,7 +30,8 @@ char* SparePages::piece(size_t number) const { return shelf_ + number * kPieceBy
 // The last piece goes first, so that a block like it gets each back in its place.
 void SparePages::take_from(char* block, size_t bytes) {
   if (shelf_ == nullptr) {
-    void* shelf = mmap(reinterpret_cast<void*>(kFarFromBlocks), kMostPieces * kPieceBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* shelf = mmap(reinterpret_cast<void*>(kFarFromBlocks), kMostPieces * kPieceBytes, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (shelf == MAP_FAILED) return;
     shelf_ = static_cast<char*>(shelf);
   }

@@ -22,9 +22,9 @@ bool is_long_drive(const Frame* call, uint32_t array_argument) {
 // The stand-ins take for granted all that holds for a call from compiled code.
 bool is_usual_call(const Frame* call) {
   const Frame* caller = call->prev_execute_data;
-  return (ZEND_CALL_INFO(call) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS) == 0 && caller != nullptr && caller->func != nullptr &&
-         ZEND_USER_CODE(caller->func->type) && entries().find_callee != nullptr && !calls_may_be_observed() &&
-         zend_execute_ex == execute_ex;
+  return (ZEND_CALL_INFO(call) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS) == 0 && caller != nullptr &&
+         caller->func != nullptr && ZEND_USER_CODE(caller->func->type) && entries().find_callee != nullptr &&
+         !calls_may_be_observed() && zend_execute_ex == execute_ex;
 }
 
 template <size_t kNumber, bool (*kStandIn)(Frame* call, Zval* result), uint32_t kArrayArgument>

@@ -120,7 +120,8 @@ const zval kUndefinedValue{};
 
     .generator_flags = offsetof(zend_generator, flags), .generator_saves_next_opline = PHP_VERSION_ID < 80400,
     .reference_tag = IS_REFERENCE_EX, .checks_byte_arguments = PHP_VERSION_ID >= 80500,
-    .drivers_hold_arguments = kDriversHoldArguments, .takes_null_as_key = PHP_VERSION_ID < 80500, .has_suspects_in_arrays = &thread().collector.has_suspects_in_arrays,
+    .drivers_hold_arguments = kDriversHoldArguments, .takes_null_as_key = PHP_VERSION_ID < 80500,
+    .has_suspects_in_arrays = &thread().collector.has_suspects_in_arrays,
     .array_pop_reports_suspect = !kMovesElementsOut, .request_pointers = &CG(map_ptr_base),
     .global_variables = &EG(symbol_table), .closure_class = zend_ce_closure, .empty_array = &zend_empty_array,
     .empty_string = zend_empty_string, .one_byte_strings = zend_one_char_string, .undefined = &kUndefinedValue,

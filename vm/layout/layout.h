@@ -98,7 +98,7 @@ struct Layout {
 
   uint32_t reference_tag;
   bool checks_byte_arguments;          // ord() and chr() warn of what is not one byte
-  bool drivers_hold_arguments;  // array_map() and the like have a count on the element at hand
+  bool drivers_hold_arguments;         // array_map() and the like have a count on the element at hand
   bool takes_null_as_key;              // for "", without a deprecation
   const bool* has_suspects_in_arrays;  // see Collector
   bool array_pop_reports_suspect;      // later releases move the element out, and lose a cycle that only it holds

@@ -68,7 +68,8 @@ void Emitter::call_release(Register payload) {
     return;
   }
   load(kScratch, in_register(payload));
-  if (is_now) return as_.call_keeping_scratch(keeps_floats() ? routines_.release_now_keeping_floats : routines_.release_now);
+  if (is_now)
+    return as_.call_keeping_scratch(keeps_floats() ? routines_.release_now_keeping_floats : routines_.release_now);
   as_.call_keeping_scratch(keeps_floats() ? routines_.release_quietly_keeping_floats : routines_.release_quietly);
 }
 

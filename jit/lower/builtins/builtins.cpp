@@ -249,7 +249,8 @@ Value call_builtin(Lowering& l, const vm::Function* function, Arguments argument
   const std::string_view name = vm::describe(function).name;
   for (const Builtin& row : kBuiltins) {
     if (row.name != name || !fits(row, arguments) || (row.allows != nullptr && !row.allows(l, arguments))) continue;
-    const Value result = row.lower != nullptr ? row.lower(l, arguments) : call_directly(l, function, row.result, arguments);
+    const Value result =
+        row.lower != nullptr ? row.lower(l, arguments) : call_directly(l, function, row.result, arguments);
     if (result) return result;
   }
   return {};

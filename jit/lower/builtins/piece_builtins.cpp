@@ -47,7 +47,8 @@ Value split(Lowering& l, Arguments arguments) {
 Value pick_pieces(Lowering& l, Arguments arguments) {
   const uint64_t wanted = elements_read(l);
   const auto count = static_cast<int32_t>(std::bit_width(wanted));
-  const std::optional<int64_t> limit = arguments.size() == 3 ? l.b.graph().int_constant(arguments[2].payload) : INT64_MAX;
+  const std::optional<int64_t> limit =
+      arguments.size() == 3 ? l.b.graph().int_constant(arguments[2].payload) : INT64_MAX;
   if (wanted == 0 || limit.value_or(0) < std::max(count, 2)) return {};
   splits_little(l, arguments);
   const auto helper = [&] {
@@ -59,7 +60,8 @@ Value pick_pieces(Lowering& l, Arguments arguments) {
   ir::Vector<Value> pieces(count, l.null());
   for (int32_t number = 0; number < count; ++number) {
     if ((wanted >> number & 1) != 0)
-      pieces[number] = l.string(l.b.load(Width::I64, l.scratch_frame(), number * int32_t{sizeof(void*)}, alias::kScratch));
+      pieces[number] =
+          l.string(l.b.load(Width::I64, l.scratch_frame(), number * int32_t{sizeof(void*)}, alias::kScratch));
   }
   return make_list_of(l, pieces);
 }

@@ -72,7 +72,8 @@ bool is_worth_a_guard(CallLowering& l, uint32_t argument) {
   const Profile& callee = *call.profile;
   if (argument > std::min(callee.code.parameter_count, callee.code.body_start)) return false;
   const vm::TypeSet sent = l.site().op1.values();
-  return is_one_kind(sent) && (callee.site(argument - 1).op1.values() & ~sent) != 0 && should_inline(l, callee, call.argument_count);
+  return is_one_kind(sent) && (callee.site(argument - 1).op1.values() & ~sent) != 0 &&
+         should_inline(l, callee, call.argument_count);
 }
 
 bool lower_send(CallLowering& l, const vm::Instr& in) {

@@ -92,9 +92,9 @@ Ref method_of_few_classes(CallLowering& l, FrameState& call, const Value& object
 
 Ref method_of_any_class(CallLowering& l, FrameState& call, const Value& object, const vm::String* name) {
   if (!takes_any_callee(l)) return {};
-  call.target =
-      l.ask({Query::Kind::Method, nullptr, name, l.code().scope, {call.argument_count}, room_for_any_callee(l.targets())},
-            class_of(l, object));
+  call.target = l.ask(
+      {Query::Kind::Method, nullptr, name, l.code().scope, {call.argument_count}, room_for_any_callee(l.targets())},
+      class_of(l, object));
   if (!call.target) return {};
   l.guard(l.is_set(call.target));
   return l.b.load(Width::I64, call.target, offsetof(CallTarget, function), ir::kNoMemory);

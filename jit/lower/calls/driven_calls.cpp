@@ -51,7 +51,8 @@ class Step {
 
   // A destructor of one of the variables may have thrown, or have put this code out of date.
   Ref disturbances() {
-    const Ref interrupt = b_.load(Width::U8, l_.addresses.in_engine(vm::layout().globals), vm::layout().interrupt, ir::kVolatile);
+    const Ref interrupt =
+        b_.load(Width::U8, l_.addresses.in_engine(vm::layout().globals), vm::layout().interrupt, ir::kVolatile);
     const Condition is_current = l_.is_up_to_date();
     const Ref is_stale = b_.binary(Op::Xor, is_current.left, is_current.right);
     return b_.binary(Op::Or, b_.binary(Op::Or, l_.has_thrown().left, is_stale), interrupt);
@@ -66,7 +67,8 @@ class Step {
     } else if (l_.request.shape.driver == vm::Driver::Filter) {
       go_on_if(has_types(b_, result, vm::kBool | vm::kNull | vm::kLong));
       const auto keep = [&] {
-        go_on_if(l_.is_set(l_.call(TJ_HELPER(vm::keep_element), writes(ir::kRefcounts | alias::kScratch), drive_of(l_))));
+        go_on_if(
+            l_.is_set(l_.call(TJ_HELPER(vm::keep_element), writes(ir::kRefcounts | alias::kScratch), drive_of(l_))));
       };
       l_.when(is_kept(result), keep);
     } else {

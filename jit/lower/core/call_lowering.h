@@ -19,7 +19,8 @@ class CallLowering : public Lowering {
   using Walk::begin_again, Walk::commit, Walk::end_with, Walk::go_alone_to, Walk::is_open, Walk::join, Walk::leave;
 
   // The engine.
-  using Lowering::call_handler, Lowering::expect_opline, Lowering::is_up_to_date, Lowering::run_handler, Lowering::throw_from_opline;
+  using Lowering::call_handler, Lowering::expect_opline, Lowering::is_up_to_date, Lowering::run_handler,
+      Lowering::throw_from_opline;
   using Walk::exit_if_thrown, Walk::has_thrown, Walk::materialise, Walk::materialise_for_call, Walk::report_suspects;
   // Releases the dropped values at once, destructors and all. For a frame that the engine no longer sees.
   void release_drops_now();

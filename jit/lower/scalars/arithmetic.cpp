@@ -198,7 +198,8 @@ Value to_array(Lowering& l, const Value& value) {
 bool cast_for_key_test(Lowering& l, const vm::Instr& in, const Value& object) {
   const vm::Instr test = l.code().decode(in.next);
   if (test.opcode != Opcode::ArrayKeyExists || !in.gives(test.op2)) return false;
-  const Value key = test.op1.is_constant() ? l.constant(test.op1.constant) : l.slots().find_ssa_var(l.slots().here(test.op1.number));
+  const Value key =
+      test.op1.is_constant() ? l.constant(test.op1.constant) : l.slots().find_ssa_var(l.slots().here(test.op1.number));
   if (!key.may_be(vm::kString)) return false;
   const Ref is_absent = l.choose(
       has_types(l.b, key, vm::kString),
@@ -218,7 +219,8 @@ bool lower_cast(Lowering& l, const vm::Instr& in) {
   }
   if (types == vm::kLong) return l.finish(to_integer(l, value));
   if (types == vm::kString) return l.finish(to_string(l, value));
-  if (types == vm::kArray) return value.is(vm::kObject) ? cast_for_key_test(l, in, value) : l.finish(to_array(l, value));
+  if (types == vm::kArray)
+    return value.is(vm::kObject) ? cast_for_key_test(l, in, value) : l.finish(to_array(l, value));
   if (types != vm::kDouble) return false;
   if (value.is(vm::kString))
     return l.finish(l.real(l.call(TJ_HELPER(vm::string_to_double), reads(ir::kNoMemory), value.payload)));

@@ -168,7 +168,8 @@ Rules string_rules() { return kStringRules; }
 Value append_to(Lowering& l, Place place, const Value& suffix) {
   if (!place.content.is(vm::kString) || !is_joinable(l, suffix)) return {};
   l.settle_for_change(place);
-  const Ref joined = l.commit_or_exit([&] { return join_text<vm::append>(l, "vm::append", place.content.payload, suffix); });
+  const Ref joined =
+      l.commit_or_exit([&] { return join_text<vm::append>(l, "vm::append", place.content.payload, suffix); });
   Value value = l.string(joined);
   l.replace(place, value);
   value.lender = place.slot != 0 ? place.slot : kLentByHeap;
