@@ -22,7 +22,7 @@ return [
     'named groups are made without a frame' => function (Context $t): void {
         $run = $t->matchesInterpreter(<<<'PHP'
             <?php
-            for ($i = $sum = 0; $i < 5000; $i++) $sum += preg_match('/(?<word>[a-z]+) (?<number>\d+)/', "item $i", $groups);
+            for ($i = $sum = 0; $i < 5000; $i++) $sum += preg_match('/(?<word>\D+)(?<n>\d+)/', "item $i", $groups);
             debug_zval_dump($sum, $groups, array_keys($groups));
             PHP);
         $t->same([true, 0], [$run->ranCompiledCode(), $run->stats['exits']['guard']]);

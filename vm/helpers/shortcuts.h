@@ -15,9 +15,11 @@ using Shortcut = uint64_t (*)(const Zval* arguments, uint64_t count, Zval* resul
 // patterns.cpp
 inline constexpr int64_t kOffsetCapture = 1 << 8;  // the one flag that is covered
 uint64_t match_pattern(const Zval* arguments, uint64_t count, Zval* result);
+
+// pattern_replacements.cpp
 uint64_t replace_pattern(const Zval* arguments, uint64_t count, Zval* result);
 
-// replacements.cpp
+// text_replacements.cpp
 uint64_t replace_text(const Zval* arguments, uint64_t count, Zval* result);
 
 // formats.cpp
