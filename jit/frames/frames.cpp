@@ -51,8 +51,8 @@ void Frames::retire_dead() {
     if (std::exchange(number, frame_of(shadow.key)) != frame_of(shadow.key)) dead = dead_variables(number);
     const uint32_t variable = vm::frame_at::slot_number(offset_of(shadow.key));
     if (variable >= kTrackedVariables || (dead >> variable & 1) == 0) continue;
-    // Nothing can tell when a string is freed.
-    if (may_be_counted(b_.graph(), value) && !(is_borrowed(value) && value.is(vm::kString | vm::kUncounted))) continue;
+    // Even a string's count shows, in debug_zval_dump().
+    if (may_be_counted(b_.graph(), value)) continue;
     const bool memory_will_do = shadow.content == Content::Inert;
     shadow.value = {.tag = memory_will_do ? ir::Ref{} : fixed_tag(b_, vm::kUndef),
                     .types = memory_will_do ? vm::kUncounted : vm::kUndef};

@@ -163,7 +163,9 @@ int64_t has_property(const Object* object, const String* name) {
 
 uint64_t lacks_public_property(const Object* object, const String* name) {
   if (object->handlers != &std_object_handlers || is_lazy(object) || ZSTR_VAL(name)[0] == '\0') return 0;
-  if (object->properties != nullptr) return Z_ISUNDEF_P(find_string(object->properties, name));
+  // An ArrayObject can give the object that it wraps an int as a key.
+  if (object->properties != nullptr)
+    return Z_ISUNDEF_P(find_string(object->properties, name)) && Z_ISUNDEF_P(find_symbol(object->properties, name));
   const Zval* entry = find_string(&object->ce->properties_info, name);
   return Z_ISUNDEF_P(entry) || (static_cast<const zend_property_info*>(Z_PTR_P(entry))->flags & ZEND_ACC_PUBLIC) == 0;
 }

@@ -20,7 +20,7 @@ void drop_variables(CallLowering& l) {
   }
 }
 
-// Gives the others, as vm::release_variables() wants them. Nothing can tell that a borrowed string had no count.
+// Gives the others, as vm::release_variables() wants them. A borrowed string needs no count for its last moment.
 uint64_t forget_uncounted_variables(CallLowering& l) {
   uint64_t candidates = l.code().variable_count > vm::kLastCandidate ? uint64_t{1} << vm::kLastCandidate : 0;
   for (uint32_t number = 0; number < std::min(l.code().variable_count, vm::kLastCandidate); ++number) {

@@ -197,7 +197,8 @@ Value to_array(Lowering& l, const Value& value) {
 // In `array_key_exists($name, (array) $object)` an empty array does as well, if the name would not be among its keys.
 bool cast_for_key_test(Lowering& l, const vm::Instr& in, const Value& object) {
   const vm::Instr test = l.code().decode(in.next);
-  if (test.opcode != Opcode::ArrayKeyExists || !in.gives(test.op2)) return false;
+  // An object that the cast frees would run its destructor before the test, and leave its properties to the array.
+  if (test.opcode != Opcode::ArrayKeyExists || !in.gives(test.op2) || object.lender == kOwned) return false;
   const Value key =
       test.op1.is_constant() ? l.constant(test.op1.constant) : l.slots().find_ssa_var(l.slots().here(test.op1.number));
   if (!key.may_be(vm::kString)) return false;

@@ -27,6 +27,9 @@ final class Output extends Feature
         ]);
         $grammar->add('simple', [
             'echo `int`, " ";' => 3, 'echo serialize(`mixed`);' => 3, 'if (`when`) echo serialize(`mixed`);' => 2,
+            '`v=private` = `string` . "#" . `int`; `private` = `v`;'
+                . ' foreach ([`v` => 1] as `k=private` => `private`) debug_zval_dump(`k`);' => 1,
+            '`v=private` = `string` . "#" . `int`; array_map(fn ($x) => debug_zval_dump($x), [`v`, `v`]);' => 1,
             'ob_start(); try { echo `scalar`, `string`; } finally { ob_end_flush(); }' => 1,
         ]);
     }
