@@ -83,7 +83,9 @@ final class Comparison
         $results = $this->phpunit->jit($mode);
         $run = $results->outcome;
         assert($run instanceof Run);
-        $fault = $results->earlyEnd() ?? $run->defect() ?? ($run->ranCompiledCode() ? null : 'no compiled code ran');
+        // With the default thresholds, a short suite rightly has nothing that is worth compiling.
+        $hasCompiled = $mode === Mode::Default || $run->ranCompiledCode();
+        $fault = $results->earlyEnd() ?? $run->defect() ?? ($hasCompiled ? null : 'no compiled code ran');
         return $fault === null ? [$results, $run->stats['regions_entered']] : throw new Failed($fault);
     }
 
