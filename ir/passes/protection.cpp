@@ -46,16 +46,17 @@ class ProtectionChecker {
     Ref base = graph_.operand(access, 0);
     if (hazards_[base.id].empty() && graph_[base].op == Op::Add) base = graph_.operand(base, 0);
     const Vector<const Hazard*>& hazards = hazards_[base.id];
-    const auto protects = [&](const Hazard* hazard) { return is_protected(access, *hazard); };
+    // Each arm of a branch may have tested a load of its own of the same tag.
+    Vector<BlockId> tested;
+    const auto protects = [&](const Hazard* hazard) { return is_protected(access, *hazard, tested); };
     if (hazards.empty() || std::ranges::any_of(hazards, protects)) return;
     throw InternalError("an access that can trap follows the test that protects it: nothing has tested `" +
                         print(graph_, hazards.back()->witness) + "` before `" + print(graph_, access) + "`");
   }
 
-  bool is_protected(Ref access, const Hazard& hazard) const {
+  bool is_protected(Ref access, const Hazard& hazard, Vector<BlockId>& tested) const {
     const bool is_payload = hazard.kind == Hazard::Kind::Payload;
     // Tests are met in order, so those in the access's own block come before it.
-    Vector<BlockId> tested;
     for_terms(hazard.witness, is_payload ? 0 : kMostSteps, [&](Ref term) {
       for (const Ref test : tests_[term.id]) {
         if (!is_payload || test > hazard.address) tested.push_back(graph_[test].block);
