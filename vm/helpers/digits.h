@@ -88,8 +88,10 @@ class NumberText {
 
  private:
   static constexpr size_t kMostBytes = 24;
+  // With less room, a compiler that misses the bound warns of its readers' code for long strings.
+  static constexpr size_t kRoom = 128;
 
-  alignas(String) std::array<char, _ZSTR_HEADER_SIZE + kMostBytes> storage_;
+  alignas(String) std::array<char, _ZSTR_HEADER_SIZE + kRoom> storage_;
 };
 
 }  // namespace tj::vm
