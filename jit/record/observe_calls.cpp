@@ -5,6 +5,7 @@
 #include "vm/bytecode/values.h"
 #include "vm/helpers/frames.h"
 #include "vm/hooks/assumptions.h"
+#include "vm/layout/layout.h"
 
 namespace tj::jit {
 
